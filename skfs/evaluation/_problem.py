@@ -1,0 +1,52 @@
+"""Everything that decides a subset's score, apart from the folds."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..features import FeatureLayout
+
+
+class Split(NamedTuple):
+    """Row positions to train on and to test on."""
+
+    train: np.ndarray
+    test: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """The data, the estimator and the scoring of one ``fit``.
+
+    Attributes
+    ----------
+    estimator : estimator
+        Unfitted, and written for all columns.
+    X : ndarray, sparse matrix (CSC) or data frame
+        In the form that the estimator is to get.
+    y : ndarray or None
+    layout : FeatureLayout
+    scoring : str, callable or None
+        As the user gave it. Fast paths go by this, since scorers are opaque.
+    scorer : callable
+    fit_params, score_params : dict
+        For ``estimator.fit`` and ``scorer``; those with one entry a row are split.
+    fit_weight, score_weight : ndarray or None
+        The weights that reach the final model's ``fit``, and the score.
+    other_params : bool
+        Whether the params hold anything but those two: exact engines then decline.
+    """
+
+    estimator: Any
+    X: Any
+    y: Any
+    layout: FeatureLayout
+    scoring: Any
+    scorer: Callable[..., float]
+    fit_params: dict[str, Any] = field(default_factory=dict)
+    score_params: dict[str, Any] = field(default_factory=dict)
+    fit_weight: np.ndarray | None = None
+    score_weight: np.ndarray | None = None
+    other_params: bool = False

@@ -1,0 +1,1 @@
+"""Engines that replace refitting with algebra."""

@@ -1,0 +1,106 @@
+"""What an exact model is given, and what it answers.
+
+A model scores a batch of subsets, each a small change to one base subset. It
+answers with intervals that hold what the real estimator would give. The evaluator
+refits only where intervals overlap and the overlap could change a decision.
+"""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+
+class Declined(Exception):
+    """No exact answer is to be had. The message tells the user why."""
+
+
+class Changes(NamedTuple):
+    """Change ``i`` adds or removes ``columns[offsets[i]:offsets[i + 1]]``.
+
+    It adds them, none being in the base, if ``adds[i]``; else it removes them, all
+    being in the base. A change may be empty, which asks for the base itself. The
+    base may be empty; the changed subset never is.
+    """
+
+    columns: np.ndarray  # intp
+    offsets: np.ndarray  # intp, one more than there are changes
+    adds: np.ndarray  # bool
+
+
+@dataclass(frozen=True, eq=False)
+class Fold:
+    """One split as the final estimator meets it, after any column-wise steps.
+
+    Attributes
+    ----------
+    X_train, X_test : ndarray
+        Dense, finite, float64 and C-ordered. Never written to.
+    y_train, y_test : ndarray
+        One-dimensional: intp positions in ``classes``, or float64 targets.
+        Either side may lack some of the classes.
+    classes : ndarray or None
+        The sorted labels of the whole of y; None for regression.
+    train_weight, test_weight : ndarray or None
+    eps : float
+        The machine epsilon of the least precise dtype that the estimator may get.
+    sparse : bool
+        Whether the estimator may get some subsets as sparse matrices, which can
+        change its solver or make it fail.
+    """
+
+    X_train: np.ndarray
+    X_test: np.ndarray
+    y_train: np.ndarray
+    y_test: np.ndarray
+    classes: np.ndarray | None
+    train_weight: np.ndarray | None = None
+    test_weight: np.ndarray | None = None
+    eps: float = float(np.finfo(np.float64).eps)
+    sparse: bool = False
+
+
+class FoldModel(Protocol):
+    """The algebra of one kind of estimator on one fold.
+
+    Every answer is a float64 array whose first axis is (estimate, low, high).
+    ``low == high`` promises the real estimator's value to the last bit. A subset
+    that the model is unsure of, or on which the estimator or the scorer would
+    fail, gets ``(nan, -inf, inf)``. ``base`` holds sorted intp columns.
+    """
+
+    name: str  # what ``engine_`` reports
+
+    def __init__(self, estimator: Any, scoring: str, fold: Fold) -> None:
+        """Prepare the fold, or raise Declined for this fold alone."""
+
+    @staticmethod
+    def check(estimator: Any, scoring: str, *, weighted: bool, sparse: bool) -> None:
+        """Raise Declined for settings that the algebra does not cover.
+
+        ``scoring`` is never None: the default arrives as "accuracy" or "r2".
+        """
+
+    def scores(self, base: np.ndarray, changes: Changes) -> np.ndarray:
+        """Give test scores, of shape (3, n_changes)."""
+
+    def row_losses(self, base: np.ndarray, changes: Changes) -> np.ndarray:
+        """Give unweighted test losses, of shape (3, n_changes, n_test).
+
+        They are 0/1 errors for "accuracy", squared errors for "r2" and
+        "neg_mean_squared_error", absolute errors for "neg_mean_absolute_error" and
+        log losses for "neg_log_loss". No other scoring is asked for.
+        """
+
+
+class LeaveOneOutModel(FoldModel, Protocol):
+    """A model that can also leave out single training rows without refitting."""
+
+    def left_out_losses(
+        self, base: np.ndarray, changes: Changes, rows: np.ndarray
+    ) -> np.ndarray:
+        """Give each training row's loss under a fit to all the other training rows.
+
+        The shape is (3, n_changes, len(rows)), and losses are as in ``row_losses``.
+        The fold has no weights, and its test side is its training side.
+        """

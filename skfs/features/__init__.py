@@ -1,0 +1,24 @@
+"""Names, groups and costs resolved to positions; cutting arrays and frames."""
+
+from ._layout import FeatureLayout, Label, SharedCost, within_budget
+from ._narrow import narrow_estimator
+from ._resolve import resolve_groups, resolve_layout
+from ._table import check_table, column_names, is_frame, take_columns, take_rows
+from ._weights import check_weights, weight_fit_params
+
+__all__ = [
+    "FeatureLayout",
+    "Label",
+    "SharedCost",
+    "check_table",
+    "check_weights",
+    "column_names",
+    "is_frame",
+    "narrow_estimator",
+    "resolve_groups",
+    "resolve_layout",
+    "take_columns",
+    "take_rows",
+    "weight_fit_params",
+    "within_budget",
+]
