@@ -1,0 +1,1 @@
+"""Benchmarks of skfs. Every module without a leading underscore is one."""
