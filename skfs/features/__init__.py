@@ -1,7 +1,8 @@
 """Names, groups and costs resolved to positions; cutting arrays and frames."""
 
+from ._kept import column_positions
 from ._layout import FeatureLayout, Label, SharedCost, within_budget
-from ._narrow import narrow_estimator
+from ._narrow import narrow_estimator, needs_narrowing
 from ._resolve import resolve_groups, resolve_layout
 from ._table import check_table, column_names, is_frame, take_columns, take_rows
 from ._weights import check_weights, weight_fit_params
@@ -13,8 +14,10 @@ __all__ = [
     "check_table",
     "check_weights",
     "column_names",
+    "column_positions",
     "is_frame",
     "narrow_estimator",
+    "needs_narrowing",
     "resolve_groups",
     "resolve_layout",
     "take_columns",
