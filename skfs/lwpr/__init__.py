@@ -1,0 +1,5 @@
+"""Locally weighted projection regression."""
+
+from skfs.lwpr._regressor import LWPRRegressor
+
+__all__ = ["LWPRRegressor"]
