@@ -122,7 +122,8 @@ def test_std_of_one_wide_field_is_the_noise():
 def test_std_follows_the_noise_and_is_huge_out_of_reach():
     x = SQUARE[:, :1]
     y = 5 + x[:, 0] + NOISE * np.where(x[:, 0] > 0, 4, 1)
-    mean, std = fit(x, y).predict([[-0.7], [0.7], [100]], return_std=True)
+    model = fit(x, y, update_D=False)
+    mean, std = model.predict([[-0.7], [0.7], [100]], return_std=True)
     assert std[1] > 1.5 * std[0]
     assert mean[2] == pytest.approx(y.mean())
     assert std[2] > 1e15
