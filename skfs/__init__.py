@@ -1,3 +1,8 @@
 """Feature selection and per-row feature buying for scikit-learn."""
 
+from .lwpr import LWPRRegressor
+from .selectors import BestFirstSelector, SequentialFeatureSelector
+
 __version__ = "0.1.0"
+
+__all__ = ["BestFirstSelector", "LWPRRegressor", "SequentialFeatureSelector"]

@@ -1,0 +1,76 @@
+"""The splits of one fit, drawn once."""
+
+from collections.abc import Iterable
+from copy import copy
+from typing import Any, NamedTuple
+
+import numpy as np
+from sklearn.base import is_classifier
+from sklearn.model_selection import (
+    GroupKFold,
+    KFold,
+    StratifiedGroupKFold,
+    StratifiedKFold,
+    check_cv,
+)
+
+from .._checks import is_integer, reject
+from ._problem import Problem, Split
+
+_RESHUFFLED = (KFold, StratifiedKFold, GroupKFold, StratifiedGroupKFold)
+
+
+class Folds(NamedTuple):
+    """Splits by number.
+
+    The first ``n_folds`` are one cross-validation, and the first ``n_counted`` are it
+    and its repeats. Any others are trials on fewer rows, which no mean includes.
+    """
+
+    splits: list[Split]
+    n_folds: int
+    n_counted: int
+
+
+def draw_folds(
+    cv: Any,
+    problem: Problem,
+    split_params: dict[str, Any],
+    repeat_seeds: Iterable[int] = (),
+) -> Folds:
+    """Split as ``cv`` says, then once more, reshuffled, for each seed.
+
+    Only k-fold splitters are repeated: reshuffling would break a time series, and
+    means nothing for given splits.
+    """
+    splitter = make_splitter(cv, problem.estimator, problem.y)
+    splits = _split(splitter, problem, split_params)
+    n_folds = len(splits)
+    if not splits:
+        raise ValueError(
+            f"cv={cv!r} gave no splits. If it is a generator, an earlier fit has used "
+            "it up: pass the splitter itself, or a list of splits."
+        )
+    for seed in repeat_seeds if type(splitter) in _RESHUFFLED else ():
+        again = copy(splitter)
+        again.shuffle, again.random_state = True, seed
+        splits += _split(again, problem, split_params)
+    return Folds(splits, n_folds, len(splits))
+
+
+def make_splitter(cv: Any, estimator: Any, y: Any) -> Any:
+    """Check ``cv``, and turn it into a splitter."""
+    is_count = is_integer(cv) and cv >= 2
+    is_splits = hasattr(cv, "split") or isinstance(cv, Iterable)
+    if isinstance(cv, str) or not (cv is None or is_count or is_splits):
+        expected = "a number of folds (2 or more), a splitter or a list of splits"
+        raise reject("cv", cv, expected)
+    return check_cv(cv, y, classifier=is_classifier(estimator))
+
+
+def _split(splitter: Any, problem: Problem, params: dict[str, Any]) -> list[Split]:
+    rows = np.arange(problem.X.shape[0])  # indexing it turns masks into positions
+    return [
+        Split(rows[np.asarray(train)], rows[np.asarray(test)])
+        for train, test in splitter.split(problem.X, problem.y, **params)
+    ]

@@ -1,0 +1,103 @@
+"""The engine that works for everything: clone, fit, score."""
+
+from collections.abc import Sequence
+from copy import copy
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from scipy.sparse import issparse
+from sklearn import config_context
+from sklearn.base import clone
+
+from ..features import narrow_estimator, needs_narrowing, take_columns, take_rows
+from ._problem import Problem, Split
+from ._scoring import direct_metric, direct_score
+
+
+def split_params(params: dict[str, Any], rows: np.ndarray, n_rows: int) -> Any:
+    """Cut the arguments that have one entry per row; pass the others whole."""
+    return {
+        name: take_rows(value, rows) if _length(value) == n_rows else value
+        for name, value in params.items()
+    }
+
+
+def _length(value: Any) -> int | None:
+    if isinstance(value, list | tuple):
+        return len(value)
+    return next(iter(getattr(value, "shape", ())), None)
+
+
+class RefitEngine:
+    """Fits the real estimator on some columns of one split.
+
+    It is sent to each worker once; jobs then name columns and a split's number.
+    """
+
+    def __init__(self, problem: Problem, splits: Sequence[Split]) -> None:
+        self.problem = problem
+        self.splits = splits
+        self._metric = direct_metric(problem)
+        self._narrows = needs_narrowing(problem.estimator)
+        # A shallow copy is a clone when nothing inside can change, and is far cheaper.
+        self._flat = type(problem.estimator).__module__.startswith("sklearn.") and all(
+            value is None or isinstance(value, str | Real)
+            for value in vars(problem.estimator).values()
+        )
+        self._has_fitted = False
+        self._latest: tuple[bytes, Any] = (b"", None)
+
+    def fit(self, columns: np.ndarray, split: int) -> tuple[Any, Any, Any]:
+        """Give the fitted model with the X and y of the test rows."""
+        problem, (train, test) = self.problem, self.splits[split]
+        table = self._table(columns)
+        model = self._unfitted(columns)
+        y = () if problem.y is None else (take_rows(problem.y, train),)
+        params = split_params(problem.fit_params, train, table.shape[0])
+        with config_context(skip_parameter_validation=self._has_fitted or None):
+            model.fit(take_rows(table, train), *y, **params)
+        self._has_fitted = True
+        return model, take_rows(table, test), take_rows(problem.y, test)
+
+    def score_fitted(self, model: Any, X: Any, y: Any, split: int) -> float:
+        """Score what ``fit`` gave."""
+        problem, test = self.problem, self.splits[split].test
+        if self._metric is not None:
+            weights = take_rows(problem.score_weight, test)
+            score = direct_score(self._metric, y, model.predict(X), weights)
+            if score is not None:
+                return score
+        params = split_params(problem.score_params, test, problem.X.shape[0])
+        score = problem.scorer(model, X, *(() if y is None else (y,)), **params)
+        if np.ndim(score) or isinstance(score, dict | str) or score is None:
+            raise ValueError(f"scoring must return a number, got {score!r} instead.")
+        if np.isnan(score):
+            raise ValueError(
+                f"scoring={problem.scoring!r} returned NaN on a test fold of "
+                f"{len(test)} rows. Use folds on which the score is defined (fewer, "
+                "or stratified), or another scoring."
+            )
+        return float(score)
+
+    def _table(self, columns: np.ndarray) -> Any:
+        """Cut the columns once for all the folds of a candidate."""
+        key, table = self._latest
+        if key != columns.tobytes():
+            table = take_columns(self.problem.X, columns)
+            table = table.tocsr() if issparse(table) else table
+            self._latest = columns.tobytes(), table
+        return table
+
+    def _unfitted(self, columns: np.ndarray) -> Any:
+        estimator, layout = self.problem.estimator, self.problem.layout
+        if self._narrows:
+            return narrow_estimator(
+                estimator, columns, layout.n_columns, layout.column_names
+            )
+        return copy(estimator) if self._flat else clone(estimator)
+
+
+def fit_and_score(engine: RefitEngine, columns: np.ndarray, split: int) -> float:
+    """The job behind every refitted score."""
+    return engine.score_fitted(*engine.fit(columns, split), split)

@@ -1,0 +1,65 @@
+"""What every search is."""
+
+from abc import ABCMeta, abstractmethod
+from collections.abc import Iterable
+
+from .._persistence import VersionedEstimator
+from ..evaluation import Evaluator, Subset
+from ._space import SearchSpace
+
+
+class Search(VersionedEstimator, metaclass=ABCMeta):
+    """The base of all searches: subclass it, and write ``run``.
+
+    As with an estimator, the constructor only stores its arguments, so that ``clone``
+    and ``set_params(search__...)`` work. The selector sees to the rest: limits, the
+    final size, and the choice of the winner.
+
+    Examples
+    --------
+    >>> from skfs.search import Search
+    >>> class BestPair(Search):
+    ...     def run(self, evaluator, space):
+    ...         singles = space.additions(space.start)
+    ...         pairs = [pair for one in singles for pair in space.additions(one)]
+    ...         return evaluator.best(pairs)
+    """
+
+    @abstractmethod
+    def run(self, evaluator: Evaluator, space: SearchSpace) -> Iterable[int] | None:
+        """Explore ``space``, and give the subset found best.
+
+        If that subset is of the wrong size or over the budget, the selector adds or
+        removes groups greedily until it is not.
+
+        Parameters
+        ----------
+        evaluator : Evaluator
+            Scores subsets. Hand it many at a time.
+        space : SearchSpace
+            The start, the legal moves and the sizes wanted.
+
+        Returns
+        -------
+        subset : iterable of int, or None
+            None leaves the choice to the scores on record.
+        """
+
+
+def walk_to_answer(evaluator: Evaluator, space: SearchSpace, subset: Subset) -> Subset:
+    """Add or remove the best group, again and again, until ``subset`` is allowed."""
+    subset |= space.fixed
+    while not space.allows(subset):
+        moves = space.additions(subset) if len(subset) < space.min_size else []
+        moves = moves or space.removals(subset)
+        if not moves:  # no answer holds these groups, or can be cut from them
+            moves = [subset - {group} for group in subset - space.fixed]
+        if moves == [Subset()]:
+            subset = Subset()
+            continue
+        step = evaluator.best(moves)
+        if step is None:
+            break
+        subset = step
+        evaluator.move_to(subset)
+    return subset

@@ -1,0 +1,135 @@
+"""Which subsets a search may visit, and which may be its answer."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..evaluation import Subset, from_bits, pack, unpack
+from ..features import FeatureLayout, within_budget
+from ..features._cheapest import cheapest_completion
+
+
+@dataclass(frozen=True, eq=False)
+class SearchSpace:
+    """The subsets open to a search. A selector makes it.
+
+    Attributes
+    ----------
+    n_groups : int
+        Groups are numbered from 0 up to this.
+    fixed : Subset
+        The groups that every subset holds.
+    start : Subset
+        Where to begin. It may be empty, or too large or costly to be an answer.
+    min_size, max_size : int
+        The sizes that an answer may have, fixed groups included.
+    own_size : bool
+        True for ``n_features_to_select="auto"``: the search's answer stands. Otherwise
+        the winner is picked from all that was scored, so a search should cover the
+        sizes from ``min_size`` to ``max_size``.
+    direction : {"forward", "backward", "both"}
+    budget : float
+        The most that an answer may cost.
+
+    Examples
+    --------
+    >>> from skfs.search import Search
+    >>> class OneStep(Search):
+    ...     def run(self, evaluator, space):
+    ...         return evaluator.best(space.neighbors(space.start))
+    """
+
+    _layout: FeatureLayout
+    n_groups: int
+    fixed: Subset
+    start: Subset
+    min_size: int
+    max_size: int
+    own_size: bool
+    direction: str
+    budget: float
+
+    def neighbors(self, subset: Iterable[int]) -> list[Subset]:
+        """Give the subsets one move away in ``direction``, removals first."""
+        return [
+            *(self.removals(subset) if self.direction != "forward" else ()),
+            *(self.additions(subset) if self.direction != "backward" else ()),
+        ]
+
+    def additions(self, subset: Iterable[int]) -> list[Subset]:
+        """Give the subsets with one more group, in the order of that group.
+
+        Each is within the budget, and leaves enough of it to reach ``min_size``.
+        """
+        bits = Subset(subset).bits
+        if bits.bit_count() >= max(self.max_size, len(self.start)):
+            return []
+        grown = [
+            from_bits(bits | 1 << group)
+            for group in range(self.n_groups)
+            if not bits >> group & 1
+        ]
+        if self.budget == math.inf:
+            return grown
+        return [new for new in grown if self.affords(new) and self._viable(new)]
+
+    def removals(self, subset: Iterable[int]) -> list[Subset]:
+        """Give the subsets with one group less, in the order of that group.
+
+        None is empty or lacks a fixed group, and each can lead to an answer.
+        """
+        subset = Subset(subset)
+        floor = self.min_size if self.direction == "backward" else 1
+        if len(subset) <= floor:
+            return []
+        shrunk = [from_bits(subset.bits ^ 1 << group) for group in subset - self.fixed]
+        if self.budget == math.inf:
+            return shrunk
+        return [new for new in shrunk if self._viable(new)]
+
+    def allows(self, subset: Iterable[int]) -> bool:
+        """Tell whether ``subset`` may be the answer."""
+        subset = Subset(subset)
+        sized = self.min_size <= len(subset) <= self.max_size
+        return sized and not self.fixed - subset and self.affords(subset)
+
+    def admits(self, subset: Iterable[int]) -> bool:
+        """Tell whether ``subset`` is worth a visit: an answer, or on the way to one."""
+        subset = Subset(subset)
+        floor = self.min_size if self.direction == "backward" else 1
+        sized = floor <= len(subset) <= max(self.max_size, len(self.start))
+        if not sized or self.fixed - subset:
+            return False
+        if self.budget == math.inf:
+            return True
+        return (self.affords(subset) or subset <= self.start) and self._viable(subset)
+
+    def affords(self, subset: Iterable[int]) -> bool:
+        """Tell whether ``subset`` is within the budget."""
+        return self.budget == math.inf or self._affords_mask(self._mask(subset))
+
+    def cheapest(self) -> Subset:
+        """Give the cheapest subset of ``min_size`` groups."""
+        everything = np.ones(self.n_groups, dtype=bool)
+        held = self._mask(self.fixed)
+        mask = cheapest_completion(self._layout, held, everything, self.min_size)
+        return Subset(np.flatnonzero(mask))
+
+    def _viable(self, subset: Subset) -> bool:
+        """Tell whether only adding, or only removing, can lead to an answer."""
+        held, pool = self._mask(subset), np.ones(self.n_groups, dtype=bool)
+        if len(subset) >= self.min_size:
+            if self._affords_mask(held):
+                return True
+            held, pool = self._mask(self.fixed), held
+        return self._affords_mask(
+            cheapest_completion(self._layout, held, pool, self.min_size, self.budget)
+        )
+
+    def _mask(self, subset: Iterable[int]) -> np.ndarray:
+        return unpack(pack([Subset(subset).bits], self.n_groups)[0], self.n_groups)
+
+    def _affords_mask(self, mask: np.ndarray) -> bool:
+        return bool(within_budget(self._layout.cost_of_masks(mask), self.budget))

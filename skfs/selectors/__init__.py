@@ -1,0 +1,6 @@
+"""Transformers that choose one subset of features for all rows."""
+
+from ._best_first import BestFirstSelector
+from ._sequential import SequentialFeatureSelector
+
+__all__ = ["BestFirstSelector", "SequentialFeatureSelector"]

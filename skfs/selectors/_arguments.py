@@ -1,0 +1,49 @@
+"""Checks of the arguments that all selectors take."""
+
+import math
+from typing import Any
+
+from sklearn.frozen import FrozenEstimator
+from sklearn.metrics import get_scorer_names
+
+from .._checks import check_number, check_option, is_integer, reject
+from ._inputs import nested_estimators
+from ._sizes import check_size
+
+
+def check_common_arguments(selector: Any, directions: tuple[str, ...]) -> None:
+    """Raise for the first argument that is wrong whatever the data."""
+    _check_estimator(selector.estimator)
+    check_size(selector.n_features_to_select)
+    check_number("tol", selector.tol, ends="()", optional=True)
+    check_option("direction", selector.direction, directions)
+    scoring = selector.scoring
+    known = isinstance(scoring, str) and scoring in get_scorer_names()
+    if not (scoring is None or known or callable(scoring)):
+        expected = "None, a callable or one of sklearn.metrics.get_scorer_names()"
+        raise reject("scoring", scoring, expected)
+    n_jobs = selector.n_jobs
+    if not (n_jobs is None or (is_integer(n_jobs) and n_jobs != 0)):
+        raise reject("n_jobs", n_jobs, "None or an int other than 0")
+    for name in ("budget", "max_time"):
+        value = getattr(selector, name)
+        check_number(name, value, low=0, high=math.inf, ends="[]", optional=True)
+    limit = selector.max_evaluations
+    check_number("max_evaluations", limit, low=1, integer=True, optional=True)
+    check_option("refit", selector.refit, (True, False))
+    check_option("engine", selector.engine, ("auto", "refit", "exact"))
+    if not isinstance(selector.verbose, bool):
+        check_number("verbose", selector.verbose, low=0, integer=True)
+
+
+def _check_estimator(estimator: Any) -> None:
+    is_instance = not isinstance(estimator, type)
+    if not (
+        is_instance and hasattr(estimator, "fit") and hasattr(estimator, "get_params")
+    ):
+        raise reject("estimator", estimator, "an estimator instance implementing 'fit'")
+    if any(isinstance(part, FrozenEstimator) for part in nested_estimators(estimator)):
+        raise ValueError(
+            f"estimator={estimator!r} is or holds a FrozenEstimator, which cannot be "
+            "refitted on a subset of the columns. Pass the unfrozen estimator."
+        )

@@ -1,0 +1,161 @@
+"""What a selector can do once it is fitted: transform and, with ``refit``, predict."""
+
+from collections.abc import Callable
+from copy import deepcopy
+from functools import cached_property
+from typing import Any
+
+import narwhals.stable.v2 as nw
+import numpy as np
+from sklearn.feature_selection import SelectorMixin
+from sklearn.utils import Tags, check_array, get_tags
+from sklearn.utils.metadata_routing import process_routing
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import check_is_fitted
+
+from .._persistence import VersionedEstimator
+from ..features import FeatureLayout, check_table, is_frame, take_columns
+from ._inputs import number_columns, refuse_non_finite, takes_nan
+from ._metadata import routing_enabled
+from ._results import expand_results
+
+
+class _OutputProbe:
+    """Given to ``transform``, it comes back as the container that was asked for.
+
+    scikit-learn offers no public way to read what ``set_output`` was told.
+    """
+
+
+def _final_model_has(method: str) -> Callable[[Any], bool]:
+    def check(selector: Any) -> bool:
+        if not selector.refit:
+            raise AttributeError(f"{method} needs the final model: set refit=True.")
+        getattr(getattr(selector, "estimator_", selector.estimator), method)
+        return True
+
+    return check
+
+
+class FittedSelector(SelectorMixin, VersionedEstimator):
+    """The half of every selector that comes after ``fit``."""
+
+    estimator: Any
+    refit: bool
+    support_: np.ndarray
+    estimator_: Any
+    _layout: FeatureLayout
+    _results: dict[str, np.ndarray]
+    _non_finite: str  # what transform lets through: "none", "nan" or "all"
+
+    @cached_property
+    def cv_results_(self) -> dict[str, np.ndarray]:
+        """One entry for each subset scored."""
+        check_is_fitted(self)
+        return self._expand_results()
+
+    def _expand_results(self) -> dict[str, np.ndarray]:
+        return expand_results(self._results, self._layout)
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = super().__getstate__()
+        state.pop("cv_results_", None)
+        return state
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "support_")
+
+    def _get_support_mask(self) -> np.ndarray:
+        check_is_fitted(self)
+        return self.support_
+
+    def _select(self, X: Any) -> Any:
+        columns = self.get_support(indices=True)
+        X = check_table(self, X, reset=False, accept_sparse="csr")
+        if self._non_finite != "all":
+            refuse_non_finite(X, allow_nan=self._non_finite == "nan")
+        return take_columns(X, columns)
+
+    def transform(self, X: Any) -> Any:
+        """Reduce X to the selected columns.
+
+        Parameters
+        ----------
+        X : array-like, sparse matrix or data frame of shape (n_samples, n_features)
+            Rows with the columns seen in ``fit``.
+
+        Returns
+        -------
+        X_selected : array, sparse matrix or data frame
+            A frame, with its dtypes intact, when ``set_output`` asks for one.
+        """
+        if isinstance(X, _OutputProbe):
+            return np.empty((0, self.get_support().sum()))
+        selected = self._select(X)
+        if not is_frame(selected):
+            return selected
+        container = self.transform(_OutputProbe())
+        frame = nw.from_native(selected, eager_only=True)
+        if is_frame(container):
+            return (
+                frame.to_pandas() if hasattr(container, "iloc") else frame.to_polars()
+            )
+        if len(number_columns(selected)) == selected.shape[1]:
+            return check_array(selected, ensure_all_finite=False)
+        if hasattr(selected, "iloc"):
+            return selected.to_numpy(dtype=object, na_value=np.nan)
+        return np.array(frame.rows(), dtype=object)
+
+    def _final_model(self) -> Any:
+        check_is_fitted(self)
+        if not hasattr(self, "estimator_"):
+            raise AttributeError(
+                "There is no final model: the last fit was interrupted, or ran with "
+                "refit=False. Fit again with refit=True."
+            )
+        return self.estimator_
+
+    @property
+    def classes_(self) -> np.ndarray:
+        """The class labels of the final model."""
+        return self._final_model().classes_
+
+    @available_if(_final_model_has("predict"))
+    def predict(self, X: Any) -> np.ndarray:
+        """Predict from the selected columns of X. Needs ``refit=True``."""
+        return self._final_model().predict(self._select(X))
+
+    @available_if(_final_model_has("predict_proba"))
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Give class probabilities from the selected columns. Needs ``refit=True``."""
+        return self._final_model().predict_proba(self._select(X))
+
+    @available_if(_final_model_has("predict_log_proba"))
+    def predict_log_proba(self, X: Any) -> np.ndarray:
+        """Give log probabilities from the selected columns. Needs ``refit=True``."""
+        return self._final_model().predict_log_proba(self._select(X))
+
+    @available_if(_final_model_has("decision_function"))
+    def decision_function(self, X: Any) -> np.ndarray:
+        """Give decision values from the selected columns. Needs ``refit=True``."""
+        return self._final_model().decision_function(self._select(X))
+
+    @available_if(_final_model_has("score"))
+    def score(self, X: Any, y: Any = None, **params: Any) -> float:
+        """Give the final model's own score on X and y. Needs ``refit=True``."""
+        if routing_enabled():
+            params = process_routing(self, "score", **params).estimator.score
+        return self._final_model().score(self._select(X), y, **params)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags, inner = super().__sklearn_tags__(), get_tags(self.estimator)
+        tags.input_tags.allow_nan = takes_nan(self.estimator)
+        tags.input_tags.sparse = inner.input_tags.sparse
+        if self.refit:
+            tags.estimator_type = inner.estimator_type
+            tags.target_tags = deepcopy(inner.target_tags)
+            for name in ("classifier_tags", "regressor_tags"):
+                if (copied := deepcopy(getattr(inner, name))) is not None:
+                    copied.poor_score = True  # the checks' data needs all its columns
+                    setattr(tags, name, copied)
+        return tags

@@ -1,0 +1,114 @@
+"""Getting ``groups``, ``sample_weight`` and the like to where they belong."""
+
+from inspect import Parameter, signature
+from typing import Any, NamedTuple
+
+import numpy as np
+from sklearn import get_config
+from sklearn.metrics import check_scoring
+from sklearn.pipeline import Pipeline
+from sklearn.utils.metadata_routing import (
+    MetadataRouter,
+    MethodMapping,
+    process_routing,
+)
+
+from ..evaluation import make_splitter
+from ..features import check_weights, weight_fit_params
+
+
+class Metadata(NamedTuple):
+    """Arguments for the splitter, and the fields of a Problem that hold the others."""
+
+    split_params: dict[str, Any]
+    problem_fields: dict[str, Any]
+
+
+def routing_enabled() -> bool:
+    """Tell whether scikit-learn's metadata routing is on."""
+    return bool(get_config()["enable_metadata_routing"])
+
+
+def build_router(selector: Any, cv: Any) -> MetadataRouter:
+    """Route as scikit-learn's selector does."""
+    estimator = selector.estimator
+    to_estimator = MethodMapping().add(caller="fit", callee="fit")
+    if selector.refit:
+        to_estimator.add(caller="score", callee="score")
+    router = MetadataRouter(owner=type(selector).__name__)
+    router.add(estimator=estimator, method_mapping=to_estimator)
+    if hasattr(cv, "split") or not hasattr(cv, "__iter__"):  # spare a generator
+        router.add(
+            splitter=make_splitter(cv, estimator, None),
+            method_mapping=MethodMapping().add(caller="fit", callee="split"),
+        )
+    return router.add(
+        scorer=check_scoring(estimator, scoring=selector.scoring),
+        method_mapping=MethodMapping().add(caller="fit", callee="score"),
+    )
+
+
+def route(selector: Any, scorer: Any, params: dict[str, Any], n_rows: int) -> Metadata:
+    """Share out the extra arguments of ``fit``."""
+    if not routing_enabled():
+        return _by_convention(selector, scorer, params, n_rows)
+    routed = process_routing(selector, "fit", **params)
+    fit_params, score_params = dict(routed.estimator.fit), dict(routed.scorer.score)
+    fields = {"fit_params": fit_params, "score_params": score_params}
+    split_params = dict(routed.splitter.split) if "splitter" in routed else {}
+    # In a routing pipeline any step may take the weights, under any alias.
+    hidden = fit_params and isinstance(selector.estimator, Pipeline)
+    if hidden or {*fit_params, *score_params} - {"sample_weight"}:
+        return Metadata(split_params, {**fields, "other_params": True})
+    weights = {
+        name: check_weights(given["sample_weight"], n_rows)
+        for name, given in (("fit_weight", fit_params), ("score_weight", score_params))
+        if given.get("sample_weight") is not None
+    }
+    return Metadata(split_params, {**fields, **weights})
+
+
+def _by_convention(
+    selector: Any, scorer: Any, params: dict[str, Any], n_rows: int
+) -> Metadata:
+    """Send groups to the splitter, and weights to both the fit and the score."""
+    others = set(params) - {"groups", "sample_weight"}
+    if others:
+        raise ValueError(
+            f"Passing extra keyword arguments to {type(selector).__name__}.fit, other "
+            "than groups and sample_weight, is only supported if "
+            "enable_metadata_routing=True, which you can set using "
+            f"`sklearn.set_config`. Extra parameters passed are: {others}"
+        )
+    groups = params.get("groups")
+    if groups is not None and np.shape(groups)[:1] != (n_rows,):
+        raise ValueError(
+            f"groups has the shape {np.shape(groups)}, but X has {n_rows} rows. Give "
+            "one label per row; groups of columns go in feature_groups."
+        )
+    split_params = {} if groups is None else {"groups": groups}
+    if params.get("sample_weight") is None:
+        return Metadata(split_params, {})
+
+    weights = check_weights(params["sample_weight"], n_rows)
+    fit_params = weight_fit_params(selector.estimator, weights)
+    if not fit_params or not _takes_weights(scorer):
+        refuser = selector.scoring if fit_params else selector.estimator
+        raise ValueError(
+            f"sample_weight was given, but {refuser!r} does not accept it. Leave the "
+            "weights out, or turn on metadata routing to say where they go."
+        )
+    fields = {
+        "fit_params": fit_params,
+        "score_params": {"sample_weight": weights},
+        "fit_weight": weights,
+        "score_weight": weights,
+    }
+    return Metadata(split_params, fields)
+
+
+def _takes_weights(scorer: Any) -> bool:
+    return any(
+        parameter.name == "sample_weight" or parameter.kind is Parameter.VAR_KEYWORD
+        for parameter in signature(scorer).parameters.values()
+    )

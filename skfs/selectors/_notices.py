@@ -1,0 +1,53 @@
+"""The warnings that a finished fit may owe the user."""
+
+import warnings
+from functools import reduce
+from operator import and_, or_
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning, FitFailedWarning
+
+from ..evaluation import EMPTY_ROW, ESTIMATE, Backend, Evaluator, Subset, from_bits
+
+
+def warn_of_failures(backend: Backend) -> None:
+    """Warn once about all candidates that failed, naming the likely culprit."""
+    if not backend.failures:
+        return
+    archive, labels = backend.archive, backend.problem.layout.labels
+    in_all_failed = reduce(and_, (archive.keys[row] for row in backend.failures))
+    in_any_scored = reduce(or_, (archive.keys[r] for r in archive.complete_rows()), 0)
+    culprits = [labels[group] for group in from_bits(in_all_failed & ~in_any_scored)]
+    blame = f" All of them held {culprits}." if culprits else ""
+    _, message = next(iter(backend.failures.values()))
+    warnings.warn(
+        f"{len(backend.failures)} of {len(archive.keys) - 1} candidate subsets failed, "
+        f"and were passed over.{blame} The first error was {message}",
+        FitFailedWarning,
+        stacklevel=4,
+    )
+
+
+def warn_if_cut_short(reason: str, winner: Subset) -> None:
+    """Say that a limit, and not the search, decided when to stop."""
+    warnings.warn(
+        f"The search was cut short by {reason}, so the result is the best subset so "
+        f"far, of size {len(winner)}.",
+        ConvergenceWarning,
+        stacklevel=4,
+    )
+
+
+def warn_if_useless(backend: Backend, evaluator: Evaluator, winner: Subset) -> None:
+    """Warn if the winner does no better than having no features at all."""
+    if evaluator.beats(winner, (), -evaluator.size_penalty * len(winner)):
+        return
+    baseline = backend.archive.means(np.array([EMPTY_ROW]))[0, ESTIMATE]
+    if not np.isnan(baseline):
+        warnings.warn(
+            "The selected features score no better than the empty subset, that is, a "
+            f"constant prediction ({baseline:.4g}). The features may say nothing about "
+            "y, or the estimator or the scoring may not suit them.",
+            UserWarning,
+            stacklevel=4,
+        )

@@ -1,0 +1,139 @@
+"""The drop-in for scikit-learn's selector."""
+
+import math
+from typing import Any
+
+from .._checks import check_option
+from ..evaluation import Evaluator, Subset
+from ..search import SearchSpace
+from ..search._stepwise import stepwise
+from ._base import BaseSelector
+from ._docs import with_shared_docs
+
+
+@with_shared_docs
+class SequentialFeatureSelector(BaseSelector):
+    """Add or remove the best feature, one at a time.
+
+    It takes the arguments of scikit-learn's selector of the same name and gives its
+    subset, much sooner where algebra can replace refitting.
+
+    Parameters
+    ----------
+    {estimator}
+    {sizes}
+        As in scikit-learn, that rule is: half of the features if ``tol`` is None,
+        else stop at the first step that gains less than ``tol``.
+    tol : float, default=None
+        The least gain that counts. Going backward it may be negative, which lets a
+        smaller subset win at that loss.
+    direction : {"forward", "backward"}, default="forward"
+        Start empty and add, or start full and remove.
+    {scoring}
+    cv : int, splitter or iterable, default=5
+        As in scikit-learn. The folds are drawn once, so all candidates meet the same.
+    floating : bool, default=False
+        After each step, step back for as long as that beats the best subset yet seen
+        of that size.
+    {common}
+
+    Attributes
+    ----------
+    {attributes}
+
+    See Also
+    --------
+    BestFirstSelector : Looks past steps that bring no gain.
+    HoeffdingRaceSelector : Needs far fewer fits of a costly estimator.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_diabetes
+    >>> from sklearn.linear_model import LinearRegression
+    >>> from skfs import SequentialFeatureSelector
+    >>> X, y = load_diabetes(return_X_y=True)
+    >>> selector = SequentialFeatureSelector(LinearRegression(), n_features_to_select=3)
+    >>> selector.fit(X, y).get_support(indices=True)
+    array([2, 3, 8])
+    """
+
+    _directions = ("forward", "backward")
+
+    def __init__(
+        self,
+        estimator: Any,
+        *,
+        n_features_to_select: Any = "auto",
+        tol: float | None = None,
+        direction: str = "forward",
+        scoring: Any = None,
+        cv: Any = 5,
+        floating: bool = False,
+        n_jobs: int | None = None,
+        feature_groups: Any = None,
+        fixed_features: Any = None,
+        initial_features: Any = None,
+        costs: Any = None,
+        shared_costs: Any = None,
+        budget: float | None = None,
+        max_time: float | None = None,
+        max_evaluations: int | None = None,
+        memory: Any = None,
+        refit: bool = False,
+        engine: str = "auto",
+        verbose: int = 0,
+    ) -> None:
+        self.estimator = estimator
+        self.n_features_to_select = n_features_to_select
+        self.tol = tol
+        self.direction = direction
+        self.scoring = scoring
+        self.cv = cv
+        self.floating = floating
+        self.n_jobs = n_jobs
+        self.feature_groups = feature_groups
+        self.fixed_features = fixed_features
+        self.initial_features = initial_features
+        self.costs = costs
+        self.shared_costs = shared_costs
+        self.budget = budget
+        self.max_time = max_time
+        self.max_evaluations = max_evaluations
+        self.memory = memory
+        self.refit = refit
+        self.engine = engine
+        self.verbose = verbose
+
+    def _check_own_arguments(self) -> None:
+        check_option("floating", self.floating, (True, False))
+        if self.tol is not None and self.tol < 0 and self.direction == "forward":
+            raise ValueError(
+                "tol must be strictly positive when doing forward selection, but "
+                f"tol={self.tol!r}. Use direction='backward' to trade score for size."
+            )
+
+    def _search(self, evaluator: Evaluator, space: SearchSpace) -> Subset:
+        backward = self.direction == "backward"
+        # scikit-learn's "auto" takes this many steps at most.
+        n_steps = space.n_groups // 2 if self.tol is None else space.n_groups - 1
+
+        def should_stop(current: Subset, step: Subset | None) -> bool:
+            if not space.own_size:
+                return False
+            if step is None:
+                steps_taken = (
+                    space.n_groups - len(current) if backward else len(current)
+                )
+                return steps_taken >= n_steps
+            # It never scores the full set, so the first removal always goes ahead.
+            if self.tol is None or len(current) == space.n_groups:
+                return False
+            return not evaluator.beats(
+                step, current, math.nextafter(self.tol, -math.inf)
+            )
+
+        if backward and not space.own_size and space.allows(space.start):
+            evaluator.best([space.start])  # keeping everything is a candidate too
+        return stepwise(
+            evaluator, space, floating=self.floating, should_stop=should_stop
+        )

@@ -1,0 +1,101 @@
+"""From ``n_features_to_select``, ``budget`` and the start to a search space."""
+
+import math
+from numbers import Real
+from typing import Any
+
+from .._checks import is_integer, reject
+from ..evaluation import Subset
+from ..features import FeatureLayout
+from ..search import SearchSpace
+
+_RULES = ("auto", "best", "one_se")
+
+
+def check_size(wanted: Any) -> None:
+    """Check the form of ``n_features_to_select``."""
+    if isinstance(wanted, str):
+        valid = wanted in _RULES
+    elif isinstance(wanted, tuple | list):
+        valid = len(wanted) == 2 and all(map(_is_size, wanted))
+    else:
+        valid = _is_size(wanted)
+    if not valid:
+        raise reject(
+            "n_features_to_select",
+            wanted,
+            "an int of at least 1, a fraction in the range (0, 1], a (min, max) pair "
+            "of those, 'auto', 'best' or 'one_se'",
+        )
+
+
+def _is_size(value: Any) -> bool:
+    if is_integer(value):
+        return bool(value >= 1)
+    is_fraction = isinstance(value, Real) and not isinstance(value, bool)
+    return is_fraction and 0 < float(value) <= 1
+
+
+def build_space(
+    layout: FeatureLayout,
+    wanted: Any,
+    direction: str,
+    budget: float | None,
+    initial: frozenset[int] | None,
+) -> SearchSpace:
+    """Work out the sizes and the start, and refuse what cannot be met."""
+    min_size, max_size = _size_range(layout, wanted)
+    fixed = Subset(layout.fixed)
+    if initial is None:
+        initial = frozenset(range(layout.n_groups) if direction == "backward" else ())
+    space = SearchSpace(
+        layout,
+        n_groups=layout.n_groups,
+        fixed=fixed,
+        start=fixed | initial,
+        min_size=min_size,
+        max_size=max_size,
+        own_size=wanted == "auto" if isinstance(wanted, str) else False,
+        direction=direction,
+        budget=math.inf if budget is None else float(budget),
+    )
+    if not space.affords(fixed):
+        raise ValueError(
+            f"fixed_features cost {layout.cost(fixed):g}, which is more than "
+            f"budget={budget!r}. Raise the budget, or fix fewer features."
+        )
+    if budget is not None and not space.affords(cheapest := space.cheapest()):
+        raise ValueError(
+            f"budget={budget!r} rules out n_features_to_select={wanted!r}: the "
+            f"cheapest subset of {min_size} costs {layout.cost(cheapest):g}. Raise the "
+            "budget" + (", or select fewer features." if min_size > 1 else ".")
+        )
+    return space
+
+
+def _size_range(layout: FeatureLayout, wanted: Any) -> tuple[int, int]:
+    n_groups, n_fixed = layout.n_groups, len(layout.fixed)
+    if isinstance(wanted, str):
+        return max(n_fixed, 1), n_groups
+    ends = wanted if isinstance(wanted, tuple | list) else (wanted, wanted)
+    low, high = (int(end if is_integer(end) else n_groups * end) for end in ends)
+    unit = "features" if n_groups == layout.n_columns else "groups of features"
+    prefix = f"n_features_to_select={wanted!r}"
+    if high == 0:
+        raise ValueError(
+            f"{prefix} of {n_groups} {unit} rounds down to none. Use a larger "
+            "fraction, or an int."
+        )
+    if low > high:
+        raise ValueError(f"{prefix} has its minimum above its maximum. Swap them.")
+    if low > n_groups:
+        raise ValueError(
+            f"n_features_to_select must be <= n_features, but {prefix} and X has "
+            f"{n_groups} {unit} (n_features={n_groups}). Select fewer."
+        )
+    if high < n_fixed:
+        raise ValueError(
+            f"{prefix} is less than the {n_fixed} fixed_features, which count toward "
+            "the size. Select more, or fix fewer."
+        )
+    return max(low, n_fixed, 1), min(high, n_groups)

@@ -1,0 +1,76 @@
+"""Choosing the answer from the archive, once the search is over."""
+
+from typing import Any
+
+import numpy as np
+
+from ..evaluation import ESTIMATE, HIGH, LOW, Backend, Evaluator, Subset, from_bits
+from ..search import SearchSpace
+
+
+def choose_winner(
+    backend: Backend,
+    evaluator: Evaluator,
+    space: SearchSpace,
+    wanted: Any,
+    answer: Subset | None,
+    *,
+    any_size: bool,
+) -> Subset | None:
+    """Pick among the fully scored subsets; the smaller, then the older, wins a tie.
+
+    ``answer`` is the search's own choice. ``any_size`` lets a search that was cut
+    short return a size that was not asked for.
+    """
+    archive = backend.archive
+    rows = archive.complete_rows()
+    stands = space.own_size and answer is not None and space.allows(answer)
+    if stands and answer is not None and archive.row_of(answer.bits) in rows:
+        return answer
+    rows = rows[np.argsort(archive.sizes[rows], kind="stable")]
+    sizes = archive.sizes[rows]
+    sized = rows[(sizes >= space.min_size) & (sizes <= space.max_size)]
+    contenders = _lawful(backend, space, sized)
+    if not contenders and any_size:
+        contenders = _lawful(backend, space, rows)
+    best = evaluator.best(contenders)
+    if best is None:
+        return None
+    loss = max(-evaluator.tol, 0.0)
+    if isinstance(wanted, str) and wanted == "one_se":
+        loss = max(loss, _standard_error(backend, best))
+    if loss > 0:
+        for size in range(len(contenders[0]), len(best)):
+            rival = evaluator.best([one for one in contenders if len(one) == size])
+            if rival is not None and not evaluator.beats(best, rival, loss):
+                return rival
+    return best
+
+
+def _lawful(backend: Backend, space: SearchSpace, rows: np.ndarray) -> list[Subset]:
+    keys, fixed = backend.archive.keys, space.fixed.bits
+    subsets = [from_bits(keys[row]) for row in rows.tolist()]
+    return [one for one in subsets if one.bits & fixed == fixed and space.affords(one)]
+
+
+def sharpen(backend: Backend, subset: Subset) -> None:
+    """Refit until this subset's score is known to nine digits, fit to be reported."""
+    archive = backend.archive
+    rows = np.array([archive.row_of(subset.bits)])
+    while True:
+        mean = archive.means(rows)[0]
+        if not mean[HIGH] - mean[LOW] > 1e-9 * abs(mean[ESTIMATE]) + 1e-13:
+            return
+        backend.narrow(int(rows[0]))
+
+
+def _standard_error(backend: Backend, subset: Subset) -> float:
+    """Give one cross-validation's standard error; repeats reuse the same rows."""
+    sharpen(backend, subset)
+    archive = backend.archive
+    row = archive.row_of(subset.bits)
+    counted = slice(archive.n_counted)
+    scores = archive.bounds[row, ESTIMATE, counted][archive.done[row, counted]]
+    if len(scores) < 2:
+        return 0.0
+    return float(scores.std(ddof=1) / np.sqrt(archive.n_folds))
