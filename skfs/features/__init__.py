@@ -1,6 +1,6 @@
 """Names, groups and costs resolved to positions; cutting arrays and frames."""
 
-from ._kept import column_positions
+from ._kept import column_positions, is_by_name
 from ._layout import FeatureLayout, Label, SharedCost, within_budget
 from ._narrow import narrow_estimator, needs_narrowing
 from ._resolve import resolve_groups, resolve_layout
@@ -15,6 +15,7 @@ __all__ = [
     "check_weights",
     "column_names",
     "column_positions",
+    "is_by_name",
     "is_frame",
     "narrow_estimator",
     "needs_narrowing",

@@ -25,14 +25,15 @@ def is_by_name(key: Any) -> bool:
     if isinstance(key, slice):
         return isinstance(key.start, str) or isinstance(key.stop, str)
     return isinstance(key, str) or (
-        np.iterable(key) and len(key) > 0 and all(isinstance(k, str) for k in key)
+        np.iterable(key) and len(list(key)) > 0 and all(isinstance(k, str) for k in key)
     )
 
 
 def _as_index(key: Any) -> Any:
     if not np.iterable(key):
         return key
-    return np.array(list(key), dtype=None if len(key) else np.intp)
+    entries = list(key)
+    return np.array(entries, dtype=None if entries else np.intp)
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,7 +107,7 @@ class Kept:
                 return key
         elif isinstance(key, str):
             return [] if key in self.lost else key
-        elif is_by_name(key) or (np.iterable(key) and len(key) == 0):
+        elif is_by_name(key) or (np.iterable(key) and not list(key)):
             return [name for name in key if name not in self.lost]
         mask = self.required_mask(setting)
         positions = self.positions(key, setting)

@@ -121,7 +121,7 @@ def test_a_subset_gets_its_share_of_the_full_output(route):
 
 @pytest.mark.parametrize("X", [TAGGED.to_numpy(), pl.DataFrame(TAGGED.to_dict("list"))])
 def test_other_containers(X):
-    model, part = narrowed(pick([3, 0, 2]), X, [1, 2, 3])
+    model, part = narrowed(pick([3, 0, 2], SimpleImputer()), X, [1, 2, 3])
     assert_array_equal(model.fit_transform(part)[0], [3, 2])
 
 

@@ -10,6 +10,8 @@ from .._problem import Problem, Split
 from ._column_map import ColumnMap
 from ._fold_cache import FoldCache
 from ._inputs import as_floats, column_dtypes, densify, encode_target, least_precision
+from ._plan import final_estimator, plan_preprocessing
+from ._preprocess import PreprocessedFold
 from ._protocol import Changes, Declined, Fold
 from ._registry import check_parameters, find_model
 
@@ -38,7 +40,7 @@ class ExactEngine:
 
     def __init__(self, problem: Problem) -> None:
         self._problem = problem
-        self._estimator = problem.estimator
+        self._estimator = final_estimator(problem.estimator)
         self._model_class = find_model(self._estimator)
         self.name: str = self._model_class.name
 
@@ -50,18 +52,22 @@ class ExactEngine:
         check_parameters(self._estimator, self._classes)
 
         weighted = problem.fit_weight is not None or problem.score_weight is not None
-        self._sparse = sparse.issparse(problem.X)
+        self._stages, self._sparse = plan_preprocessing(problem)
         self._model_class.check(
             self._estimator, self._scoring, weighted=weighted, sparse=self._sparse
         )
-        X = densify(problem.X) if self._sparse else problem.X
+        X = densify(problem.X) if sparse.issparse(problem.X) else problem.X
         dtypes = column_dtypes(X)
-        self._X = _finite_matrix(X, dtypes, problem.layout.column_names)
+        names = problem.layout.column_names
+        self._X = X if self._stages else _finite_matrix(X, dtypes, names)
         targets = [] if classify else [np.asarray(problem.y).dtype]
         self._eps = least_precision(dtypes + targets)
 
-        self.can_leave_one_out = not weighted and hasattr(
-            self._model_class, "left_out_losses"
+        self.can_leave_one_out = (
+            not weighted
+            and getattr(self._estimator, "class_weight", None) is None
+            and not self._stages  # they too would have to be fitted without the row
+            and hasattr(self._model_class, "left_out_losses")
         )
         every_row = np.arange(X.shape[0])
         self._all_rows = Split(every_row, every_row)
@@ -116,8 +122,20 @@ class ExactEngine:
         train, test = split
         if not (len(train) and len(test)):
             return _Prepared(None)
-        X_train = self._X.take(train, axis=0)
-        X_test = X_train if test is train else self._X.take(test, axis=0)
+        if self._stages:
+            made = PreprocessedFold(
+                self._stages, self._estimator, self._X, self._problem.y, split
+            )
+            if not len(made.sources):
+                return _Prepared(None)
+            X_train, X_test = made.X_train, made.X_test
+            eps, column_map = max(self._eps, made.eps), None
+            if not np.array_equal(made.sources, np.arange(len(made.unsure))):
+                column_map = ColumnMap(made.sources, made.unsure)
+        else:
+            X_train = self._X.take(train, axis=0)
+            X_test = X_train if test is train else self._X.take(test, axis=0)
+            eps, column_map = self._eps, None
         fit_weight, score_weight = self._problem.fit_weight, self._problem.score_weight
         fold = Fold(
             X_train,
@@ -127,13 +145,14 @@ class ExactEngine:
             self._classes,
             None if fit_weight is None else fit_weight[train],
             None if score_weight is None else score_weight[test],
-            self._eps,
+            eps,
             self._sparse,
         )
         try:
-            return _Prepared(self._model_class(self._estimator, self._scoring, fold))
+            model = self._model_class(self._estimator, self._scoring, fold)
         except Declined:
             return _Prepared(None)
+        return _Prepared(model, column_map)
 
 
 def _scoring_name(problem: Problem, classify: bool) -> str:
