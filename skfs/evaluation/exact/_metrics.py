@@ -4,7 +4,7 @@ import numpy as np
 
 from ._counting import COUNTED, choose, choose_by_sign, counted_scores, tally
 from ._protocol import Declined, Fold
-from ._ranking import average_precision, roc_auc
+from ._ranking import average_precision, find_twins, roc_auc
 from ._softmax import EPS, softmax
 
 RANKED = frozenset(["roc_auc", "average_precision"])
@@ -114,9 +114,22 @@ class RegressionMetric(_Metric):
         self, values: np.ndarray, errors: np.ndarray | float, rows: Rows = None
     ) -> np.ndarray:
         """Take predictions (n_changes, n_rows), and errors that broadcast to them."""
+        with np.errstate(invalid="ignore", over="ignore"):
+            return self.of_bounds(_bounds(values, errors), rows)
+
+    def of_bounds(self, bounds: np.ndarray, rows: Rows = None) -> np.ndarray:
+        """Take predictions, bounded: (3, n_changes, n_rows)."""
         y = self._y if rows is None else self._y[rows]
         with np.errstate(invalid="ignore", over="ignore"):
-            losses = _bounds(np.abs(values - y), errors + self._eps * np.abs(y))
+            slack = self._eps * np.abs(y)  # the scorer may round the targets
+            above, below = bounds[2] - (y - slack), (y + slack) - bounds[1]
+            losses = np.stack(
+                [
+                    np.abs(bounds[0] - y),
+                    -np.minimum(above, below),
+                    np.maximum(above, below),
+                ]
+            )
             np.maximum(losses[1], 0, out=losses[1])
             if self.scoring in SQUARED:
                 np.square(losses, out=losses)
@@ -153,6 +166,8 @@ class ClassificationMetric(_Metric):
         Those classes, as positions in ``fold.classes``.
     counted : bool
         Whether only the predicted labels matter.
+    ranked : bool
+        Whether only the order of the responses matters.
     truth : ndarray of bool, (n_trained, n_test)
     """
 
@@ -165,6 +180,7 @@ class ClassificationMetric(_Metric):
         if len(self.trained) < 2:
             raise Declined("a fold trains on fewer than two classes")
         self.counted = scoring in COUNTED
+        self.ranked = not self.counted and scoring != "neg_log_loss"
         self.truth = fold.y_test == self.trained[:, None]
         support = np.bincount(fold.y_test, self._weight, n_classes)
         untrained = support[~in_train & (support > 0)]
@@ -226,13 +242,22 @@ class ClassificationMetric(_Metric):
         return self.of_probabilities(softmax(bounds, self._eps), rows)
 
     def of_log_joint(
-        self, values: np.ndarray, errors: np.ndarray | float, rows: Rows = None
+        self,
+        values: np.ndarray,
+        errors: np.ndarray | float,
+        rows: Rows = None,
+        keys: np.ndarray | None = None,
     ) -> np.ndarray:
-        """Take (n_changes, n_classes, n_rows) scores, seen only through a softmax."""
+        """Take (n_changes, n_classes, n_rows) scores, seen only through a softmax.
+
+        Rows with equal ``keys``, (n_changes, n_rows), are known to tie.
+        """
         with np.errstate(invalid="ignore", over="ignore", divide="ignore"):
             bounds = _bounds(values, errors)
             if self.counted:
                 answer = self.of_choices(choose(bounds), rows)
+            elif self.ranked:
+                answer = self._of_ranks(softmax(bounds, self._eps), keys)
             else:
                 answer = self.of_probabilities(softmax(bounds, self._eps), rows)
         return _drop_not_finite(answer, bounds[1])
@@ -241,15 +266,17 @@ class ClassificationMetric(_Metric):
         """Take ``predict_proba``, bounded: (3, n_changes, n_classes, n_rows)."""
         if self.counted:
             return self.of_choices(choose(bounds), rows)
-        if self.scoring != "neg_log_loss":
+        if self.ranked:
             return self._of_ranks(bounds)
 
         labels = self.truth[:, EVERY_ROW if rows is None else rows].argmax(axis=0)
+        given = bounds[:, :, labels, np.arange(len(labels))][[0, 2, 1]]
         if len(self.truth) == 2:  # the scorer is handed the second column alone
-            second = bounds[:, :, 1]
-            given = np.where(labels == 1, second[[0, 2, 1]], 1 - second)
-        else:
-            given = bounds[:, :, labels, np.arange(len(labels))][[0, 2, 1]]
+            scored = np.where(labels == 1, given, 1 - bounds[:, :, 1])
+            if rows is not None:  # a row's loss may be read from either
+                np.maximum(scored[1], given[1], out=scored[1])
+                np.minimum(scored[2], given[2], out=scored[2])
+            given = scored
         # The scorer clips at the epsilon of whichever dtype it gets.
         eps = self._eps
         limits = ((eps, 1 - eps), (eps, 1 - EPS), (EPS, 1 - eps))
@@ -277,14 +304,17 @@ class ClassificationMetric(_Metric):
             return scores
         return self._widen(scores, 4 * len(self._weight) * self._weight_eps)
 
-    def _of_ranks(self, bounds: np.ndarray) -> np.ndarray:
+    def _of_ranks(
+        self, bounds: np.ndarray, keys: np.ndarray | None = None
+    ) -> np.ndarray:
+        twins = None if keys is None else find_twins(keys)
         score = average_precision if self.scoring == "average_precision" else roc_auc
         if len(self.truth) == 2:
             k = self._positive
-            scores = score(bounds[:, :, k], self.truth[k], self._weight)
+            scores = score(bounds[:, :, k], self.truth[k], self._weight, twins)
         else:
             by_class = [
-                score(bounds[:, :, k], positive, self._weight)
+                score(bounds[:, :, k], positive, self._weight, twins)
                 for k, positive in enumerate(self.truth)
             ]
             weights = self._support if self.scoring.endswith("weighted") else None

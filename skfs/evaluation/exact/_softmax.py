@@ -5,7 +5,7 @@ import numpy as np
 EPS = float(np.finfo(np.float64).eps)
 
 
-def _sum_of_others(terms: np.ndarray) -> np.ndarray:
+def sum_of_others(terms: np.ndarray) -> np.ndarray:
     """Sum over the other classes; subtracting from the total would cancel."""
     if terms.shape[2] == 2:
         return terms[:, :, ::-1]
@@ -23,7 +23,7 @@ def softmax(bounds: np.ndarray, eps: float) -> np.ndarray:
     top = bounds[:2].max(axis=2, keepdims=True)
     shifted = bounds - top[[0, 1, 1]]
     terms = np.exp(np.clip(shifted, -700, 700))
-    others = _sum_of_others(terms)
+    others = sum_of_others(terms)
     probabilities = np.empty_like(terms)
     for own, other in ((0, 0), (1, 2), (2, 1)):
         np.divide(terms[own], terms[own] + others[other], out=probabilities[own])

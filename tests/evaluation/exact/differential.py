@@ -155,6 +155,7 @@ class Case:
         else:
             classes, y = None, self.y.astype(float)
         X, weighted = self.X.astype(float), self.weight is not None
+        single = np.float32 in (self.X.dtype, self.y.dtype)
         return Fold(
             X[self.train],
             X[self.test],
@@ -163,7 +164,7 @@ class Case:
             classes,
             self.weight[self.train] if weighted and self._weighs else None,
             self.weight[self.test] if weighted else None,
-            float(np.finfo(np.result_type(self.X, np.float32)).eps),
+            float(np.finfo(np.float32 if single else np.float64).eps),
         )
 
     @property
