@@ -10,6 +10,7 @@ from .._problem import Problem, Split
 from ._column_map import ColumnMap
 from ._fold_cache import FoldCache
 from ._inputs import as_floats, column_dtypes, densify, encode_target, least_precision
+from ._levels import TextLevels
 from ._plan import final_estimator, plan_preprocessing
 from ._preprocess import PreprocessedFold
 from ._protocol import Changes, Declined, Fold
@@ -60,6 +61,7 @@ class ExactEngine:
         dtypes = column_dtypes(X)
         names = problem.layout.column_names
         self._X = X if self._stages else _finite_matrix(X, dtypes, names)
+        self._levels = TextLevels(self._X)
         targets = [] if classify else [np.asarray(problem.y).dtype]
         self._eps = least_precision(dtypes + targets)
 
@@ -124,7 +126,12 @@ class ExactEngine:
             return _Prepared(None)
         if self._stages:
             made = PreprocessedFold(
-                self._stages, self._estimator, self._X, self._problem.y, split
+                self._stages,
+                self._estimator,
+                self._X,
+                self._problem.y,
+                self._levels,
+                split,
             )
             if not len(made.sources):
                 return _Prepared(None)

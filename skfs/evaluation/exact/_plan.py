@@ -24,11 +24,12 @@ from ._transformers import Trait, find_traits, makes_sparse, takes_sparse
 
 
 class Step(NamedTuple):
-    """One transformer. ``columns`` are X's behind its input, if one to one."""
+    """One transformer."""
 
     transformer: Any
     traits: Trait
-    columns: np.ndarray | None
+    columns: np.ndarray | None  # X's own behind its input, if one to one
+    raw: bool  # it gets them untransformed
 
 
 class Branch(NamedTuple):
@@ -142,7 +143,7 @@ class _Planner:
         )
         if given.sparse:  # sparse arithmetic rounds in its own way
             traits |= Trait.ROUNDS
-        return [Step(step, traits, given.columns)], output
+        return [Step(step, traits, given.columns, given.raw)], output
 
     def _read_column_transformer(
         self, step: Any, given: _Input

@@ -5,6 +5,7 @@ subset's own fit could give something else, is set aside as *unsure*, and only t
 candidates that hold it are refitted.
 """
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import narwhals.stable.v2 as nw
@@ -15,6 +16,7 @@ from ...features import is_frame, narrow_estimator, take_columns, take_rows
 from .._problem import Split
 from . import _last_bit
 from ._inputs import as_floats, column_dtypes, least_precision
+from ._levels import TextLevels, level_wise_steps
 from ._plan import Fork, Stage, Step
 from ._registry import sklearn_name
 from ._transformers import Trait, output_sources
@@ -68,8 +70,15 @@ class PreprocessedFold:
     """
 
     def __init__(
-        self, stages: list[Stage], estimator: Any, X: Any, y: Any, split: Split
+        self,
+        stages: list[Stage],
+        estimator: Any,
+        X: Any,
+        y: Any,
+        levels: TextLevels,
+        split: Split,
     ) -> None:
+        self._levels, self._split = levels, split
         dtypes = column_dtypes(X)
         self.eps = least_precision(dtypes)
         self.unsure = np.array([dtype.kind == "V" for dtype in dtypes])
@@ -94,6 +103,30 @@ class PreprocessedFold:
         return block.keep(~self.unsure[block.sources])
 
     def _run(self, stages: list[Stage], block: _Block) -> _Block:
+        if steps := level_wise_steps(stages):
+            output = self._run_on_stand_ins(steps, self._set_aside(block, []))
+            if output is not None:
+                stages, block = stages[len(steps) :], output
+        return self._run_in_turn(stages, block)
+
+    def _run_on_stand_ins(self, steps: list[Step], block: _Block) -> _Block | None:
+        if not len(block.sources):
+            return None
+        train, test = (
+            self._levels.stand_in(block.sources, rows, steps[0].transformer)
+            for rows in self._split
+        )
+        if train is None or test is None:
+            return None
+        small = block._replace(train=train.cells, test=test.cells)
+        output = self._run_in_turn(steps, small)
+        inputs = _positions(output.sources, block.sources)
+        return output._replace(
+            train=train.spread(output.train, inputs),
+            test=test.spread(output.test, inputs),
+        )
+
+    def _run_in_turn(self, stages: Sequence[Stage], block: _Block) -> _Block:
         for stage in stages:
             block = self._set_aside(block, [])
             if not len(block.sources):
@@ -107,13 +140,11 @@ class PreprocessedFold:
     def _run_fork(self, fork: Fork, block: _Block) -> _Block:
         if fork.needs_frame and not is_frame(block.train):
             return self._set_aside(block, slice(None))
-        position = np.full(len(self.unsure), -1)
-        position[block.sources] = np.arange(len(block.sources))
         parts = [block.keep(np.zeros(len(block.sources), dtype=bool))]
         for columns, stages in fork.branches:
             if columns is None:
                 parts.append(self._as_arrays(self._run(stages, block)))
-            elif len(present := position[columns][position[columns] >= 0]):
+            elif len(present := _positions(columns, block.sources)):
                 parts.append(self._as_arrays(self._run(stages, block.take(present))))
         return _Block(*(np.hstack(field) for field in zip(*parts, strict=True)))
 
@@ -201,7 +232,7 @@ class PreprocessedFold:
             inputs = output_sources(transformer, n_inputs)
         else:
             inputs = output_sources(transformer.fit(block.train), n_inputs)
-            _check_size(inputs, n_inputs, len(block.train))
+            _check_size(inputs, n_inputs, len(self._split.train))
             train = transformer.transform(block.train)
         test = transformer.transform(block.test)
         if sparse.issparse(train):
@@ -236,6 +267,12 @@ class PreprocessedFold:
                 near = _last_bit.on_a_threshold(estimator, block[side], self.eps)
                 block = self._set_aside(block, block.inexact & near)
         return block
+
+
+def _positions(wanted: np.ndarray, among: np.ndarray) -> np.ndarray:
+    """Give the positions of those of ``wanted`` that are there, in its order."""
+    position = {column: i for i, column in enumerate(among.tolist())}
+    return np.array([position[j] for j in wanted.tolist() if j in position], np.intp)
 
 
 def _check_size(inputs: np.ndarray, n_inputs: int, n_rows: int) -> None:

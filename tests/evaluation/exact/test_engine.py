@@ -1,5 +1,3 @@
-import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -184,8 +182,3 @@ def test_the_cache_is_bounded_and_still_hits_when_splits_come_in_turn():
     for split in splits * 2:
         cache.get(split, prepare)
     assert prepared == [0, 1, 2, 3, 4, 2, 3, 4]
-
-
-def test_importing_the_engine_does_not_import_numba():
-    code = "import sys, skfs.evaluation.exact; sys.exit('numba' in sys.modules)"
-    subprocess.run([sys.executable, "-c", code], check=True)

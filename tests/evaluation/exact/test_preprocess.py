@@ -29,6 +29,7 @@ from sklearn.preprocessing import (
     TargetEncoder,
 )
 
+from skfs.evaluation.exact._levels import TextLevels
 from skfs.evaluation.exact._plan import plan_preprocessing
 from skfs.evaluation.exact._preprocess import PreprocessedFold
 from skfs.features import column_names, narrow_estimator, take_columns, take_rows
@@ -50,7 +51,7 @@ def unsure_columns(step, X, y=Y, model=None, split=SPLIT):
     """Compare with real fits of some subsets, and name the columns set aside."""
     model = model or Ridge()
     stages, may_be_sparse = plan_preprocessing(make_problem(chain(step, model), X, y))
-    fold = PreprocessedFold(stages, model, X, y, split)
+    fold = PreprocessedFold(stages, model, X, y, TextLevels(X), split)
     assert not fold.unsure[fold.sources].any()
     names, usable = column_names(X), np.unique(fold.sources)
     rng = np.random.default_rng(0)
@@ -211,3 +212,19 @@ def test_values_on_a_threshold_of_the_model():
     step = chain(SimpleImputer(), StandardScaler())  # an imputed cell is 0, or nearly
     assert unsure_columns(step, X, Y > 2, BernoulliNB()) == {1}
     assert unsure_columns(SimpleImputer(), np.rint(X), Y > 2, CategoricalNB()) == set()
+
+
+@pytest.mark.parametrize("missing", [np.nan, None, "?"])
+@pytest.mark.parametrize("strategy", ["most_frequent", "constant"])
+def test_stand_in_rows_keep_the_most_frequent_level_and_its_ties(strategy, missing):
+    columns = [
+        ["b", "a", missing, missing],  # a tie, behind the missing value
+        ["c", "c", "a", missing],
+        ["z", "y", "x", "w"],
+    ]
+    X = np.tile(np.array(columns, dtype=object).T, (20, 1))
+    X[-1, 2], X[-2, 2] = "new", missing
+    imputer = SimpleImputer(missing_values=missing, strategy=strategy)
+    encoder = dense_one_hot(handle_unknown="ignore")
+    assert TextLevels(X).stand_in(np.arange(3), SPLIT.train, imputer).cells.shape[0] < 9
+    assert unsure_columns(chain(imputer, encoder, StandardScaler()), X) == set()

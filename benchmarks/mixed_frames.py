@@ -1,0 +1,67 @@
+"""Exact engines against refitting, behind imputers and encoders."""
+
+import numpy as np
+from sklearn.compose import make_column_transformer
+from sklearn.datasets import load_diabetes
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import Ridge
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
+
+from benchmarks._format import spread
+from benchmarks._timing import timed
+from skfs import SequentialFeatureSelector
+
+TITLE = "A frame with strings and gaps"
+ORDER = 25
+
+
+def ridge_pipeline(X, sparse):
+    numbers = list(X.select_dtypes("number"))
+    words = [name for name in X if name not in numbers]
+    encode = OneHotEncoder(handle_unknown="ignore", sparse_output=sparse)
+    prepare = make_column_transformer(
+        (make_pipeline(SimpleImputer(strategy="median"), StandardScaler()), numbers),
+        (make_pipeline(SimpleImputer(strategy="most_frequent"), encode), words),
+    )
+    return make_pipeline(prepare, Ridge())
+
+
+def run(report):
+    if report.quick:
+        X, y = load_diabetes(return_X_y=True, as_frame=True)
+        X = X[["sex", "bmi", "s5"]].assign(sex=np.where(X["sex"] > 0, "a", "b"))
+        size = 2
+    else:
+        (X, y), size = report.load("ames"), 10
+    report.text(
+        f"The Ames house prices: {X.shape[0]:,} rows and {X.shape[1]} columns, "
+        f"{X.select_dtypes(exclude='number').shape[1]} of them strings. Numbers are "
+        "imputed and scaled, strings imputed and one-hot encoded, and ridge regression "
+        f"follows. Forward selection to {size} columns, with five folds. The refit "
+        "engine is timed once; the exact engine five times, after compilation.\n\n"
+        "With the encoder's default sparse output, `Ridge` stops its solver early. The "
+        "exact engine has to allow for that, so it may refit more close candidates."
+    )
+    report.table(
+        compare(ridge_pipeline(X, sparse), X, y, size, label)
+        for sparse, label in ((False, "dense"), (True, "sparse (the default)"))
+    )
+
+
+def compare(pipeline, X, y, size, label):
+    refit, exact = (
+        SequentialFeatureSelector(pipeline, n_features_to_select=size, engine=engine)
+        for engine in ("refit", "exact")
+    )
+    exact.fit(X, y)
+    fast = np.array([timed(exact.fit, X, y)[1] for _ in range(5)])
+    slow = timed(refit.fit, X, y)[1]
+    return {
+        "One-hot output": label,
+        "Refit engine, s": f"{slow:.1f}",
+        "Exact engine, s": spread(fast, digits=2),
+        "Times faster": spread(slow / fast, digits=0),
+        "Real fits": f"{refit.n_fits_:,} against {exact.n_fits_:,}",
+        "Same subset": "yes" if (refit.support_ == exact.support_).all() else "NO",
+    }
