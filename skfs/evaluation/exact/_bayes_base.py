@@ -9,7 +9,7 @@ from ._chunks import in_chunks
 from ._metrics import EVERY_ROW, ClassificationMetric, Rows, mark_unsure
 from ._protocol import Changes, Declined, Fold
 
-CHUNK_CELLS = 2**16
+CHUNK_CELLS = 2**14  # larger work arrays cost more in page faults than they save
 
 
 def _blocks(columns: np.ndarray, cells_each: int) -> Iterator[np.ndarray]:
@@ -117,7 +117,7 @@ class BayesModel:
         )
 
     def _chunk_cells(self) -> int:
-        return CHUNK_CELLS
+        return CHUNK_CELLS * (4 if self._metric.counted else 1)
 
     def _row_keys(self, base: np.ndarray, changes: Changes) -> np.ndarray | None:
         """Give keys, (n_changes, n_test), that are equal where rows must tie."""

@@ -116,7 +116,6 @@ def log_joint(
         elif not adds[c]:
             sign = -1.0
         rounding = (len(base) + len(moved) + 8) * eps
-        cancelled = (len(base) + 8) * EPS if sign < 0 else 0.0
 
         for k in range(n_classes):
             logs = magnitude = constant = slope = 0.0
@@ -153,8 +152,10 @@ def log_joint(
             for i in range(n_rows):
                 joint[0, at, k, i] = level - squares[1, k, i] / 2
             for i in range(n_rows):
-                error = constant + slope * abs(squares[1, k, i])
-                joint[1, at, k, i] = error + cancelled * squares[0, k, i]
+                joint[1, at, k, i] = constant + slope * abs(squares[1, k, i])
+            if sign < 0:  # what was subtracted leaves its rounding behind
+                for i in range(n_rows):
+                    joint[1, at, k, i] += (len(base) + 8) * EPS * squares[0, k, i]
 
         if c < 0 or not labels_only:
             continue

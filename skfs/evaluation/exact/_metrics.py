@@ -32,13 +32,6 @@ def mark_unsure(answer: np.ndarray, unsure: np.ndarray | slice) -> np.ndarray:
     return answer
 
 
-def precision_of(values: np.ndarray) -> float:
-    """Give the epsilon of the least precise dtype that ``values`` may have had."""
-    with np.errstate(over="ignore"):
-        single = np.array_equal(values.astype(np.float32), values)
-    return float(np.finfo(np.float32).eps) if single else EPS
-
-
 def _bounds(values: np.ndarray, errors: np.ndarray | float) -> np.ndarray:
     bounds = np.empty((3, *values.shape))
     bounds[0] = values
@@ -58,7 +51,7 @@ def _drop_not_finite(answer: np.ndarray, *arrays: np.ndarray) -> np.ndarray:
 
 
 def _as_batch(errors: np.ndarray | float, ndim: int) -> np.ndarray:
-    return np.array(errors, dtype=np.float64, ndmin=ndim, copy=True)
+    return np.reshape(errors, (1,) * (ndim - np.ndim(errors)) + np.shape(errors))
 
 
 class _Metric:
@@ -78,15 +71,13 @@ class _Metric:
         if n_rows == 0:
             raise Declined("a fold has no test rows")
         self._weight = np.ones(n_rows)
-        self._weight_eps = EPS
         if fold.test_weight is not None:
             self._weight = np.array(fold.test_weight, dtype=np.float64)
             if not (self._weight.min() >= 0 and 0 < self._weight.sum() < np.inf):
                 raise Declined("test weights are negative, infinite or all zero")
-            self._weight_eps = precision_of(self._weight)
         self._share = self._weight / self._weight.sum()
         # Ours are running sums in double precision; scikit-learn's are pairwise.
-        self._rounding = EPS * n_rows + 32 * max(self._eps, self._weight_eps)
+        self._rounding = EPS * n_rows + 32 * self._eps
 
     def _widen(self, scores: np.ndarray, margin: np.ndarray | float) -> np.ndarray:
         scores[1] -= margin
@@ -182,14 +173,16 @@ class ClassificationMetric(_Metric):
         self.counted = scoring in COUNTED
         self.ranked = not self.counted and scoring != "neg_log_loss"
         self.truth = fold.y_test == self.trained[:, None]
+        self._labels = np.searchsorted(self.trained, fold.y_test)
         support = np.bincount(fold.y_test, self._weight, n_classes)
         untrained = support[~in_train & (support > 0)]
         self._support = np.concatenate([support[in_train], untrained])
-        # NumPy sums eight or more terms in an order that depends on their places.
-        self._to_the_bit = not self._weighted and (
-            scoring == "accuracy"
-            or (not len(untrained) and (n_classes < 8 or bool(self._support.all())))
+        whole_weights = not self._weighted or (
+            support.sum() < 2**50 and not (self._weight % 1).any()
         )
+        # NumPy sums eight or more terms in an order that depends on their places.
+        same_order = not len(untrained) and (n_classes < 8 or support.all())
+        self._to_the_bit = whole_weights and (scoring == "accuracy" or same_order)
 
         if not self.counted:
             if not in_train[fold.y_test].all():
@@ -269,8 +262,9 @@ class ClassificationMetric(_Metric):
         if self.ranked:
             return self._of_ranks(bounds)
 
-        labels = self.truth[:, EVERY_ROW if rows is None else rows].argmax(axis=0)
-        given = bounds[:, :, labels, np.arange(len(labels))][[0, 2, 1]]
+        labels = self._labels if rows is None else self._labels[rows]
+        places = labels * len(labels) + np.arange(len(labels))
+        given = bounds.reshape(*bounds.shape[:2], -1).take(places, axis=2)[[0, 2, 1]]
         if len(self.truth) == 2:  # the scorer is handed the second column alone
             scored = np.where(labels == 1, given, 1 - bounds[:, :, 1])
             if rows is not None:  # a row's loss may be read from either
@@ -282,7 +276,7 @@ class ClassificationMetric(_Metric):
         limits = ((eps, 1 - eps), (eps, 1 - EPS), (EPS, 1 - eps))
         for side, (least, most) in zip(given, limits, strict=True):
             np.clip(side, least, most, out=side)
-        losses = -np.log(given)
+        losses = np.negative(np.log(given, out=given), out=given)
         if rows is not None:
             losses[1] -= 4 * eps * (1 + losses[1])
             losses[2] += 4 * eps * (1 + losses[2])
@@ -302,7 +296,7 @@ class ClassificationMetric(_Metric):
         scores = counted_scores(self.scoring, totals, self._support, self._positive)
         if self._to_the_bit:
             return scores
-        return self._widen(scores, 4 * len(self._weight) * self._weight_eps)
+        return self._widen(scores, 4 * len(self._weight) * EPS)
 
     def _of_ranks(
         self, bounds: np.ndarray, keys: np.ndarray | None = None
@@ -319,4 +313,4 @@ class ClassificationMetric(_Metric):
             ]
             weights = self._support if self.scoring.endswith("weighted") else None
             scores = np.average(by_class, axis=0, weights=weights)
-        return self._widen(scores, 4 * len(self._weight) * self._weight_eps)
+        return self._widen(scores, 4 * len(self._weight) * EPS)

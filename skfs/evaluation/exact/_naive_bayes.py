@@ -74,7 +74,7 @@ class GaussianBayesModel(BayesModel):
         return np.where(squares * max(self._var_smoothing, 1) < room, least, np.inf)
 
     def _chunk_cells(self) -> int:
-        return CHUNK_CELLS * (16 if self._metric.counted else 1)  # choices are small
+        return CHUNK_CELLS * (64 if self._metric.counted else 1)  # choices are small
 
     def _answer(self, base: np.ndarray, changes: Changes, rows: Rows) -> np.ndarray:
         joint, chosen, unsure = kernels.log_joint(

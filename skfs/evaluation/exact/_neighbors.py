@@ -16,12 +16,13 @@ from ._metrics import (
 )
 from ._neighbor_kernels import search
 from ._protocol import Changes, Declined, Fold
-from ._softmax import EPS, sum_of_others
+from ._softmax import EPS, normalize
 
 _POWERS = {"euclidean": 2, "l2": 2, "manhattan": 1, "cityblock": 1, "l1": 1}
 _MOST_NEIGHBORS = 128  # beyond this our insertion costs more than the estimator's heap
 _MOST_TREE_COLUMNS = 15  # beyond this algorithm="auto" means brute force
 _CHUNK_CELLS = 2**17
+_LEAST_MARGIN = 1e-10
 
 
 def _power(estimator: Any) -> int:
@@ -130,7 +131,7 @@ class NeighborsModel:
             if not len(base):
                 firsts = X.take(part.columns[part.offsets[:-1]], axis=1).T.copy()
                 first_orders = np.argsort(firsts, axis=1).astype(np.uint32)
-            relative, absolute = self._margins(base, part)
+            relative, absolute, exact_zeros = self._margins(base, part)
             alive = np.ones(len(part.adds), bool)
             bounds = search(
                 X,
@@ -144,6 +145,7 @@ class NeighborsModel:
                 *part,
                 relative,
                 absolute,
+                exact_zeros,
                 (self._k + 8) * self._fold.eps,
                 self._k,
                 self._power == 2,
@@ -158,29 +160,37 @@ class NeighborsModel:
         cells = max(len(queries) * max(self._n_classes, 1), len(X) // 4)
         return in_chunks(answer, changes, max(_CHUNK_CELLS // cells, 16))
 
-    def _margins(self, base: np.ndarray, changes: Changes) -> tuple[float, np.ndarray]:
-        """Bound the gap between our distances and the estimator's."""
+    def _margins(
+        self, base: np.ndarray, changes: Changes
+    ) -> tuple[float, np.ndarray, np.ndarray]:
+        """Bound the gap between our distances and the estimator's.
+
+        Give its relative part, its absolute part, and whether equal rows are surely
+        at no distance.
+        """
         fold = self._fold
         n_moved = np.diff(changes.offsets)
-        # The floor allows for a scaler, which rounds differently on other columns.
-        relative = 1e-10 + 2 * (fold.X_train.shape[1] + self._k + 8) * fold.eps
-        absolute = np.zeros(len(n_moved))
+        n_terms = len(base) + n_moved + 4
+        relative = _LEAST_MARGIN + 2 * (n_terms.max(initial=0) + self._k) * fold.eps
         if self._whole and self._algorithm != "ball_tree":
-            return relative, absolute
-        absolute += EPS * ~changes.adds * _sum_by_change(self._spans, changes)
+            return relative, np.zeros(len(n_moved)), np.ones(len(n_moved), bool)
 
+        signs = np.where(changes.adds, 1, -1)
+        norms = self._norms[base].sum() * (1 + n_terms * EPS)
+        norms += signs * _sum_by_change(self._norms, changes)
         # Brute force expands the square, and a ball tree prunes by differences of
         # distances. Both round in step with the size of the rows, not of their gap.
-        signs = np.where(changes.adds, 1, -1)
-        brute = (self._algorithm == "brute") | (
-            (self._algorithm == "auto")
-            & (len(base) + signs * n_moved > _MOST_TREE_COLUMNS)
-        )
+        many = len(base) + signs * n_moved > _MOST_TREE_COLUMNS
+        brute = many if self._algorithm == "auto" else self._algorithm == "brute"
         coarse = (brute & (self._power == 2)) | (self._algorithm == "ball_tree")
-        norms = self._norms[base].sum()
-        norms = norms * (1 + 4 * EPS) + signs * _sum_by_change(self._norms, changes)
-        absolute += coarse * 4 * (fold.eps if fold.sparse else EPS) * np.abs(norms)
-        return relative, absolute * (len(base) + n_moved + 4)
+        absolute = coarse * 4 * (fold.eps if fold.sparse else EPS) * norms
+        absolute += EPS * ~changes.adds * _sum_by_change(self._spans, changes)
+        absolute *= n_terms
+
+        # A scaler fitted on other columns may move each cell by a few last bits, e.
+        # For squares, 2 e sqrt(D) <= relative D + e^2 / relative.
+        moved = 8 * EPS if self._power == 1 else (8 * EPS) ** 2 / _LEAST_MARGIN
+        return relative, absolute + moved * norms, absolute == 0
 
     def _refitting_is_faster(self, n_base: int, n_changes: int) -> bool:
         """Weigh our pass over all pairs of rows against a tree for each change.
@@ -202,10 +212,10 @@ class NeighborsModel:
             return metric.of_probabilities(bounds, rows)
         if not self._by_distance:
             return metric.of_probabilities(bounds / self._k, rows)
-        others = sum_of_others(bounds)[[0, 2, 1]]
-        inexact = (bounds[1] < bounds[2]) | (others[1] > others[2])
-        inexact &= (bounds[2] > 0) & (others[1] > 0)
-        np.divide(bounds, bounds + others, out=bounds, where=bounds > 0)
-        bounds[1] -= 4 * EPS * inexact
-        bounds[2] += 4 * EPS * inexact
-        return metric.of_probabilities(np.clip(bounds, 0, 1), rows)
+        exact = (bounds[1] == bounds[2]).all(axis=1, keepdims=True)  # plain counts
+        unanimous = np.count_nonzero(bounds[2], axis=1, keepdims=True) == 1
+        rounding = 4 * EPS * ((bounds[2] > 0) & ~exact & ~unanimous)
+        normalize(bounds)
+        bounds[1] -= rounding
+        bounds[2] += rounding
+        return metric.of_probabilities(np.clip(bounds, 0, 1, out=bounds), rows)
