@@ -1,0 +1,140 @@
+"""The three ways for a fitted estimator to meet partial rows."""
+
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import narwhals.stable.v2 as nw
+import numpy as np
+from scipy import sparse
+
+from ..features import FeatureLayout, is_frame
+from ._cells import Cells
+from ._models import Model, has_memory
+from ._tasks import Classification, Task
+
+# Trees give probabilities of exactly zero, which no temperature could soften.
+FLOOR = 1e-4
+CHUNK_CELLS = 4_000_000
+
+
+class Predictor(Protocol):
+    def output(self, cells: Cells, rows: np.ndarray, when: np.ndarray) -> np.ndarray:
+        """Give uncalibrated outputs, reading only cells whose ``when`` is not 0."""
+
+
+@dataclass
+class Masker:
+    """Builds the estimator's input, with stand-ins for the cells not held."""
+
+    owners: np.ndarray
+    fills: np.ndarray
+    keeps_nan: bool
+
+    def table(
+        self, cells: Cells, rows: np.ndarray, held: Any, columns: np.ndarray
+    ) -> Any:
+        """``held`` is a mask of groups per row, or None for all of them."""
+        whole = len(columns) == len(self.owners)
+        values = cells.values[rows] if whole else cells.values[np.ix_(rows, columns)]
+        shown = np.True_ if held is None else held[:, self.owners[columns]]
+        if not self.keeps_nan:
+            shown = shown & ~np.isnan(values)
+        return cells.table(np.where(shown, values, self.fills[columns]), columns)
+
+
+@dataclass
+class Filled:
+    """One model, trained on whole rows, that gets stand-ins for absent cells."""
+
+    task: Task
+    masker: Masker
+    model: Model
+    floor: float = FLOOR
+    offset: Any = 0.0  # the class weights, for a model that was not fitted with them
+
+    def output(self, cells: Cells, rows: np.ndarray, when: np.ndarray) -> np.ndarray:
+        columns = np.arange(len(self.masker.owners))
+        table = self.model.prepare(self.masker.table(cells, rows, when != 0, columns))
+        final = self.model.final
+        if has_memory(final) and isinstance(self.task, Classification):
+            proba = final.predict_proba_sequence(table, purchase_order(when))
+            return self.task.log_proba(proba, final.classes_, self.floor) + self.offset
+        return self.task.output(final, table, self.floor) + self.offset
+
+
+@dataclass
+class Augmented:
+    """One model, trained on masked rows, and told the mask unless NaN shows it."""
+
+    task: Task
+    masker: Masker
+    model: Model
+    columns: np.ndarray
+    flagged: np.ndarray  # the groups that get a column saying whether they are held
+
+    def inputs(self, cells: Cells, rows: np.ndarray, held: np.ndarray) -> Any:
+        table = self.model.prepare(self.masker.table(cells, rows, held, self.columns))
+        if sparse.issparse(table):
+            table = table.toarray()  # masking changes the sparsity that chose this
+        if not len(self.flagged):
+            return table
+        flags = held[:, self.flagged].astype(np.float32)
+        if not is_frame(table):
+            return np.hstack([table, flags])
+        frame = nw.from_native(table, eager_only=True)
+        if not all(isinstance(name, str) for name in frame.columns):
+            return np.hstack([frame.to_numpy(), flags])
+        names = [f"skfs_held_{group}" for group in self.flagged]
+        extra = nw.from_numpy(flags, schema=names, backend=frame.implementation)
+        return nw.concat([frame, extra], how="horizontal").to_native()
+
+    def output(self, cells: Cells, rows: np.ndarray, when: np.ndarray) -> np.ndarray:
+        inputs = self.inputs(cells, rows, when != 0)
+        return self.task.output(self.model.final, inputs, FLOOR)
+
+
+@dataclass
+class Refitted:
+    """A model for each of a bounded number of subsets; others use the nearest."""
+
+    task: Task
+    masker: Masker
+    layout: FeatureLayout
+    importance: np.ndarray  # whole numbers per group, so that distances are exact
+    subsets: np.ndarray
+    models: list[Model]
+
+    def output(self, cells: Cells, rows: np.ndarray, when: np.ndarray) -> np.ndarray:
+        held = when != 0
+        # Ignoring a cell loses its information. Faking one misleads, which is worse.
+        ignored = (held * self.importance) @ ~self.subsets.T
+        faked = (~held * self.importance) @ self.subsets.T
+        nearest = (2 * ignored + 3 * faked).argmin(axis=1)
+        result = np.empty((len(rows), len(self.task.prior)))
+        for index in np.unique(nearest):
+            own, model = nearest == index, self.models[index]
+            columns = self.layout.columns(np.flatnonzero(self.subsets[index]))
+            table = self.masker.table(cells, rows[own], held[own], columns)
+            result[own] = self.task.output(model.final, model.prepare(table), FLOOR)
+        return result
+
+
+def purchase_order(when: np.ndarray) -> np.ndarray:
+    """Give each row's groups in the order they came, padded with -1."""
+    counts = (when != 0).sum(axis=1)
+    order = np.argsort(np.where(when == 0, np.inf, when), axis=1, kind="stable")
+    order = order[:, : counts.max(initial=0)]
+    return np.where(np.arange(order.shape[1]) < counts[:, None], order, -1)
+
+
+def outputs_of(
+    predictor: Predictor, cells: Cells, rows: np.ndarray, when: np.ndarray
+) -> np.ndarray:
+    """Predict in chunks, so that masked copies of the rows stay small."""
+    size = max(500, CHUNK_CELLS // cells.values.shape[1])
+    return np.concatenate(
+        [
+            predictor.output(cells, rows[at : at + size], when[at : at + size])
+            for at in range(0, len(rows), size)
+        ]
+    )

@@ -1,0 +1,121 @@
+"""From a budget, a mean budget or a reward to a rule and a threshold."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._checks import check_number, reject
+from ..features import within_budget
+
+
+class Limits(NamedTuple):
+    """The user's limits. Infinity means none; ``reward`` is None for "auto"."""
+
+    budget: float
+    mean_budget: float
+    reward: float | None
+    confidence: float
+
+
+def check_limits(budget: Any, mean_budget: Any, reward: Any, confidence: Any) -> Limits:
+    check_number("budget", budget, low=0, ends="[]", optional=True)
+    check_number("mean_budget", mean_budget, low=0, ends="[]", optional=True)
+    check_number("confidence", confidence, low=0, high=1, ends="(]", optional=True)
+    automatic = isinstance(reward, str) and reward == "auto"
+    if not automatic:
+        try:
+            check_number("reward", reward, low=0, ends="[]")
+        except ValueError:
+            raise reject("reward", reward, "'auto' or a number from 0 to inf") from None
+    return Limits(
+        np.inf if budget is None else float(budget),
+        np.inf if mean_budget is None else float(mean_budget),
+        None if automatic else float(reward),
+        np.inf if confidence is None else float(confidence),
+    )
+
+
+class Plan(NamedTuple):
+    """All that a run needs to know about the limits."""
+
+    rule: str
+    urge: str
+    threshold: float
+    budget: float
+    confidence: float
+
+
+@dataclass
+class Tariff:
+    """What each threshold on the urge cost and earned on held-out rows.
+
+    Amounts are in units of ``unit``, the mean price.
+
+    Attributes
+    ----------
+    rules : dict
+        The rule to follow when a budget near each key is what binds.
+    thresholds, merits : ndarray of shape (n_points,)
+        From buying nothing to buying most.
+    caps : ndarray of shape (n_caps,)
+        Budgets, the last one infinite.
+    costs : ndarray of shape (n_caps, n_points)
+        The mean cost, counting each row's up to the cap.
+    cheapest_good, last_helpful : int
+        The first point within a standard error of the best score, and the one
+        beyond which nothing measurable is gained.
+    """
+
+    unit: float
+    rule: str
+    urge: str
+    rules: dict[float, str]
+    thresholds: np.ndarray
+    merits: np.ndarray
+    caps: np.ndarray
+    costs: np.ndarray
+    cheapest_good: int
+    last_helpful: int
+
+    def plan(self, limits: Limits) -> Plan:
+        budget = round(limits.budget / self.unit, 9)
+        point = self._point(limits, budget)
+        threshold = -np.inf if point is None else self.thresholds[point]
+        uncapped = self.costs[-1, -1 if point is None else point]
+        rule = self.rule
+        if self.rules and self._budget_binds(limits, budget, uncapped):
+            rule = self.rules[min(self.rules, key=lambda near: abs(near - budget))]
+        return Plan(rule, self.urge, threshold, limits.budget, limits.confidence)
+
+    def mean_budgets(self, budget: float) -> np.ndarray:
+        """Give mean costs that can be met, from 0 to a little past what helps."""
+        costs = self.costs[np.searchsorted(self.caps, round(budget / self.unit, 9))]
+        top = 1.25 * costs[max(self.last_helpful, min(1, len(costs) - 1))]
+        wanted = top * np.linspace(0, 1, 16) ** 2
+        points = np.minimum(np.searchsorted(costs, wanted), len(costs) - 1)
+        return np.unique(np.minimum(costs[points] * self.unit, budget))
+
+    def _budget_binds(self, limits: Limits, budget: float, uncapped: float) -> bool:
+        if budget > 1.5 * max(self.rules):
+            return False
+        # The mean costs were measured with the main rule, so a mean budget keeps it.
+        if limits.mean_budget < limits.budget:
+            return False
+        return limits.reward in (None, np.inf) or budget <= 1.5 * uncapped
+
+    def _point(self, limits: Limits, budget: float) -> int | None:
+        """Give the tightest limit's point; None leaves the stop to the others."""
+        points = []
+        if limits.mean_budget < limits.budget:
+            costs = self.costs[np.searchsorted(self.caps, budget)]
+            mean_budget = round(limits.mean_budget / self.unit, 9)
+            points.append(int(within_budget(costs, mean_budget + 1e-8).sum()) - 1)
+        if limits.reward == np.inf:
+            points.append(self.last_helpful)
+        elif limits.reward is not None:
+            net = round(limits.reward / self.unit, 9) * self.merits - self.costs[-1]
+            points.append(int(net[: self.last_helpful + 1].argmax()))
+        if points or limits.confidence < np.inf:
+            return min(points, default=None)
+        return self.cheapest_good if limits.budget == np.inf else self.last_helpful

@@ -1,0 +1,171 @@
+"""Which group to buy next, and how much a row wants to go on.
+
+``Q[k, a]`` is the loss that buying ``a`` is expected to remove, if up to
+``allowances[k]`` more is then spent as well as possible. No price or budget enters
+into it, which is why limits can change without a refit.
+
+A *rule* ranks the actions:
+
+- "fixed": the starting order;
+- "step": the next purchase's gain for its cost;
+- "ahead": the best gain for the cost over any allowance;
+- "plan": the whole gain that the budget left can buy;
+- "blend": half way between the next purchase's gain and "plan";
+- "oracle": the paper's return, up to the first right answer.
+
+A row goes on while its *urge* is above a threshold. That is "step" or "ahead" as
+above, "doubt" (one less the confidence), or "thrift", which falls with the sum
+spent and so treats all rows alike.
+"""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ._encoding import Encoder
+from ._states import Options, Prices, States
+from ._tasks import Task
+from ._values import Values
+
+# Urges are logarithms; this one is above any that is computed.
+CERTAIN = 50.0
+SLACK = 1e-6
+
+
+@dataclass
+class Policy:
+    """The Q-functions, with what they observe.
+
+    Attributes
+    ----------
+    seen : ndarray of int
+        The groups that can be held: the actions, and those given at the start.
+    observation : {"full", "belief", "one_of_k"}
+    ranks : ndarray of shape (n_actions,)
+        Each action's place in the starting order.
+    values : list
+        Q-functions, each blind to one part of the rows. New rows get their mean.
+    first_values : ndarray or None
+        The measured values of the state in which nothing is known.
+    subsets : ndarray of bool or None
+        The sets of actions with a model of their own, which learned rules keep to.
+    """
+
+    task: Task
+    prices: Prices
+    encoder: Encoder
+    seen: np.ndarray
+    observation: str
+    ranks: np.ndarray
+    values: list[Values] = field(default_factory=list)
+    first_values: np.ndarray | None = None
+    subsets: np.ndarray | None = None
+
+    def observe(self, states: States, encoded: np.ndarray) -> np.ndarray:
+        belief = states.belief
+        if self.observation == "one_of_k":
+            belief = np.eye(belief.shape[1])[belief.argmax(axis=1)]
+            belief[~states.held.any(axis=1)] = 0
+        if self.observation != "full":
+            return belief.astype(np.float32)
+        held = states.held
+        cells = encoded[states.rows] * held[:, self.encoder.owners]
+        blocks = [cells, held[:, self.seen], self.task.summary(belief)]
+        return np.concatenate(blocks, axis=1, dtype=np.float32)
+
+    def evaluate(
+        self,
+        states: States,
+        encoded: np.ndarray,
+        scales: np.ndarray,
+        parts: np.ndarray | None,
+        dtype: type = np.float32,
+    ) -> np.ndarray:
+        """Give Q, from the function numbered in ``parts`` or else from all."""
+        observations = self.observe(states, encoded).astype(dtype, copy=False)
+        if parts is None or len(self.values) == 1:
+            q = self.values[0].predict(observations, scales)
+            for values in self.values[1:]:
+                q += values.predict(observations, scales)
+            q /= len(self.values)
+        else:
+            q = np.empty((len(states), *self.values[0].shape), dtype=dtype)
+            for part in np.unique(parts):
+                own = parts == part
+                q[own] = self.values[part].predict(observations[own], scales[own])
+        if self.first_values is not None:
+            q[~states.held.any(axis=1)] = self.first_values
+        return q
+
+    def scales(self, states: States, oracle: bool) -> np.ndarray:
+        return np.full(len(states), 3.0) if oracle else self.task.risk(states.belief)
+
+    def options(self, states: States, budget: object, learned: bool) -> Options:
+        options = self.prices.options(states, budget)
+        if self.subsets is None or not learned:
+            return options
+        # Head for the smallest modelled subsets that hold all that was asked for.
+        asked = states.asked[:, self.prices.actions].astype(np.float32)
+        subsets = self.subsets.astype(np.float32)
+        lacking = subsets.sum(axis=1) - asked.sum(axis=1, keepdims=True)
+        lacking[(asked @ (1 - subsets).T > 0) | (lacking <= 0)] = np.inf
+        nearest = lacking == lacking.min(axis=1, keepdims=True)
+        onward = options.allowed & (nearest.astype(np.float32) @ subsets > 0)
+        stuck = ~onward.any(axis=1, keepdims=True)
+        return options._replace(allowed=np.where(stuck, options.allowed, onward))
+
+    def scores(self, rule: str, q: np.ndarray | None, options: Options) -> np.ndarray:
+        """Rank the actions, with minus infinity for those not allowed."""
+        costs = np.maximum(options.costs, 1e-4)
+        if rule == "fixed" or q is None:
+            scores = -self.ranks[None].astype(float)
+        elif rule == "oracle":
+            scores = q[:, 0] - options.costs
+        elif rule == "step":
+            scores = q[:, 0] / costs
+        else:
+            by_rate = rule == "ahead"
+            scores = q[:, 0] / (costs if by_rate else 1.0)
+            limited = np.isfinite(options.left).any()
+            for level, allowance in enumerate(self.prices.allowances[1:], 1):
+                outlay = costs + allowance
+                plans = q[:, level] / outlay if by_rate else q[:, level]
+                fits = outlay <= options.left[:, None] + SLACK if limited else True
+                np.maximum(scores, plans, out=scores, where=fits)
+            if rule == "blend":
+                scores += q[:, 0]
+        return np.where(options.allowed, scores, -np.inf)
+
+    def choose(self, rule: str, q: np.ndarray | None, options: Options) -> np.ndarray:
+        """Give each row's next group; meaningless where nothing is allowed."""
+        scores = self.scores(rule, q, options)
+        scores[options.allowed & (options.costs == 0)] = np.inf
+        return self.prices.actions[scores.argmax(axis=1)]
+
+    def urge(
+        self,
+        kind: str,
+        q: np.ndarray | None,
+        options: Options,
+        states: States,
+        encoded: np.ndarray,
+    ) -> np.ndarray:
+        """Give each row's wish to go on; minus infinity if it cannot."""
+        if kind == "doubt":
+            urge = np.log(np.maximum(1 - states.belief.max(axis=1), 1e-12))
+        elif kind == "thrift":
+            urge = -np.log1p(100 * self.prices.scaled(states.spent))
+        else:
+            best = self.scores(kind, q, options).max(axis=1)
+            urge = np.log(np.maximum(best * self.task.stake(states.belief), 1e-12))
+        # Rows that tie would all stop or all go on, and the mean cost would jump
+        # past its target. The cells they have bought tell them apart.
+        held = states.held
+        cells = encoded[states.rows] * held[:, self.encoder.owners]
+        urge += 0.004 * np.sin(7 * cells.sum(axis=1, dtype=float))
+        # Whether to start at all is the same question for every row, so it is
+        # left to the threshold.
+        free = (options.allowed & (options.costs == 0)).any(axis=1)
+        urge[~held.any(axis=1) | free] = CERTAIN
+        urge[~options.allowed.any(axis=1)] = -np.inf
+        return urge

@@ -1,0 +1,70 @@
+"""The regressor that buys features one at a time."""
+
+import numpy as np
+from sklearn.base import RegressorMixin
+from sklearn.utils import check_array
+
+from ._base import BaseSequentialEstimator
+from ._tasks import Regression
+
+
+class SequentialFeatureRegressor(RegressorMixin, BaseSequentialEstimator):
+    """Predict a number for each row from the few features worth paying for.
+
+    This is :class:`SequentialFeatureClassifier` for regression. Parameters that
+    are not described here, and the attributes, are the same as there.
+
+    Parameters
+    ----------
+    estimator : regressor
+        Any regressor or pipeline, with all preprocessing inside it.
+    costs : array-like or mapping, default=None
+    feature_groups : list of lists or dict, default=None
+    shared_costs : dict, default=None
+    fixed_features : list, default=None
+    budget : float, default=None
+        No row ever costs more.
+    mean_budget : float, default=None
+        The mean cost to aim for.
+    reward : float or "auto", default="auto"
+        What removing one unit of squared error is worth, in the units of
+        ``costs``.
+    stopping : {"learned"}, default="learned"
+        A prediction has no confidence and no right answer to stop on.
+    masking : {"auto", "augment", "refit", "fill"}, default="auto"
+    fill : {"auto", "mean", "zero", "nan"}, default="auto"
+    observation : {"full", "belief"}, default="full"
+        "belief" shows the policy the current prediction alone.
+    q_estimator : regressor, default=None
+    missing : {"unavailable", "value"}, default="unavailable"
+    max_iter : int, default=8
+    temperature : float or (float, float), default=(0.3, 0.05)
+    discount : float, default=1.0
+    cv : int, splitter or iterable, default=None
+    scoring : str or callable, default=None
+        The score behind every automatic choice; by default the negative squared
+        error, as in ``history_``.
+    n_jobs : int, default=None
+    random_state : int or RandomState, default=None
+    verbose : int, default=0
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_diabetes
+    >>> from sklearn.linear_model import LinearRegression
+    >>> from skfs.acquisition import SequentialFeatureRegressor
+    >>> X, y = load_diabetes(return_X_y=True, as_frame=True)
+    >>> reg = SequentialFeatureRegressor(LinearRegression(), budget=2, max_iter=0)
+    >>> sorted(reg.set_params(random_state=0).fit(X, y).acquire(X).order[0])
+    ['bmi', 's5']
+    """
+
+    _stoppings = ("learned",)
+
+    def _make_task(
+        self, y: np.ndarray, frequencies: np.ndarray
+    ) -> tuple[Regression, np.ndarray]:
+        y = check_array(y, ensure_2d=False, dtype=float, input_name="y")
+        center = np.average(y, weights=frequencies)
+        scale = np.sqrt(np.average((y - center) ** 2, weights=frequencies))
+        return Regression(float(center), float(scale) or 1.0), frequencies
