@@ -1,8 +1,17 @@
 """Feature selection and per-row feature buying for scikit-learn."""
 
 from .lwpr import LWPRRegressor
-from .selectors import BestFirstSelector, SequentialFeatureSelector
+from .selectors import (
+    BestFirstSelector,
+    HoeffdingRaceSelector,
+    SequentialFeatureSelector,
+)
 
 __version__ = "0.1.0"
 
-__all__ = ["BestFirstSelector", "LWPRRegressor", "SequentialFeatureSelector"]
+__all__ = [
+    "BestFirstSelector",
+    "HoeffdingRaceSelector",
+    "LWPRRegressor",
+    "SequentialFeatureSelector",
+]

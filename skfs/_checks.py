@@ -2,8 +2,12 @@
 
 import math
 from collections.abc import Collection
+from copy import deepcopy
 from numbers import Integral, Real
 from typing import Any
+
+import numpy as np
+from sklearn.utils import check_random_state
 
 
 class ParameterError(ValueError, TypeError):
@@ -50,3 +54,11 @@ def check_number(
     kind = "an int" if integer else "a number"
     expected = f"{kind} in the range {ends[0]}{low}, {high}{ends[1]}"
     raise reject(name, value, expected + (" or None" if optional else ""))
+
+
+def private_generator(random_state: Any) -> np.random.RandomState:
+    """Give a generator whose use leaves the user's own ``random_state`` as it was."""
+    valid = random_state is None or isinstance(random_state, np.random.RandomState)
+    if not (valid or (is_integer(random_state) and 0 <= random_state < 2**32)):
+        raise reject("random_state", random_state, "a seed, a RandomState or None")
+    return check_random_state(deepcopy(random_state))

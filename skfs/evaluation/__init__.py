@@ -4,10 +4,14 @@ from ._archive import EMPTY_ROW, ESTIMATE, HIGH, LOW, Archive
 from ._backend import Backend
 from ._evaluator import Evaluator
 from ._folds import Folds, draw_folds, make_splitter
+from ._left_out import LeftOutBackend, leaving_out_is_cheap, left_out_folds
 from ._limits import Limits, SearchStopped
+from ._losses import row_metric
 from ._problem import Problem
+from ._samples import Samples
 from ._store import ScoreStore, memory_folder
 from ._subset import Subset, from_bits, pack, unpack
+from ._trials import with_trials
 from .exact import Declined, ExactEngine
 
 __all__ = [
@@ -21,15 +25,21 @@ __all__ = [
     "Evaluator",
     "ExactEngine",
     "Folds",
+    "LeftOutBackend",
     "Limits",
     "Problem",
+    "Samples",
     "ScoreStore",
     "SearchStopped",
     "Subset",
     "draw_folds",
     "from_bits",
+    "leaving_out_is_cheap",
+    "left_out_folds",
     "make_splitter",
     "memory_folder",
     "pack",
+    "row_metric",
     "unpack",
+    "with_trials",
 ]

@@ -1,12 +1,24 @@
 """The record of every subset met in one fit."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 ESTIMATE, LOW, HIGH = range(3)
 FAILED = (np.nan, -np.inf, -np.inf)  # certain, and below every real score
 EMPTY_ROW = 0
+
+
+class RaceEntry(NamedTuple):
+    """How one candidate left a race."""
+
+    race: int
+    row: int
+    flipped: int  # the group in which it differs from where the search stood
+    n_samples: int
+    score: float
+    outcome: str
 
 
 class Archive:
@@ -23,7 +35,11 @@ class Archive:
         self.done = np.zeros((0, n_splits), dtype=bool)
         self.sizes = np.zeros(0, dtype=np.intp)
         self.fits = np.zeros(0, dtype=np.intp)
+        self.touched = np.zeros(
+            0, dtype=bool
+        )  # scored on single rows, if not on a split
         self.path: list[int] = []
+        self.races: list[RaceEntry] = []
         self._rows: dict[int, int] = {}
         self.admit([0], np.inf)
 
@@ -53,7 +69,7 @@ class Archive:
     def _reserve(self, n_rows: int) -> None:
         if n_rows <= len(self.sizes):
             return
-        for name in ("bounds", "done", "sizes", "fits"):
+        for name in ("bounds", "done", "sizes", "fits", "touched"):
             old = getattr(self, name)
             new = np.zeros((2 * n_rows, *old.shape[1:]), dtype=old.dtype)
             new[: len(old)] = old
@@ -67,6 +83,10 @@ class Archive:
         totals = self.bounds[rows, :, : self.n_counted].sum(axis=2)
         counts = self.done[rows, : self.n_counted].sum(axis=1)
         return totals / np.maximum(counts, 1)[:, None]
+
+    def started_rows(self) -> np.ndarray:
+        """Give the non-empty subsets on which any work has been done."""
+        return np.flatnonzero((self.done.any(axis=1) | self.touched)[1:]) + 1
 
     def complete_rows(self) -> np.ndarray:
         """Give the non-empty subsets that have a real score on every fold."""

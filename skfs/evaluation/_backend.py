@@ -39,12 +39,13 @@ class Backend:
     ) -> None:
         self.problem = problem
         self.splits = folds.splits
-        self.archive = Archive(len(folds.splits), folds.n_folds, folds.n_counted)
+        n_archived = folds.n_counted if folds.left_out else len(folds.splits)
+        self.archive = Archive(n_archived, folds.n_folds, folds.n_counted)
         self.limits = limits
         self.exact = exact
         self.store = store
         self.column_map = ColumnMap(problem.layout)
-        self.workers = Workers(RefitEngine(problem, folds.splits), n_jobs)
+        self.workers = Workers(RefitEngine(problem, folds), n_jobs)
         self.exact_answered = False
         self.failures: dict[int, tuple[int, str]] = {}  # row: (split, message)
         self.on_progress: Callable[[], None] = lambda: None
@@ -55,12 +56,12 @@ class Backend:
         return self.column_map.columns(self.archive.keys[row])
 
     def check_time(self) -> None:
-        """Stop at ``max_time``, though not before there is an answer to give."""
+        """Stop at ``max_time``, though not before anything has been scored."""
         if self._must_stop():
             raise SearchStopped("max_time")
 
     def _must_stop(self) -> bool:
-        return self.limits.out_of_time and len(self.archive.complete_rows()) > 0
+        return self.limits.out_of_time and len(self.archive.started_rows()) > 0
 
     def fill(self, rows: np.ndarray, splits: np.ndarray) -> None:
         """See that these subsets have an estimate on these splits."""
@@ -69,10 +70,10 @@ class Backend:
         if len(rows) and rows[0] == EMPTY_ROW:
             self._score_empty(splits[~archive.done[EMPTY_ROW, splits]])
             rows = rows[1:]
-        if len(rows) and self.store is not None:
-            self._recall(self.store, rows, splits)
-            rows = self._unfinished(rows, splits)
         if len(rows) and self.exact is not None:
+            if self.store is not None:
+                self._recall_bounds(self.store, rows, splits)
+                rows = self._unfinished(rows, splits)
             self._screen(self.exact, rows, splits)
             rows = self._unfinished(rows, splits)
         if len(rows):
@@ -86,24 +87,24 @@ class Backend:
         at_row, at_split = np.nonzero(~self.archive.done[rows[:, None], splits])
         return list(zip(rows[at_row].tolist(), splits[at_split].tolist(), strict=True))
 
-    def _record(self, row: int, split: int, bounds: Any) -> None:
+    def record(self, row: int, split: int, bounds: Any) -> None:
+        """Archive a score, or its estimate with both bounds."""
         self.archive.bounds[row, :, split] = bounds
         self.archive.done[row, split] = True
 
     def _score_empty(self, splits: np.ndarray) -> None:
         scores = constant_scores(self.problem, [self.splits[at] for at in splits])
         for split, score in zip(splits, scores, strict=True):
-            self._record(EMPTY_ROW, split, FAILED if np.isnan(score) else score)
+            self.record(EMPTY_ROW, split, FAILED if np.isnan(score) else score)
 
-    def _recall(self, store: ScoreStore, rows: np.ndarray, splits: np.ndarray) -> None:
+    def _recall_bounds(
+        self, store: ScoreStore, rows: np.ndarray, splits: np.ndarray
+    ) -> None:
         store.refresh()
         for row, columns, split in self._jobs(self._open_cells(rows, splits)):
-            found = store.get(store.key("score", columns, split))
-            if found is None and self.exact is not None:
-                found = store.get(store.key("bounds", columns, split))
-                self.exact_answered |= found is not None
-            if found is not None:
-                self._record(row, split, found)
+            if (found := store.get(store.key("bounds", columns, split))) is not None:
+                self.exact_answered = True
+                self.record(row, split, found)
 
     def _screen(self, exact: ExactEngine, rows: np.ndarray, splits: np.ndarray) -> None:
         archive = self.archive
@@ -112,7 +113,7 @@ class Backend:
             self.check_time()
             is_open = ~archive.done[rows[run, None], splits]
             needed = is_open.any(axis=0)
-            answers = self.over_splits(exact.scores, splits[needed], base, changes)
+            answers = self._over_splits(exact.scores, splits[needed], base, changes)
             found = np.array(answers).transpose(2, 0, 1)  # candidate, split, bound
             sure = np.isfinite(found).all(axis=2)
             at_row, at_split = np.nonzero(sure & is_open[:, needed])
@@ -129,7 +130,7 @@ class Backend:
                     for job in self._jobs(zip(*cells, strict=True))
                 )
 
-    def over_splits(
+    def _over_splits(
         self, method: Callable[..., np.ndarray], splits: np.ndarray, *batch: Any
     ) -> list[np.ndarray]:
         """Call an exact engine's method for each split, on threads if that pays."""
@@ -144,18 +145,35 @@ class Backend:
 
     def refit(self, cells: Sequence[Cell]) -> None:
         """Put the real estimator's score in these cells."""
-        store = self.store
-        for row, split, score in self.run(fit_and_score, cells):
-            self._record(row, split, score)
-            if store is not None:
-                store.put([(store.key("score", self.columns(row), split), [score])])
-            self.on_progress()
+        for row, split, score in self.recall_or_run("score", fit_and_score, cells):
+            self.record(row, split, np.ravel(score))
 
-    def run(self, task: Task, cells: Sequence[Cell]) -> Iterator[tuple[int, int, Any]]:
-        """Run a task that fits once per cell, and yield the results that it gives.
+    def recall_or_run(
+        self, kind: str, task: Task, cells: Sequence[Cell]
+    ) -> Iterator[tuple[int, int, Any]]:
+        """Yield each cell's result, from disk or from a task that fits once.
 
         Failures are archived instead.
         """
+        store = self.store
+        if store is None:
+            yield from self._run(task, cells)
+            return
+        store.refresh()
+        keys = {}
+        for row, columns, split in self._jobs(cells):
+            key = store.key(kind, columns, split)
+            if (found := store.get(key)) is None:
+                keys[row, split] = key
+            else:
+                yield row, split, found
+        for row, split, result in self._run(task, list(keys)):
+            store.put([(keys[row, split], result)])
+            yield row, split, result
+
+    def _run(self, task: Task, cells: Sequence[Cell]) -> Iterator[tuple[int, int, Any]]:
+        if not cells:
+            return
         few = self.exact is not None and len(cells) < _CONFIRMATIONS_WORTH_WORKERS
         n_finished = 0
         jobs = self._until_time(self._jobs(cells))
@@ -163,12 +181,17 @@ class Backend:
             n_finished += 1
             self.archive.fits[row] += 1
             if isinstance(result, Failure):
-                self.failures.setdefault(row, (split, result.message))
-                self._record(row, split, FAILED)
+                self._record_failure(row, split, result.message)
             else:
                 yield row, split, result
+            self.on_progress()
         if n_finished < len(cells):
             raise SearchStopped("max_time")
+
+    def _record_failure(self, row: int, split: int, message: str) -> None:
+        if split < self.archive.n_counted:  # a trial may fail for its few rows alone
+            self.failures.setdefault(row, (split, message))
+        self.record(row, split, FAILED)
 
     def _jobs(self, cells: Iterable[Cell]) -> Iterator[Job]:
         latest, columns = -1, np.empty(0, dtype=np.intp)

@@ -20,7 +20,7 @@ _ENGINES: dict[str, RefitEngine] = {}  # of this process, by plugin name
 class _Resident(WorkerPlugin):
     def __init__(self, name: str, engine: RefitEngine) -> None:
         self.name = name
-        self.engine = RefitEngine(engine.problem, engine.splits)  # without its caches
+        self.engine = RefitEngine(engine.problem, engine.folds)  # without its caches
 
     def setup(self, worker: Any) -> None:
         _ENGINES[self.name] = self.engine

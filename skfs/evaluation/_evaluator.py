@@ -94,7 +94,7 @@ class Evaluator:
         """
         rows = self._fill(subsets, self._folds)
         while True:
-            low, high = _rounded(self._objective(rows)[:, LOW:]).T
+            low, high = rounded(self._objective(rows)[:, LOW:]).T
             if not (low < high).any():
                 return low
             for row in np.unique(rows[low < high]).tolist():
@@ -109,7 +109,7 @@ class Evaluator:
         chosen = np.fromiter(splits, dtype=np.intp)
         rows = self._fill(subsets, chosen)
         while True:
-            bounds = _rounded(self._archive.bounds[rows[:, None], LOW:, chosen])
+            bounds = rounded(self._archive.bounds[rows[:, None], LOW:, chosen])
             at_row, at_split = np.nonzero(bounds[..., 0] < bounds[..., 1])
             if not len(at_row):
                 return bounds[..., 0]
@@ -126,16 +126,20 @@ class Evaluator:
             self._archive.path.append(bits_of(subset))
             self._backend.on_move()
 
-    def _fill(self, subsets: Sequence[Groups], splits: np.ndarray) -> np.ndarray:
+    def _admit(self, subsets: Sequence[Groups]) -> np.ndarray:
+        """Give the subsets' rows in the archive, or stop at a limit."""
         backend = self._backend
         backend.check_time()
         keys = [bits_of(subset) for subset in subsets]
         rows = self._archive.admit(keys, backend.limits.max_evaluations)
         if len(rows) < len(keys):
-            # The last subsets allowed are worth a whole score, to have an answer.
-            backend.fill(rows, np.union1d(splits, self._folds))
+            backend.fill(rows, self._folds)  # the last that are allowed may yet win
             raise SearchStopped("max_evaluations")
-        backend.fill(rows, splits)
+        return rows
+
+    def _fill(self, subsets: Sequence[Groups], splits: np.ndarray) -> np.ndarray:
+        rows = self._admit(subsets)
+        self._backend.fill(rows, splits)
         return rows
 
     def _objective(self, rows: np.ndarray) -> np.ndarray:
@@ -196,8 +200,10 @@ class Ranking:
         return from_bits(self._evaluator._archive.keys[row])
 
 
-def _rounded(values: np.ndarray) -> np.ndarray:
-    """Round to seven significant digits, which hides an engine's own rounding."""
+def rounded(values: np.ndarray, digits: int = 7) -> np.ndarray:
+    """Round to significant digits, which hides an engine's own rounding."""
     usable = np.isfinite(values) & (np.abs(values) > 1e-290)
-    scale = 10.0 ** (6 - np.floor(np.log10(np.abs(np.where(usable, values, 1.0)))))
+    scale = 10.0 ** (
+        digits - 1 - np.floor(np.log10(np.abs(np.where(usable, values, 1.0))))
+    )
     return np.where(usable, np.round(values * scale) / scale, values)

@@ -1,6 +1,6 @@
 """The splits of one fit, drawn once."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from copy import copy
 from typing import Any, NamedTuple
 
@@ -25,11 +25,18 @@ class Folds(NamedTuple):
 
     The first ``n_folds`` are one cross-validation, and the first ``n_counted`` are it
     and its repeats. Any others are trials on fewer rows, which no mean includes.
+    With ``left_out`` each row has a split, and the counts are of blocks of rows.
     """
 
-    splits: list[Split]
+    splits: Sequence[Split]
     n_folds: int
     n_counted: int
+    exchangeable: bool = False  # any row may be tested against any other
+    left_out: bool = False
+
+    def is_trial(self, split: int) -> bool:
+        """Tell whether a split is a trial."""
+        return split >= self.n_counted and not self.left_out
 
 
 def draw_folds(
@@ -55,7 +62,9 @@ def draw_folds(
         again = copy(splitter)
         again.shuffle, again.random_state = True, seed
         splits += _split(again, problem, split_params)
-    return Folds(splits, n_folds, len(splits))
+    return Folds(
+        splits, n_folds, len(splits), type(splitter) in (KFold, StratifiedKFold)
+    )
 
 
 def make_splitter(cv: Any, estimator: Any, y: Any) -> Any:

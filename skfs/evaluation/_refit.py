@@ -1,6 +1,5 @@
 """The engine that works for everything: clone, fit, score."""
 
-from collections.abc import Sequence
 from copy import copy
 from numbers import Real
 from typing import Any
@@ -11,8 +10,10 @@ from sklearn import config_context
 from sklearn.base import clone
 
 from ..features import narrow_estimator, needs_narrowing, take_columns, take_rows
-from ._problem import Problem, Split
+from ._folds import Folds
+from ._problem import Problem
 from ._scoring import direct_metric, direct_score
+from ._trials import lightened
 
 
 def split_params(params: dict[str, Any], rows: np.ndarray, n_rows: int) -> Any:
@@ -35,10 +36,11 @@ class RefitEngine:
     It is sent to each worker once; jobs then name columns and a split's number.
     """
 
-    def __init__(self, problem: Problem, splits: Sequence[Split]) -> None:
+    def __init__(self, problem: Problem, folds: Folds) -> None:
         self.problem = problem
-        self.splits = splits
-        self._metric = direct_metric(problem)
+        self.folds = folds
+        self.splits = folds.splits
+        self.direct_metric = direct_metric(problem)
         self._narrows = needs_narrowing(problem.estimator)
         # A shallow copy is a clone when nothing inside can change, and is far cheaper.
         self._flat = type(problem.estimator).__module__.startswith("sklearn.") and all(
@@ -53,6 +55,8 @@ class RefitEngine:
         problem, (train, test) = self.problem, self.splits[split]
         table = self._table(columns)
         model = self._unfitted(columns)
+        if self.folds.is_trial(split):
+            model = lightened(model)
         y = () if problem.y is None else (take_rows(problem.y, train),)
         params = split_params(problem.fit_params, train, table.shape[0])
         with config_context(skip_parameter_validation=self._has_fitted or None):
@@ -63,9 +67,9 @@ class RefitEngine:
     def score_fitted(self, model: Any, X: Any, y: Any, split: int) -> float:
         """Score what ``fit`` gave."""
         problem, test = self.problem, self.splits[split].test
-        if self._metric is not None:
+        if self.direct_metric is not None:
             weights = take_rows(problem.score_weight, test)
-            score = direct_score(self._metric, y, model.predict(X), weights)
+            score = direct_score(self.direct_metric, y, model.predict(X), weights)
             if score is not None:
                 return score
         params = split_params(problem.score_params, test, problem.X.shape[0])

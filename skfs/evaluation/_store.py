@@ -11,7 +11,7 @@ import hashlib
 import os
 import uuid
 import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +20,8 @@ import numpy as np
 
 from .._checks import reject
 from ._fingerprint import problem_fingerprint
-from ._problem import Problem, Split
+from ._folds import Folds
+from ._problem import Problem
 
 
 def memory_folder(memory: Any) -> Path | None:
@@ -36,7 +37,7 @@ def memory_folder(memory: Any) -> Path | None:
 class ScoreStore:
     """Arrays by kind, columns and split, shared by all fits of one problem."""
 
-    def __init__(self, folder: Path, problem: Problem, splits: Sequence[Split]) -> None:
+    def __init__(self, folder: Path, problem: Problem, folds: Folds) -> None:
         self._folder = folder / "skfs-scores-1" / problem_fingerprint(problem)
         try:
             self._folder.mkdir(parents=True, exist_ok=True)
@@ -46,12 +47,17 @@ class ScoreStore:
                 "folder that can be written to."
             ) from error
         self._own = self._folder / f"{uuid.uuid4().hex}.log"
-        self._split_ids = [_short_hash(train, [-1], test) for train, test in splits]
+        self._folds = folds
+        self._split_ids: dict[int, str] = {}
         self._values: dict[bytes, bytes] = {}
         self._read_up_to: dict[Path, int] = {}
 
     def key(self, kind: str, columns: np.ndarray, split: int) -> bytes:
         """Name an entry by content, so that other groupings and searches find it."""
+        if split not in self._split_ids:
+            train, test = self._folds.splits[split]
+            divider = -2 if self._folds.is_trial(split) else -1  # its model is lighter
+            self._split_ids[split] = _short_hash(train, [divider], test)
         return f"{kind}:{_short_hash(columns)}:{self._split_ids[split]}".encode()
 
     def refresh(self) -> None:

@@ -79,14 +79,14 @@ class Workers:
         rest = joblib.wrap_non_picklable_objects(
             replace(problem, X=None), keep_wrapper=False
         )
-        joblib.dump((problem.X, rest, self.engine.splits), path)
+        joblib.dump((problem.X, rest, self.engine.folds), path)
         return str(path)
 
 
 @lru_cache(maxsize=2)
 def _load(path: str) -> RefitEngine:
-    X, rest, splits = joblib.load(path, mmap_mode="r")
-    return RefitEngine(replace(rest, X=X), splits)
+    X, rest, folds = joblib.load(path, mmap_mode="r")
+    return RefitEngine(replace(rest, X=X), folds)
 
 
 def _attempt(

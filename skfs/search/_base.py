@@ -50,14 +50,7 @@ def walk_to_answer(evaluator: Evaluator, space: SearchSpace, subset: Subset) -> 
     """Add or remove the best group, again and again, until ``subset`` is allowed."""
     subset |= space.fixed
     while not space.allows(subset):
-        moves = space.additions(subset) if len(subset) < space.min_size else []
-        moves = moves or space.removals(subset)
-        if not moves:  # no answer holds these groups, or can be cut from them
-            moves = [subset - {group} for group in subset - space.fixed]
-        if moves == [Subset()]:
-            subset = Subset()
-            continue
-        step = evaluator.best(moves)
+        step = evaluator.best(space.toward(subset))
         if step is None:
             break
         subset = step

@@ -89,6 +89,15 @@ class SearchSpace:
             return shrunk
         return [new for new in shrunk if self._viable(new)]
 
+    def toward(self, subset: Iterable[int]) -> list[Subset]:
+        """Give the moves that bring a subset that is not allowed closer to being so."""
+        subset = Subset(subset)
+        moves = self.additions(subset) if len(subset) < self.min_size else []
+        moves = moves or self.removals(subset)
+        if not moves:  # no answer holds these groups, or can be cut from them
+            moves = [subset - {group} for group in subset - self.fixed]
+        return self.additions(()) if moves == [Subset()] else moves
+
     def allows(self, subset: Iterable[int]) -> bool:
         """Tell whether ``subset`` may be the answer."""
         subset = Subset(subset)

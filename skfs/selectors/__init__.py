@@ -1,6 +1,7 @@
 """Transformers that choose one subset of features for all rows."""
 
 from ._best_first import BestFirstSelector
+from ._race import HoeffdingRaceSelector
 from ._sequential import SequentialFeatureSelector
 
-__all__ = ["BestFirstSelector", "SequentialFeatureSelector"]
+__all__ = ["BestFirstSelector", "HoeffdingRaceSelector", "SequentialFeatureSelector"]

@@ -19,6 +19,7 @@ from ..evaluation import (
     Evaluator,
     ExactEngine,
     Folds,
+    LeftOutBackend,
     Limits,
     Problem,
     ScoreStore,
@@ -46,7 +47,7 @@ from ._progress import progress_bar
 from ._results import compact_results, describe_path
 from ._sizes import build_space
 from ._strong import strongly_relevant
-from ._winner import choose_winner, sharpen
+from ._winner import choose_winner, finish_one, sharpen
 
 _CUT_SHORT = ("max_time", "max_evaluations", "callback", "interrupted")
 
@@ -139,8 +140,9 @@ class BaseSelector(CallbackSupportMixin, MetaEstimatorMixin, FittedSelector):
         non_finite, n_fits = self._check_cells(X, problem)
         exact = self._exact_engine(problem)
         folds = self._draw_folds(problem, split_params, exact)
-        store = None if folder is None else ScoreStore(folder, problem, folds.splits)
-        backend = Backend(problem, folds, limits, exact, store, self.n_jobs)
+        store = None if folder is None else ScoreStore(folder, problem, folds)
+        kind = LeftOutBackend if folds.left_out else Backend
+        backend = kind(problem, folds, limits, exact, store, self.n_jobs)
         evaluator = self._evaluator(backend)
 
         def keep(winner: Subset) -> None:
@@ -237,10 +239,7 @@ class BaseSelector(CallbackSupportMixin, MetaEstimatorMixin, FittedSelector):
         self, evaluator: Evaluator, space: SearchSpace, backend: Backend
     ) -> Subset | None:
         try:
-            may_end_early = backend.limits.given and space.budget < math.inf
-            if may_end_early and (
-                self._starts_strong() or not space.affords(space.start)
-            ):
+            if backend.limits.given and space.budget < math.inf:
                 evaluator.best([space.cheapest()])  # so that some answer is affordable
             if self._starts_strong():
                 space = replace(space, start=strongly_relevant(evaluator, space))
@@ -266,6 +265,8 @@ class BaseSelector(CallbackSupportMixin, MetaEstimatorMixin, FittedSelector):
         answer: Subset | None,
     ) -> Subset | None:
         backend.limits.lift()
+        if evaluator.stop_reason in ("max_time", "max_evaluations"):
+            finish_one(backend, evaluator, space)
         if evaluator.stop_reason in ("max_time", "interrupted"):
             backend.settle_on_estimates()
         wanted, cut_short = (
@@ -312,4 +313,7 @@ class BaseSelector(CallbackSupportMixin, MetaEstimatorMixin, FittedSelector):
         routing : MetadataRouter
             Where each argument of ``fit`` goes.
         """
-        return build_router(self, None if isinstance(self.cv, str) else self.cv)
+        return build_router(self, self._routed_cv())
+
+    def _routed_cv(self) -> Any:
+        return self.cv

@@ -54,18 +54,17 @@ def route(selector: Any, scorer: Any, params: dict[str, Any], n_rows: int) -> Me
         return _by_convention(selector, scorer, params, n_rows)
     routed = process_routing(selector, "fit", **params)
     fit_params, score_params = dict(routed.estimator.fit), dict(routed.scorer.score)
-    fields = {"fit_params": fit_params, "score_params": score_params}
+    fields: dict[str, Any] = {"fit_params": fit_params, "score_params": score_params}
     split_params = dict(routed.splitter.split) if "splitter" in routed else {}
     # In a routing pipeline any step may take the weights, under any alias.
     hidden = fit_params and isinstance(selector.estimator, Pipeline)
     if hidden or {*fit_params, *score_params} - {"sample_weight"}:
         return Metadata(split_params, {**fields, "other_params": True})
-    weights = {
-        name: check_weights(given["sample_weight"], n_rows)
-        for name, given in (("fit_weight", fit_params), ("score_weight", score_params))
-        if given.get("sample_weight") is not None
-    }
-    return Metadata(split_params, {**fields, **weights})
+    for name, given in (("fit_weight", fit_params), ("score_weight", score_params)):
+        if given.get("sample_weight") is not None:
+            weights = check_weights(given["sample_weight"], n_rows)
+            fields[name] = given["sample_weight"] = weights
+    return Metadata(split_params, fields)
 
 
 def _by_convention(

@@ -27,7 +27,7 @@ def progress_bar(backend: Backend, title: str) -> Iterator[None]:
             bar.set_postfix_str(f"best score {scores.max():.4f}, size {size}", False)
         # Most searches cannot know their length, so the total grows batch by batch.
         bar.total = len(archive.keys) - 1 if limit == np.inf else limit
-        bar.n = int(archive.done[1:].any(axis=1).sum())
+        bar.n = len(archive.started_rows())
         bar.refresh()
 
     def show_if_due() -> None:

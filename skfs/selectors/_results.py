@@ -15,16 +15,19 @@ def compact_results(archive: Archive, n_groups: int) -> dict[str, np.ndarray]:
     Spelled out, the subsets of a backward search would outweigh X many times over.
     """
     counted = slice(archive.n_counted)
-    rows = np.arange(1, len(archive.keys))
-    rows = rows[archive.done[rows].any(axis=1) | (archive.fits[rows] > 0)]
+    rows = archive.started_rows()
     done = archive.done[rows, counted]
     means = archive.means(rows)
     with np.errstate(invalid="ignore"):  # a failed subset has -inf at both ends
         error = np.nan_to_num(means[:, HIGH] - means[:, LOW])
+    # A subset that left a race before any fold shows its score up to then.
+    in_race = np.full(len(archive.keys), np.nan)
+    for entry in archive.races:
+        in_race[entry.row] = entry.score if np.isfinite(entry.score) else np.nan
     return {
         "subsets": pack([archive.keys[row] for row in rows.tolist()], n_groups),
         "split_scores": np.where(done, archive.bounds[rows, ESTIMATE, counted], np.nan),
-        "mean": np.where(done.any(axis=1), means[:, ESTIMATE], np.nan),
+        "mean": np.where(done.any(axis=1), means[:, ESTIMATE], in_race[rows]),
         "error": error,
         "n_splits": done.sum(axis=1),
         "complete": done[:, : archive.n_folds].all(axis=1),

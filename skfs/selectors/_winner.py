@@ -53,6 +53,17 @@ def _lawful(backend: Backend, space: SearchSpace, rows: np.ndarray) -> list[Subs
     return [one for one in subsets if one.bits & fixed == fixed and space.affords(one)]
 
 
+def finish_one(backend: Backend, evaluator: Evaluator, space: SearchSpace) -> None:
+    """See that a search that was cut short has one subset with a whole score."""
+    archive = backend.archive
+    if _lawful(backend, space, archive.complete_rows()):
+        return
+    rows = archive.started_rows()
+    for subset in _lawful(backend, space, rows):
+        if evaluator.best([subset]) is not None:
+            return
+
+
 def sharpen(backend: Backend, subset: Subset) -> None:
     """Refit until this subset's score is known to nine digits, fit to be reported."""
     archive = backend.archive

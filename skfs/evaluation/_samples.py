@@ -1,0 +1,113 @@
+"""The evidence of a race: subsets' losses, a block of samples at a time."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+
+from ._archive import EMPTY_ROW, RaceEntry
+from ._evaluator import Evaluator, rounded
+from ._left_out import LeftOutBackend
+from ._losses import RowMetric, close_enough, fit_for_score_and_losses, row_metric
+from ._subset import Subset
+
+_FIRST_BLOCK = 32  # rows; on fewer, models that differ agree too often by chance
+_GROWTH = 1.5
+
+
+class Samples:
+    """Losses in the units of the score: lower is better, and inf is a failure.
+
+    A sample is a left-out row, a test row of a fold, or, for scores that are no mean
+    over rows, a whole fold.
+
+    Attributes
+    ----------
+    total : int
+        How many samples there are.
+    width : float
+        The range of a sample, known in advance; inf if there is none.
+    bounded : bool
+        Whether samples keep to that range without being clipped.
+    per_row, left_out : bool
+        Whether samples are rows, and whether those come one by one.
+    trials : list of ndarray
+        Blocks that are cheap to draw, and no part of the total.
+    """
+
+    def __init__(self, evaluator: Evaluator) -> None:
+        self._evaluator = evaluator
+        self._backend = backend = evaluator._backend
+        self._metric = metric = row_metric(backend.problem)
+        self.left_out = isinstance(backend, LeftOutBackend)
+        self.per_row = metric is not None
+        self.width = np.inf if metric is None else metric.width
+        self.bounded = metric is not None and metric.bounded
+        self.trials: list[np.ndarray] = []
+        if self.left_out:
+            self.total = len(backend.splits)
+            return
+        folds = range(evaluator.n_folds)
+        self.total = sum(len(backend.splits[at].test) if metric else 1 for at in folds)
+        extra = range(evaluator.n_splits, len(backend.splits))
+        self.trials = [np.array([split]) for split in extra]
+
+    def blocks(self, rng: np.random.RandomState) -> list[np.ndarray]:
+        """Start a race: give all samples in a fresh random order, cut into blocks."""
+        if isinstance(self._backend, LeftOutBackend):
+            self._backend.forget_losses()
+        n_units = self.total if self.left_out else self._evaluator.n_folds
+        ends = [_FIRST_BLOCK if self.left_out else 1]
+        while ends[-1] < n_units:
+            ends.append(max(ends[-1] + 1, int(ends[-1] * _GROWTH - 1)))
+        return np.split(rng.permutation(n_units), ends[:-1])
+
+    def draw(self, subsets: Sequence[Subset], block: np.ndarray) -> np.ndarray:
+        """Give each subset's losses on a block, with its size penalty."""
+        evaluator, backend, metric = self._evaluator, self._backend, self._metric
+        if metric is None:
+            losses = -evaluator.fold_scores(subsets, block)
+        elif isinstance(backend, LeftOutBackend):
+            losses = metric.scale * backend.losses(evaluator._admit(subsets), block)
+        else:
+            rows = evaluator._admit(subsets)
+            parts = [self._on_split(metric, rows, split) for split in block.tolist()]
+            losses = metric.scale * np.hstack(parts)
+        backend.on_progress()
+        sizes = np.array([[len(subset)] for subset in subsets])
+        return losses + evaluator.size_penalty * sizes
+
+    def means(self, losses: np.ndarray) -> np.ndarray:
+        """Give mean losses, rounded so that near-ties fall alike under any engine."""
+        return rounded(losses.mean(axis=1), digits=6)
+
+    def log(
+        self, race: int, subsets: Sequence[Subset], losses: np.ndarray, outcome: str
+    ) -> None:
+        """Record how these subsets left a race."""
+        archive, top = self._backend.archive, self._metric.top if self._metric else 0.0
+        for subset, mean in zip(subsets, losses.mean(axis=1).tolist(), strict=True):
+            score = top - mean + self._evaluator.size_penalty * len(subset)
+            row = archive.row_of(subset.bits) or EMPTY_ROW
+            flipped = (subset.bits ^ archive.path[-1]).bit_length() - 1
+            entry = RaceEntry(race, row, flipped, losses.shape[1], score, outcome)
+            archive.races.append(entry)
+
+    def _on_split(self, metric: RowMetric, rows: np.ndarray, split: int) -> np.ndarray:
+        backend = self._backend
+        losses = np.full((len(rows), len(backend.splits[split].test)), np.inf)
+        known = np.zeros(len(rows), dtype=bool)
+        if backend.exact is not None:
+            keys = [backend.archive.keys[row] for row in rows.tolist()]
+            for run, base, changes in backend.column_map.runs(keys):
+                bounds = backend.exact.row_losses(backend.splits[split], base, changes)
+                known[run] = close_enough(bounds, metric).all(axis=1)
+                losses[run] = np.where(known[run, None], bounds[0], np.inf)
+            backend.fill(rows[known], np.array([split]))
+        place = {row: at for at, row in enumerate(rows.tolist())}
+        task = partial(fit_for_score_and_losses, metric.name)
+        cells = [(row, split) for row in rows[~known].tolist()]
+        for row, _, found in backend.recall_or_run("losses", task, cells):
+            backend.record(row, split, found[0])
+            losses[place[row]] = found[1:]
+        return losses

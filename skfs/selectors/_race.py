@@ -1,0 +1,201 @@
+"""The selector whose steps are races."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.base import is_classifier
+from sklearn.model_selection import (
+    GroupKFold,
+    KFold,
+    LeaveOneOut,
+    StratifiedGroupKFold,
+    StratifiedKFold,
+)
+from sklearn.utils.multiclass import type_of_target
+
+from .._checks import check_number, private_generator
+from ..evaluation import (
+    Backend,
+    Evaluator,
+    ExactEngine,
+    Folds,
+    Problem,
+    Subset,
+    draw_folds,
+    leaving_out_is_cheap,
+    left_out_folds,
+    row_metric,
+    with_trials,
+)
+from ..search import SearchSpace
+from ..search._race import Race
+from ._base import BaseSelector
+from ._docs import with_shared_docs
+
+_N_FOLDS = 5
+
+
+@with_shared_docs
+class HoeffdingRaceSelector(BaseSelector):
+    """Stepwise selection in which the candidates race, and losers drop out early.
+
+    It is the selector for estimators that are costly to fit, such as forests, boosting
+    and kernel machines (Maron and Moore, 1994; Moore and Lee, 1994).
+
+    Parameters
+    ----------
+    {estimator}
+    {sizes}
+        That rule is to stop when a race's winner gains no more than ``tol``.
+    tol : float, default=None
+        The indifference margin, in the units of the score: a race does not try to
+        tell closer candidates apart. None means 0.001. A negative value also lets a
+        smaller subset win at that loss.
+    direction : {"forward", "backward", "both"}, default="forward"
+        Add from empty, remove from full, or do either from empty.
+    {scoring}
+    cv : "auto", int, splitter or iterable, default="auto"
+        "auto" is leave-one-out where an exact engine makes it cheap, else five
+        shuffled folds, which keep ``groups`` together if ``fit`` is given any.
+    delta : float, default=0.05
+        The risk of dropping a race's true winner.
+    bound : {"auto", "hoeffding", "bernstein", "betting", "normal", "brace"}, \
+default="auto"
+        The test that drops a candidate. Under leave-one-out, "hoeffding", "bernstein"
+        and "betting" guarantee ``delta``; all else is heuristic. Under leave-one-out
+        "auto" is "betting" for accuracy and else "brace". With folds it is "brace",
+        after cheap trial rounds, and with few places in each round.
+    random_state : int, RandomState or None, default=None
+        Draws the folds of "auto", the trials, and the order of rows and folds.
+    {common}
+
+    Attributes
+    ----------
+    {attributes}
+    races_ : dict of ndarray
+        One entry for each entrant of each race, in the order of leaving: ``race``,
+        ``move`` (the feature added or removed), ``n_samples`` (seen in its last round),
+        ``score`` (on those) and ``outcome``.
+
+    See Also
+    --------
+    SequentialFeatureSelector : Scores every candidate on every fold.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_friedman1
+    >>> from sklearn.svm import SVR
+    >>> from skfs import HoeffdingRaceSelector
+    >>> X, y = make_friedman1(n_samples=400, n_features=20, random_state=0)
+    >>> selector = HoeffdingRaceSelector(SVR(C=10), random_state=0).fit(X, y)
+    >>> selector.get_support(indices=True)
+    array([0, 1, 2, 3, 4])
+    """
+
+    _default_tol = 0.001
+
+    def __init__(
+        self,
+        estimator: Any,
+        *,
+        n_features_to_select: Any = "auto",
+        tol: float | None = None,
+        direction: str = "forward",
+        scoring: Any = None,
+        cv: Any = "auto",
+        delta: float = 0.05,
+        bound: str = "auto",
+        random_state: Any = None,
+        n_jobs: int | None = None,
+        feature_groups: Any = None,
+        fixed_features: Any = None,
+        initial_features: Any = None,
+        costs: Any = None,
+        shared_costs: Any = None,
+        budget: float | None = None,
+        max_time: float | None = None,
+        max_evaluations: int | None = None,
+        memory: Any = None,
+        refit: bool = False,
+        engine: str = "auto",
+        verbose: int = 0,
+    ) -> None:
+        self.estimator = estimator
+        self.n_features_to_select = n_features_to_select
+        self.tol = tol
+        self.direction = direction
+        self.scoring = scoring
+        self.cv = cv
+        self.delta = delta
+        self.bound = bound
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.feature_groups = feature_groups
+        self.fixed_features = fixed_features
+        self.initial_features = initial_features
+        self.costs = costs
+        self.shared_costs = shared_costs
+        self.budget = budget
+        self.max_time = max_time
+        self.max_evaluations = max_evaluations
+        self.memory = memory
+        self.refit = refit
+        self.engine = engine
+        self.verbose = verbose
+
+    def _check_own_arguments(self) -> None:
+        check_number("delta", self.delta, low=0, high=1, ends="()")
+        private_generator(self.random_state)
+
+    def _auto_cv(self) -> bool:
+        return isinstance(self.cv, str) and self.cv == "auto"
+
+    def _routed_cv(self) -> Any:
+        return GroupKFold() if self._auto_cv() else self.cv  # which asks for groups
+
+    def _draw_folds(
+        self, problem: Problem, split_params: dict[str, Any], exact: ExactEngine | None
+    ) -> Folds:
+        rng, cv, n_rows = (
+            private_generator(self.random_state),
+            self.cv,
+            problem.X.shape[0],
+        )
+        if self._auto_cv():
+            groups = split_params.get("groups")
+            if groups is None and n_rows > 1 and leaving_out_is_cheap(problem, exact):
+                return left_out_folds(n_rows)
+            cv = _shuffled_folds(problem, groups, rng)
+        elif type(cv) is LeaveOneOut and n_rows > 1 and row_metric(problem):
+            return left_out_folds(n_rows)
+        folds = draw_folds(cv, problem, split_params)
+        return with_trials(folds, problem, rng) if self.bound == "auto" else folds
+
+    def _search(self, evaluator: Evaluator, space: SearchSpace) -> Subset:
+        return Race(self.bound, private_generator(self.random_state)).run(
+            evaluator, space
+        )
+
+    def _record(self, backend: Backend, winner: Subset, stop_reason: str) -> None:
+        super()._record(backend, winner, stop_reason)
+        labels, entries = backend.problem.layout.labels, backend.archive.races
+        moves = (labels[entry.flipped] for entry in entries)
+        self.races_ = {
+            "race": np.array([entry.race for entry in entries], dtype=int),
+            "move": np.fromiter(moves, dtype=object, count=len(entries)),
+            "n_samples": np.array([entry.n_samples for entry in entries], dtype=int),
+            "score": np.array([entry.score for entry in entries], dtype=float),
+            "outcome": np.array([entry.outcome for entry in entries], dtype=object),
+        }
+
+
+def _shuffled_folds(problem: Problem, groups: Any, rng: np.random.RandomState) -> Any:
+    labelled = is_classifier(problem.estimator) and problem.y is not None
+    stratify = labelled and type_of_target(problem.y) in ("binary", "multiclass")
+    seed = rng.randint(2**31 - 1)
+    if groups is None:
+        kind = StratifiedKFold if stratify else KFold
+        return kind(_N_FOLDS, shuffle=True, random_state=seed)
+    n_folds = max(min(_N_FOLDS, len(np.unique(groups))), 2)
+    kind = StratifiedGroupKFold if stratify else GroupKFold
+    return kind(n_folds, shuffle=True, random_state=seed)
