@@ -5,6 +5,7 @@ from .selectors import (
     BestFirstSelector,
     HoeffdingRaceSelector,
     SequentialFeatureSelector,
+    assess,
 )
 
 __version__ = "0.1.0"
@@ -14,4 +15,5 @@ __all__ = [
     "HoeffdingRaceSelector",
     "LWPRRegressor",
     "SequentialFeatureSelector",
+    "assess",
 ]

@@ -3,11 +3,12 @@
 from ._archive import EMPTY_ROW, ESTIMATE, HIGH, LOW, Archive
 from ._backend import Backend
 from ._evaluator import Evaluator
-from ._folds import Folds, draw_folds, make_splitter
+from ._folds import Folds, draw_folds, k_fold, make_splitter
 from ._left_out import LeftOutBackend, leaving_out_is_cheap, left_out_folds
 from ._limits import Limits, SearchStopped
 from ._losses import row_metric
 from ._problem import Problem
+from ._refit import RefitEngine, fit_and_score, split_params
 from ._samples import Samples
 from ._store import ScoreStore, memory_folder
 from ._subset import Subset, from_bits, pack, unpack
@@ -28,18 +29,22 @@ __all__ = [
     "LeftOutBackend",
     "Limits",
     "Problem",
+    "RefitEngine",
     "Samples",
     "ScoreStore",
     "SearchStopped",
     "Subset",
     "draw_folds",
+    "fit_and_score",
     "from_bits",
+    "k_fold",
     "leaving_out_is_cheap",
     "left_out_folds",
     "make_splitter",
     "memory_folder",
     "pack",
     "row_metric",
+    "split_params",
     "unpack",
     "with_trials",
 ]

@@ -13,6 +13,7 @@ from sklearn.model_selection import (
     StratifiedKFold,
     check_cv,
 )
+from sklearn.utils.multiclass import type_of_target
 
 from .._checks import is_integer, reject
 from ._problem import Problem, Split
@@ -83,3 +84,15 @@ def _split(splitter: Any, problem: Problem, params: dict[str, Any]) -> list[Spli
         Split(rows[np.asarray(train)], rows[np.asarray(test)])
         for train, test in splitter.split(problem.X, problem.y, **params)
     ]
+
+
+def k_fold(
+    problem: Problem, n_folds: int, *, grouped: bool, seed: int | None = None
+) -> Any:
+    """Give the k-fold splitter that suits the target; it shuffles if given a seed."""
+    labelled = is_classifier(problem.estimator) and problem.y is not None
+    if labelled and type_of_target(problem.y) in ("binary", "multiclass"):
+        kind = StratifiedGroupKFold if grouped else StratifiedKFold
+    else:
+        kind = GroupKFold if grouped else KFold
+    return kind(n_folds, shuffle=seed is not None, random_state=seed)

@@ -1,7 +1,13 @@
 """Transformers that choose one subset of features for all rows."""
 
+from ._assess import assess
 from ._best_first import BestFirstSelector
 from ._race import HoeffdingRaceSelector
 from ._sequential import SequentialFeatureSelector
 
-__all__ = ["BestFirstSelector", "HoeffdingRaceSelector", "SequentialFeatureSelector"]
+__all__ = [
+    "BestFirstSelector",
+    "HoeffdingRaceSelector",
+    "SequentialFeatureSelector",
+    "assess",
+]

@@ -124,14 +124,17 @@ class BaseSelector(CallbackSupportMixin, MetaEstimatorMixin, FittedSelector):
             raise
         return self
 
+    def _check_arguments(self) -> None:
+        check_common_arguments(self, self._directions)
+        self._check_own_arguments()
+
     def _restore(self, state: dict[str, Any]) -> None:
         for name in ("n_features_in_", "feature_names_in_"):
             vars(self).pop(name, None)
         vars(self).update(state)
 
     def _fit(self, X: Any, y: Any, params: dict[str, Any]) -> None:
-        check_common_arguments(self, self._directions)
-        self._check_own_arguments()
+        self._check_arguments()
         limits = Limits(self.max_time, self.max_evaluations)
         folder = memory_folder(self.memory)
         X = check_table(self, X, reset=True, accept_sparse="csc")

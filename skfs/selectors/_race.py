@@ -3,15 +3,10 @@
 from typing import Any
 
 import numpy as np
-from sklearn.base import is_classifier
 from sklearn.model_selection import (
     GroupKFold,
-    KFold,
     LeaveOneOut,
-    StratifiedGroupKFold,
-    StratifiedKFold,
 )
-from sklearn.utils.multiclass import type_of_target
 
 from .._checks import check_number, private_generator
 from ..evaluation import (
@@ -22,6 +17,7 @@ from ..evaluation import (
     Problem,
     Subset,
     draw_folds,
+    k_fold,
     leaving_out_is_cheap,
     left_out_folds,
     row_metric,
@@ -165,7 +161,9 @@ default="auto"
             groups = split_params.get("groups")
             if groups is None and n_rows > 1 and leaving_out_is_cheap(problem, exact):
                 return left_out_folds(n_rows)
-            cv = _shuffled_folds(problem, groups, rng)
+            n_units = n_rows if groups is None else len(np.unique(groups))
+            n_folds, seed = max(min(_N_FOLDS, n_units), 2), rng.randint(2**31 - 1)
+            cv = k_fold(problem, n_folds, grouped=groups is not None, seed=seed)
         elif type(cv) is LeaveOneOut and n_rows > 1 and row_metric(problem):
             return left_out_folds(n_rows)
         folds = draw_folds(cv, problem, split_params)
@@ -187,15 +185,3 @@ default="auto"
             "score": np.array([entry.score for entry in entries], dtype=float),
             "outcome": np.array([entry.outcome for entry in entries], dtype=object),
         }
-
-
-def _shuffled_folds(problem: Problem, groups: Any, rng: np.random.RandomState) -> Any:
-    labelled = is_classifier(problem.estimator) and problem.y is not None
-    stratify = labelled and type_of_target(problem.y) in ("binary", "multiclass")
-    seed = rng.randint(2**31 - 1)
-    if groups is None:
-        kind = StratifiedKFold if stratify else KFold
-        return kind(_N_FOLDS, shuffle=True, random_state=seed)
-    n_folds = max(min(_N_FOLDS, len(np.unique(groups))), 2)
-    kind = StratifiedGroupKFold if stratify else GroupKFold
-    return kind(n_folds, shuffle=True, random_state=seed)

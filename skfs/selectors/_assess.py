@@ -1,0 +1,187 @@
+"""Honest scores for a selector, by nested cross-validation."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.utils.parallel import Parallel, delayed
+
+from .._checks import is_integer, reject
+from ..evaluation import RefitEngine, draw_folds, fit_and_score, k_fold, split_params
+from ..features import Label, check_table, take_rows
+from ._base import BaseSelector
+
+_FEATURES_IN_SUMMARY = 15
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Assessment:
+    """What :func:`skfs.assess` found. Print it for a summary.
+
+    Attributes
+    ----------
+    test_scores : ndarray of shape (n_splits,)
+        Scores on rows that the selection never saw.
+    baseline_scores : ndarray of shape (n_splits,)
+        Those of the same estimator with all features.
+    search_scores : ndarray of shape (n_splits,)
+        Each selection's own ``best_score_``, to show its optimism.
+    subsets : list of tuple
+        The features selected in each split.
+    frequencies : dict
+        For each feature, in X's order, the share of splits that selected it.
+    stability : float
+        The index of Nogueira, Sechidis and Brown (2018): 1 when all splits select the
+        same, about 0 when they agree only by chance.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> from skfs import SequentialFeatureSelector, assess
+    >>> selector = SequentialFeatureSelector(GaussianNB(), n_features_to_select=4)
+    >>> assess(selector, *load_iris(return_X_y=True)).stability
+    1.0
+    """
+
+    test_scores: np.ndarray
+    baseline_scores: np.ndarray
+    search_scores: np.ndarray
+    subsets: list[tuple[Label, ...]]
+    frequencies: dict[Label, float]
+    stability: float
+
+    def __repr__(self) -> str:
+        size = np.mean([len(subset) for subset in self.subsets])
+        scores = {
+            "selected features": self.test_scores,
+            "all features": self.baseline_scores,
+            "difference": self.test_scores - self.baseline_scores,
+            "claimed by the search": self.search_scores,
+        }
+        chosen = [(name, share) for name, share in self.frequencies.items() if share]
+        chosen.sort(key=lambda entry: -entry[1])
+        shown, hidden = chosen[:_FEATURES_IN_SUMMARY], chosen[_FEATURES_IN_SUMMARY:]
+        return "\n".join(
+            [
+                f"Scores over {len(self.subsets)} outer splits (mean +/- deviation)",
+                *(
+                    f"  {name:<22}{values.mean():>10.4g} +/- {values.std():.2g}"
+                    for name, values in scores.items()
+                ),
+                f"Selected {size:.1f} of {len(self.frequencies)} features on average, "
+                f"with stability {self.stability:.2f}",
+                *(f"  {share:>4.0%}  {name}" for name, share in shown),
+                *([f"  and {len(hidden)} more"] if hidden else []),
+            ]
+        )
+
+
+def assess(
+    selector: BaseSelector,
+    X: Any,
+    y: Any = None,
+    cv: Any = 5,
+    *,
+    scoring: Any = None,
+    n_jobs: int | None = None,
+    **params: Any,
+) -> Assessment:
+    """Cross-validate the whole selection, beside a model with all features.
+
+    A selector's ``best_score_`` is the highest of many noisy scores, so it is too
+    high. Here each split selects anew, and is scored on rows that it has not seen.
+
+    Parameters
+    ----------
+    selector : skfs selector
+        It is cloned, and left as it is.
+    X : array-like, sparse matrix or data frame of shape (n_samples, n_features)
+        All rows.
+    y : array-like, default=None
+        The target.
+    cv : int, splitter or iterable, default=5
+        The outer splits. With ``groups``, a number means folds that keep them together.
+    scoring : str or callable, default=None
+        The score to report; None means the selector's.
+    n_jobs : int, default=None
+        How many outer splits run at once.
+    **params : dict
+        As for the selector's ``fit``, such as ``groups`` and ``sample_weight``. They
+        apply to the outer splits and scores too.
+
+    Returns
+    -------
+    assessment : Assessment
+        With ``test_scores``, ``baseline_scores``, ``frequencies`` and ``stability``.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_diabetes
+    >>> from sklearn.linear_model import LinearRegression
+    >>> from skfs import SequentialFeatureSelector, assess
+    >>> X, y = load_diabetes(return_X_y=True)
+    >>> selector = SequentialFeatureSelector(LinearRegression(), n_features_to_select=2)
+    >>> result = assess(selector, X, y)
+    >>> result.frequencies[2], result.frequencies[8]
+    (1.0, 1.0)
+    """
+    if not isinstance(selector, BaseSelector):
+        raise reject("selector", selector, "one of the selectors of skfs")
+    judge = clone(selector)
+    if scoring is not None:
+        judge.set_params(scoring=scoring)
+    judge._check_arguments()
+    X = check_table(judge, X, reset=True, accept_sparse="csr")
+    problem, _ = judge._problem(X, y, params)
+    groups = params.get("groups")
+    if groups is not None and is_integer(cv):
+        cv = k_fold(problem, cv, grouped=True)
+    folds = draw_folds(cv, problem, {} if groups is None else {"groups": groups})
+    outcomes = Parallel(n_jobs)(
+        delayed(_one_split)(selector, X, y, params, RefitEngine(problem, folds), split)
+        for split in range(folds.n_folds)
+    )
+    scores, baselines, claimed, held = map(np.array, zip(*outcomes, strict=True))
+    labels = problem.layout.labels
+    return Assessment(
+        test_scores=scores,
+        baseline_scores=baselines,
+        search_scores=claimed,
+        subsets=[tuple(labels[group] for group in np.flatnonzero(row)) for row in held],
+        frequencies=dict(zip(labels, held.mean(axis=0).tolist(), strict=True)),
+        stability=_stability(held),
+    )
+
+
+def _one_split(
+    selector: BaseSelector,
+    X: Any,
+    y: Any,
+    params: dict[str, Any],
+    engine: RefitEngine,
+    split: int,
+) -> tuple[float, float, float, list[bool]]:
+    train, layout = engine.splits[split].train, engine.problem.layout
+    fitted = clone(selector).set_params(refit=False)
+    fitted.fit(
+        take_rows(X, train),
+        take_rows(y, train),
+        **split_params(params, train, X.shape[0]),
+    )
+    return (
+        fit_and_score(engine, fitted.get_support(indices=True), split),
+        fit_and_score(engine, np.arange(layout.n_columns), split),
+        fitted.best_score_,
+        [fitted.support_[columns[0]] for columns in layout.groups],
+    )
+
+
+def _stability(held: np.ndarray) -> float:
+    if len(held) < 2:
+        return np.nan
+    share = held.mean()
+    if share == 1:
+        return 1.0
+    return float(1 - held.var(axis=0, ddof=1).mean() / (share * (1 - share)))
