@@ -51,7 +51,7 @@ def make_cross(n_samples, n_features, seed, embed=False):
     return X, y
 
 
-def speed_rows(seeds, passes):
+def speed_rows(seeds, passes, tries):
     LWPRRegressor().fit(*make_cross(10, 2, 0))  # compiles
     for n_features, metric, settings, c_rate in SPEED_CASES:
         model = LWPRRegressor(**CROSS_SETTINGS | settings)
@@ -59,7 +59,8 @@ def speed_rows(seeds, passes):
         rates, counts = [], []
         for seed in seeds:
             X, y = make_cross(1000, n_features, seed, embed=True)
-            rates.append(passes * len(X) / timed(model.fit, X, y)[1])
+            seconds = min(timed(model.fit, X, y)[1] for _ in range(tries))
+            rates.append(passes * len(X) / seconds)
             counts.append(model.n_fields_[0])
         yield {
             "Inputs": n_features,
@@ -109,17 +110,18 @@ def accuracy_rows(seeds, n_samples):
 
 def run(report):
     seeds = range(100, 101 if report.quick else 105)
-    passes, n_samples = (2, 200) if report.quick else (20, 2000)
+    passes, tries, n_samples = (2, 1, 200) if report.quick else (20, 5, 2000)
     report.text(f"""
         ### Speed
 
         `fit` makes {passes} passes over 1,000 noisy points of the cross function, on
         the plane or rotated into ten dimensions, with `init_D=50`, `init_alpha=250`,
-        `w_gen=0.2` and no scaling; {len(seeds)} samples. The figures for the authors'
-        C library (1.2.6) are not from this run. They were taken once, on another
-        sample and a similar machine, and varied up to twofold: the ratio is rough.
+        `w_gen=0.2` and no scaling; {len(seeds)} samples, each timed at its best of
+        {tries}. The figures for the authors' C library (1.2.6) are not from this run.
+        They were taken on another sample and a similar machine. Both libraries' rates
+        vary up to twofold with the machine's load, so the ratio is rough.
     """)
-    report.table(speed_rows(seeds, passes))
+    report.table(speed_rows(seeds, passes, tries))
     if not report.quick:
         compiling, loading = start_up_seconds()
         report.text(

@@ -17,7 +17,7 @@ CENTER, MEAN = range(2)
 FACTOR, METRIC, RATE, LOG_RATE, RATE_TRACE = range(5)
 DIRECTION, LOADING, DIRECTION_SUM, LOADING_SUM = range(4)
 # Rows of the scratch array.
-RESIDUAL, SCORE, MISS, DELTA, GRADIENT = range(5)
+RESIDUAL, SCORE, MISS, DELTA, PRODUCT = range(5)
 
 LEAST_ACTIVATION = 0.001  # a field learns nothing from a sample below this
 SETTLED = 0.1  # the share of its limit that a count needs before errors are kept
@@ -224,28 +224,36 @@ def _update_metric(
             largest = max(largest, abs(metrics[k, FACTOR, row, j]))
 
     for i in range(d):
-        row, stop = (0, i + 1) if diagonal else (i, d)
+        scratch[DELTA, i] = x[i] - points[k, CENTER, i]
+    for row in range(metrics.shape[2]):
         along = row_norm = 0.0
-        for j in range(i, stop):
-            scratch[DELTA, j] = x[j] - points[k, CENTER, j]
-            along += metrics[k, FACTOR, row, j] * scratch[DELTA, j]
-            row_norm += metrics[k, FACTOR, row, j] ** 2
-        for j in range(i, stop):
-            size = 0.0
-            for m in range(i, stop):
-                size += metrics[k, FACTOR, row, m] * metrics[k, METRIC, row + m - i, j]
-            change = 2 * along * scratch[DELTA, j]
-            scratch[GRADIENT, j] = damping * (first * slope * change + penalty * size)
+        if not diagonal:
+            for j in range(row, d):
+                along += metrics[k, FACTOR, row, j] * scratch[DELTA, j]
+                row_norm += metrics[k, FACTOR, row, j] ** 2
+        # (M D)[row], before any entry of this row moves.
+        for j in range(row, d):
+            product = metrics[k, FACTOR, row, j] * metrics[k, METRIC, 0, j]
+            if not diagonal:
+                product = 0.0
+                for m in range(row, d):
+                    product += metrics[k, FACTOR, row, m] * metrics[k, METRIC, j, m]
+            scratch[PRODUCT, j] = product
 
-        for j in range(i, stop):
-            gradient = scratch[GRADIENT, j]
+        for j in range(row, d):
+            entry = metrics[k, FACTOR, row, j]
+            if diagonal:
+                along, row_norm = entry * scratch[DELTA, j], entry**2
+            change = 2 * along * scratch[DELTA, j]
+            gradient = damping * (
+                first * slope * change + penalty * scratch[PRODUCT, j]
+            )
             if settings.meta:  # incremental delta-bar-delta
-                change = 2 * along * scratch[DELTA, j]
-                size = metrics[k, METRIC, row + j - i, j] + row_norm
+                size = metrics[k, METRIC, 0 if diagonal else j, j] + row_norm + entry**2
                 curvature = damping * (
                     first * (bend * change**2 + 2 * slope * scratch[DELTA, j] ** 2)
                     + second * (slope * change) ** 2
-                    + penalty * (size + metrics[k, FACTOR, row, j] ** 2)
+                    + penalty * size
                 )
                 trace = metrics[k, RATE_TRACE, row, j]
                 move = min(max(settings.meta_rate * gradient * trace, -0.1), 0.1)
