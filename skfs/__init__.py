@@ -1,19 +1,40 @@
 """Feature selection and per-row feature buying for scikit-learn."""
 
+from . import datasets, search
+from .acquisition import (
+    FetchError,
+    SequentialFeatureClassifier,
+    SequentialFeatureRegressor,
+    export_policy,
+    make_net_reward_scorer,
+    mean_cost_scorer,
+)
 from .lwpr import LWPRRegressor
 from .selectors import (
     BestFirstSelector,
     HoeffdingRaceSelector,
+    ProbabilisticWrapperSelector,
     SequentialFeatureSelector,
     assess,
+    relevance,
 )
 
 __version__ = "0.1.0"
 
 __all__ = [
     "BestFirstSelector",
+    "FetchError",
     "HoeffdingRaceSelector",
     "LWPRRegressor",
+    "ProbabilisticWrapperSelector",
+    "SequentialFeatureClassifier",
+    "SequentialFeatureRegressor",
     "SequentialFeatureSelector",
     "assess",
+    "datasets",
+    "export_policy",
+    "make_net_reward_scorer",
+    "mean_cost_scorer",
+    "relevance",
+    "search",
 ]

@@ -66,7 +66,7 @@ class Racetrack:
         losses = np.empty((started, 0))
         for look, block in enumerate(blocks, start=1):
             losses = np.hstack([losses, samples.draw(field, block)])
-            works = np.isfinite(losses).all(axis=1)
+            works = np.isfinite(losses.sum(axis=1))
             failed += [one for one, ok in zip(field, works, strict=True) if not ok]
             field, losses = self._cut(field, losses, works, "failed")
             if len(field) > 1 and look < len(blocks):

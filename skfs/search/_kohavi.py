@@ -24,7 +24,8 @@ def plain_best_first(
             children += [child for child in compounds if child.bits not in seen]
         seen.update(child.bits for child in children)
         frontier.add(children)
-        champion = evaluator.best(sorted(children, key=len))
+        children.sort(key=len)
+        champion = evaluator.best(children)
         stale += 1
         if champion is not None and _replaces(evaluator, space, champion, best):
             best, stale = champion, 0

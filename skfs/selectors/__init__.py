@@ -2,12 +2,16 @@
 
 from ._assess import assess
 from ._best_first import BestFirstSelector
+from ._probabilistic import ProbabilisticWrapperSelector
 from ._race import HoeffdingRaceSelector
+from ._relevance import relevance
 from ._sequential import SequentialFeatureSelector
 
 __all__ = [
     "BestFirstSelector",
     "HoeffdingRaceSelector",
+    "ProbabilisticWrapperSelector",
     "SequentialFeatureSelector",
     "assess",
+    "relevance",
 ]

@@ -130,8 +130,8 @@ class BaseSelector(CallbackSupportMixin, MetaEstimatorMixin, FittedSelector):
 
     def _restore(self, state: dict[str, Any]) -> None:
         for name in ("n_features_in_", "feature_names_in_"):
-            vars(self).pop(name, None)
-        vars(self).update(state)
+            self.__dict__.pop(name, None)
+        self.__dict__.update(state)
 
     def _fit(self, X: Any, y: Any, params: dict[str, Any]) -> None:
         self._check_arguments()
@@ -286,7 +286,7 @@ class BaseSelector(CallbackSupportMixin, MetaEstimatorMixin, FittedSelector):
     def _record(self, backend: Backend, winner: Subset, stop_reason: str) -> None:
         archive, layout = backend.archive, backend.problem.layout
         for stale in ("cv_results_", "estimator_"):
-            vars(self).pop(stale, None)
+            self.__dict__.pop(stale, None)
         row = np.array([archive.row_of(winner.bits)])
         self._layout = layout
         self._results = compact_results(archive, layout.n_groups)
