@@ -4,6 +4,7 @@ from functools import cache, partial
 from typing import Any
 
 import numpy as np
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from ._metrics import EVERY_ROW, ClassificationMetric, Rows, check_scoring
 from ._normal_equations import NormalEquationsModel, Window, mean_drift, sum_rounding
@@ -52,7 +53,7 @@ class DiscriminantModel(NormalEquationsModel):
                 raise Declined("priors must be positive, one for each class of a fold")
             if abs(self._priors.sum() - 1) > 4 * fold.eps:
                 raise Declined("priors do not sum to 1")
-        self._divisor = n_rows - len(trained) * _is_unbiased(type(estimator))
+        self._divisor = n_rows - len(trained) * _is_unbiased()
 
         rounding = sum_rounding(fold)
         self._levels = np.log(self._priors)
@@ -121,8 +122,8 @@ class DiscriminantModel(NormalEquationsModel):
     def _keeps_all_directions(self, window: Window, solutions: Solutions) -> np.ndarray:
         """Find where the class means spread clearly in every direction they span."""
         sides = window.equations.sides.T[solutions.members]
-        with np.errstate(all="ignore"):
-            between = solutions.coef @ sides * np.outer(*[np.sqrt(self._priors)] * 2)
+        root = np.sqrt(self._priors)
+        between = solutions.coef @ sides * np.outer(root, root)
         between[~np.isfinite(between).all(axis=(1, 2))] = 0
         variances = np.linalg.eigvalsh(between)
         n_kept = (variances > (4 * self._tol**2 + 1e-13) * variances[:, -1:]).sum(
@@ -132,7 +133,9 @@ class DiscriminantModel(NormalEquationsModel):
 
 
 @cache
-def _is_unbiased(analysis: Any) -> bool:
+def _is_unbiased() -> bool:
     """Find out if the covariance is divided by n - n_classes, or by n."""
-    fitted = analysis().fit([[0.0], [2.0], [1.0], [3.0]], [0, 0, 1, 1])
+    fitted = LinearDiscriminantAnalysis().fit(
+        [[0.0], [2.0], [1.0], [3.0]], [0, 0, 1, 1]
+    )
     return bool(fitted.coef_[0, 0] < 0.75)  # 1 / variance, which is 2 or else 1

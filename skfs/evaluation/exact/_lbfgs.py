@@ -243,7 +243,7 @@ def retrace(
     origin, gradient, old_gradient, direction = work[0], work[1], work[2], work[3]
     start = best = (0.0, 0.0, 0.0)
     step, far, least, most, gap, old_gap = 0.0, np.nan, 0.0, 0.0, 0.0, 0.0
-    n_iter = n_trials = n_evaluations = np.intp(0)
+    n_iter = n_trials = n_evaluations = 0
     tilted = True
 
     while True:
@@ -303,7 +303,7 @@ def retrace(
         if steepest <= objective.tol:
             return CONVERGED, n_evaluations
 
-        _find_direction(gradient, moves, turns, curvatures, n_iter, direction)
+        _find_direction(gradient, moves, turns, curvatures, np.intp(n_iter), direction)
         slope = length = 0.0
         for p in range(size):
             direction[p] *= 1 + noise * _dither(seed + 1 + size + p)

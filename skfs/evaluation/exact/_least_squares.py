@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import is_classifier
+from sklearn.linear_model import LinearRegression
 
 from ._class_weight import training_weights
 from ._linear_responses import mean_squared_errors, measure_reach
@@ -94,7 +95,9 @@ class LeastSquaresModel(NormalEquationsModel):
             self._levels = targets @ self._share * self._centred
             self._targets = targets - self._levels[:, None]
             deviation = np.sqrt(np.square(self._targets) @ self._share)
-            drift = mean_drift(fold, self._levels, deviation, n_rows)
+            # NumPy sums a single target pairwise, and several row by row.
+            n_in_turn = n_rows if len(targets) > 1 else 0
+            drift = mean_drift(fold, self._levels, deviation, n_in_turn)
         self._level_error = float(drift.max())
         rounding, norm = sum_rounding(fold), float(deviation.max()) * total**0.5
         offset = float(np.abs(self._levels).max()) * total**0.5
@@ -112,7 +115,7 @@ class LeastSquaresModel(NormalEquationsModel):
         else:
             self._max_size = n_rows + 64
             keep, drop = self._max_size * fold.eps, (n_rows - 1) * _EPS
-            if _cuts_off_at_tol(type(estimator)):
+            if _cuts_off_at_tol():
                 keep = drop = float(estimator.tol)
             self._solver = solver._replace(
                 mixing=rounding, keep=keep, drop=drop, relative=1.0
@@ -170,9 +173,8 @@ class LeastSquaresModel(NormalEquationsModel):
     def left_out_losses(
         self, base: np.ndarray, changes: Changes, rows: np.ndarray
     ) -> np.ndarray:
-        answer = np.empty((3, len(changes.adds), len(rows)))
         if self._weight is not None:  # class weights, which may change with the rows
-            return mark_unsure(answer, slice(None))
+            return mark_unsure(np.empty((3, len(changes.adds), len(rows))), slice(None))
         return self._answer(
             base,
             changes,
@@ -199,22 +201,21 @@ class LeastSquaresModel(NormalEquationsModel):
         fold = self._fold
         if window.moments is None:
             weight = np.ones(1) if fold.test_weight is None else fold.test_weight
-            test = np.vstack([window.test, fold.y_test - self._levels])
-            with np.errstate(all="ignore"):
-                test *= np.sqrt(weight / (weight.mean() * test.shape[1]))
-                window.moments = test @ test.T
+            target = fold.y_test - self._levels
+            test = np.vstack([window.test, np.ones(len(target)), target])
+            test *= np.sqrt(weight / (weight.mean() * len(target)))
+            window.moments = test @ test.T
         losses = np.empty((3, len(solutions.sizes)))
         mean_squared_errors(
             solutions,
             window.moments,
             window.equations.drift,
-            4 * fold.eps,
-            self._level_error,
+            self._solver,
             losses,
         )
         scores = self._metric.of_mean_losses(losses)
         if not self._solver.tol and losses[1].min() <= 0:
-            for c in np.flatnonzero((losses[1] <= 0) & np.isfinite(scores[0])):
+            for c in np.flatnonzero((losses[1] <= 0) & np.isfinite(scores[0])).tolist():
                 scores[:, c] = self._score_perfect_fit(window, solutions, c)
         return scores
 
@@ -239,20 +240,19 @@ class LeastSquaresModel(NormalEquationsModel):
         values, errors = self._respond(window, solutions, test)
         leverage, reach, spread = _reach(window, solutions, test)
         targets = self._targets[:, rows] + self._levels[:, None]
-        with np.errstate(all="ignore"):
-            # Leaving a row out magnifies the inverse, and so every error, by 1 / room.
-            room = 1 - self._centred / len(y) - leverage
-            residuals = (targets - values) / room[:, None]
-            largest = np.abs(residuals).max(axis=1)
-            wobble = solutions.roughness[:, None] * (1 + 2 * spread) ** 2
-            errors *= 2 + 2 * largest * spread / solver.target_norm
-            errors += largest * wobble
-            if solver.tol:
-                lengths = np.linalg.norm(test, axis=0)
-                pull = 2 * lengths * np.abs(self._targets[:, rows]).max(axis=0)
-                errors += reach * (solutions.residual[:, None] + solver.tol * pull)
-            errors /= room
-            sure = (room > solutions.strain[:, None] + 4 * wobble) & (errors < np.inf)
+        # Leaving a row out magnifies the inverse, and so every error, by 1 / room.
+        room = 1 - self._centred / len(y) - leverage
+        residuals = (targets - values) / room[:, None]
+        largest = np.abs(residuals).max(axis=1)
+        wobble = solutions.roughness[:, None] * (1 + 2 * spread) ** 2
+        errors *= 2 + 2 * largest * spread / solver.target_norm
+        errors += largest * wobble
+        if solver.tol:
+            lengths = np.linalg.norm(test, axis=0)
+            pull = 2 * lengths * np.abs(self._targets[:, rows]).max(axis=0)
+            errors += reach * (solutions.residual[:, None] + solver.tol * pull)
+        errors /= room
+        sure = (room > solutions.strain[:, None] + 4 * wobble) & (errors < np.inf)
         if isinstance(self._metric, ClassificationMetric):
             sure &= np.bincount(y)[y[rows]] > 1  # or else the class goes with the row
         values = np.where(sure[:, None], targets - residuals, 0.0)
@@ -273,9 +273,9 @@ def _iterates(ridge: Any, sparse: bool) -> bool:
 
 
 @cache
-def _cuts_off_at_tol(regression: Any) -> bool:
+def _cuts_off_at_tol() -> bool:
     """Find out if singular values are dropped below ``tol``, or below n * eps."""
-    probe = regression(fit_intercept=False)
+    probe = LinearRegression(fit_intercept=False)
     if "tol" not in probe.get_params():
         return False
     return probe.set_params(tol=0.1).fit(np.diag([1, 0.01]), [1, 1]).rank_ == 1

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..._jit import vector_kernel
-from ._sweep import Solutions
+from ._sweep import Solutions, Solver
 
 _EPS = 2.0**-52
 
@@ -81,23 +81,23 @@ def mean_squared_errors(
     solutions: Solutions,
     moments: np.ndarray,
     drift: np.ndarray,
-    rounding: float,
-    level_error: float,
+    solver: Solver,
     out: np.ndarray,
 ) -> None:
     """Fill (3, n_changes) with bounds on the mean squared error, in O(k^2) each.
 
-    ``moments`` holds the mean products of the test columns, the target last. With
-    g the mean of x times the residual, an error d in the coefficients adds
-    ``-2 g . d + d' moments d``.
+    ``moments`` holds the mean products of the test columns, then of a column of
+    ones and of the target. With g the mean of x times the residual, an error d in
+    the coefficients adds ``-2 g . d + d' moments d``; the intercept's is ``shift``.
     """
     members, sizes, coef, error, tableau = solutions[:5]
-    target = len(moments) - 1
+    ones, target = len(moments) - 2, len(moments) - 1
     slope = np.empty(members.shape[1])
     for c in range(len(sizes)):
         size = sizes[c]
         loss = moments[target, target]
-        scale, shift, linear, spread = np.sqrt(loss), level_error, 0.0, 0.0
+        scale, shift, bias = np.sqrt(loss), solver.target_drift, moments[ones, target]
+        linear = spread = 0.0
         for j in range(size):
             column, w = members[c, j], coef[c, 0, j]
             g = moments[target, column]
@@ -108,9 +108,13 @@ def mean_squared_errors(
             norm = np.sqrt(moments[column, column])
             scale += norm * abs(w)
             shift += 2 * drift[column] * abs(w) if w else 0.0
+            bias -= w * moments[ones, column]
             linear += abs(g) * error[c, j]
             spread += norm * error[c, j]
-        shift += rounding * scale
+        linear += abs(bias) * shift
+        spread += shift
+        # Each prediction is rounded too, means and all; shift / rounding bounds those.
+        blur = solver.eps * (4 + np.sqrt(size)) * (scale + shift / solver.rounding)
 
         if solutions.residual[c]:  # then d = inverse @ r, for any r that short
             inverse, block = np.empty((size, size)), np.empty((size, size))
@@ -131,9 +135,9 @@ def mean_squared_errors(
             spread += solutions.residual[c] * np.sqrt(np.sqrt(length))
 
         own = 256 * _EPS * scale * scale
-        margin = own + 2 * linear + 2 * shift * (np.sqrt(abs(loss) + own) + spread)
+        margin = own + 2 * linear + 2 * blur * (np.sqrt(abs(loss) + own) + spread)
         if not solutions.strain[c] < 1:
             margin = np.inf
         out[0, c] = loss
         out[1, c] = loss - margin
-        out[2, c] = loss + margin + spread * spread + shift * shift
+        out[2, c] = loss + margin + spread * spread + blur * blur

@@ -20,7 +20,8 @@ _RESPONSE_CELLS = 2**17
 _WINDOW_COLUMNS = 96
 _NOISE = 3e-14  # shakes a second run well beyond what rounding does
 _SAFETY = 100  # times the gap between the two runs
-_SHORT_RUN, _TAME_SCALE, _SHORT_RUN_ERROR = 24, 30, 1e-7
+_SHORT_RUN, _TAME_SCALE = 20, 30  # evaluations, and a root mean square
+_LEAST_ERROR = 1e-6  # relative; a hundred times the worst seen in such runs
 _USELESS_ERROR = 0.05  # in log odds
 _PATIENCE = 4
 
@@ -102,7 +103,8 @@ class LogisticModel:
             step = min(step, max(_WINDOW_COLUMNS, len(base)) // most_added)
         step = max(step, 1)
 
-        credit = _PATIENCE  # what is spent on unsure answers must stay small
+        # A failed try comes on top of a refit, so give up where most of them fail.
+        credit = max(_PATIENCE, len(adds) // 8)
         for start in range(0, len(adds), step):
             stop = min(start + step, len(adds))
             if most_added or not start:
@@ -160,12 +162,12 @@ class LogisticModel:
             size = 1 + np.abs(coef).max(axis=0) @ np.abs(test)
             short = ending == CONVERGED and n_evaluations <= _SHORT_RUN
             if short and objective.scales.take(used).max() <= _TAME_SCALE:
-                return values, _SHORT_RUN_ERROR * size
+                return values, _LEAST_ERROR * size
             shaken = np.empty_like(coef)
             outcome = retrace(objective, used, _NOISE, shaken.ravel())
             error = _SAFETY * np.abs((shaken - coef) @ test).max()
             if outcome == (ending, n_evaluations) and error < _USELESS_ERROR:
-                return values, error + _SHORT_RUN_ERROR * size
+                return values, error + _LEAST_ERROR * size
         # The real run may take other steps, so it needs time to spare.
         in_time = ending == CONVERGED and 2 * n_evaluations <= objective.max_iter
         if self._n_targets > 1 or not in_time:

@@ -77,11 +77,8 @@ class NormalEquationsModel:
         n_rows, n_columns = fold.X_train.shape
         self._whole = None
         if n_columns <= max(256, min(n_rows, 1024)):
-            self._whole = self._quiet_window(slice(None))
-
-    def _quiet_window(self, columns: np.ndarray | slice) -> Window:
-        with np.errstate(all="ignore"):  # what overflows ends as an unsure answer
-            return self._window(columns)
+            with np.errstate(all="ignore"):
+                self._whole = self._window(slice(None))
 
     def _answer(
         self,
@@ -98,7 +95,16 @@ class NormalEquationsModel:
         answer = np.empty((3, len(adds), *shape))
         if len(base) > self._max_size or not len(adds):
             return mark_unsure(answer, slice(None))
-        most_added = int(((offsets[1:] - offsets[:-1]) * adds).max())
+        lengths = offsets[1:] - offsets[:-1]
+        most_added = int((lengths * adds).max())
+        if len(base) + most_added > self._max_size:
+            small = len(base) + lengths * adds <= self._max_size
+            kept = columns[offsets[0] : offsets[-1]][np.repeat(small, lengths)]
+            rest = Changes(kept, np.append(0, lengths[small].cumsum()), adds[small])
+            answer[:, small] = self._answer(
+                base, rest, evaluate, n_rows=n_rows, shape=shape, inverses=inverses
+            )
+            return mark_unsure(answer, ~small)
         width = len(base) + most_added
         step = _RESPONSE_CELLS // (len(self._levels) * max(n_rows, width))
         if inverses:
@@ -115,7 +121,8 @@ class NormalEquationsModel:
                 own_columns = columns[bounds[0] : bounds[-1]]
                 seen = np.union1d(base, own_columns)
                 if most_added or window is None:
-                    window = self._quiet_window(seen)
+                    with np.errstate(all="ignore"):
+                        window = self._window(seen)
                 own_base = np.searchsorted(seen, base)
                 own_columns = np.searchsorted(seen, own_columns)
                 bounds = bounds - bounds[0]
@@ -131,7 +138,8 @@ class NormalEquationsModel:
                 piece,
                 solutions,
             )
-            answer[:, start : start + step] = evaluate(window, solutions)
+            with np.errstate(all="ignore"):  # what overflows ends as an unsure answer
+                answer[:, start : start + step] = evaluate(window, solutions)
         return answer
 
     def _respond(

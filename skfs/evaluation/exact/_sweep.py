@@ -174,14 +174,14 @@ def _find_null_space(
     Give how far from null they are: the sums of q' A q, of
     |A q| and of the squared drifts along q.
     """
-    n_null, variance, leak, drifted = np.intp(0), 0.0, 0.0, 0.0
+    n_null, variance, leak, drifted = 0, 0.0, 0.0, 0.0
     for j in range(size):
         if active[j] == swept[j]:
             continue
         for i in range(size):
             vector[i] = -tableau[j, i] * swept[i]
         vector[j] = 1.0
-        _project(vector, size, null, n_null)
+        _project(vector, size, null, np.intp(n_null))
         _multiply(gram, size, vector, image)
         length = form = image_length = along = 0.0
         for i in range(size):
