@@ -1,0 +1,19 @@
+"""Displays of selections and purchases. They need matplotlib."""
+
+from ._cost_curve import CostCurveDisplay
+from ._frequencies import SelectionFrequencyDisplay
+from ._learning import PolicyLearningDisplay
+from ._patches import PatchDisplay
+from ._purchases import PurchaseDisplay
+from ._race import RaceDisplay
+from ._selection_curve import SelectionCurveDisplay
+
+__all__ = [
+    "CostCurveDisplay",
+    "PatchDisplay",
+    "PolicyLearningDisplay",
+    "PurchaseDisplay",
+    "RaceDisplay",
+    "SelectionCurveDisplay",
+    "SelectionFrequencyDisplay",
+]

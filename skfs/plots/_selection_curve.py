@@ -1,0 +1,175 @@
+"""Score against size or cost."""
+
+from typing import Any
+
+import numpy as np
+
+from .._checks import check_option
+from ._canvas import AS_TYPED, add_legend, one_axes, require_fitted, score_name, text_of
+
+_ROOM_FOR_A_NAME = 1 / 25  # of the width
+
+
+class SelectionCurveDisplay:
+    """The best score that a search found at each size or cost.
+
+    Make it with :meth:`from_estimator`. The band is one standard error over the
+    folds. Each point was chosen for its score, so the curve is optimistic.
+
+    Parameters
+    ----------
+    x : ndarray of shape (n_points,)
+        Sizes or costs, rising.
+    scores, errors : ndarray of shape (n_points,)
+        The mean scores, and their standard errors.
+    subsets : list of tuple
+        The features at each point.
+    selected : (float, float)
+        The size or cost, and the score, of the subset that was selected.
+    by : {"n_features", "cost"}, default="n_features"
+    score_name : str, default="Score"
+
+    Attributes
+    ----------
+    line_ : matplotlib Line2D
+    ax_ : matplotlib Axes
+    figure_ : matplotlib Figure
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_diabetes
+    >>> from sklearn.linear_model import LinearRegression
+    >>> from skfs import SequentialFeatureSelector
+    >>> from skfs.plots import SelectionCurveDisplay
+    >>> selector = SequentialFeatureSelector(LinearRegression(), n_features_to_select=3)
+    >>> selector = selector.fit(*load_diabetes(return_X_y=True))
+    >>> SelectionCurveDisplay.from_estimator(selector).x
+    array([1, 2, 3])
+    """
+
+    def __init__(
+        self,
+        *,
+        x: np.ndarray,
+        scores: np.ndarray,
+        errors: np.ndarray,
+        subsets: list[tuple[Any, ...]],
+        selected: tuple[float, float],
+        by: str = "n_features",
+        score_name: str = "Score",
+    ) -> None:
+        self.x = x
+        self.scores = scores
+        self.errors = errors
+        self.subsets = subsets
+        self.selected = selected
+        self.by = by
+        self.score_name = score_name
+
+    @classmethod
+    def from_estimator(
+        cls,
+        estimator: Any,
+        *,
+        by: str = "n_features",
+        ax: Any = None,
+        name: str | None = None,
+    ) -> "SelectionCurveDisplay":
+        """Draw the curve of a fitted selector.
+
+        Parameters
+        ----------
+        estimator : fitted skfs selector
+        by : {"n_features", "cost"}, default="n_features"
+            By cost, only the subsets that beat all cheaper ones are shown.
+        ax : matplotlib Axes, default=None
+        name : str, default=None
+            For the legend, when curves share their axes.
+
+        Returns
+        -------
+        display : SelectionCurveDisplay
+        """
+        require_fitted(estimator, "path_", "one of the selectors of skfs")
+        check_option("by", by, ("n_features", "cost"))
+        results = estimator.cv_results_
+        x, means = results[by], results["mean_test_score"]
+        shown = results["best_at_cost" if by == "cost" else "complete"]
+        rows = np.flatnonzero(shown & np.isfinite(means))
+        rows = rows[np.lexsort((-means[rows], x[rows]))]
+        rows = rows[np.unique(x[rows], return_index=True)[1]]
+        freedom = np.maximum(results["n_splits"][rows] - 1, 1)
+
+        layout = estimator._layout
+        groups = set(layout.group_of_column()[estimator.support_].tolist())
+        selected = layout.cost(groups) if by == "cost" else len(groups)
+        return cls(
+            x=x[rows],
+            scores=means[rows],
+            errors=results["std_test_score"][rows] / np.sqrt(freedom),
+            subsets=list(results["features"][rows]),
+            selected=(selected, estimator.best_score_),
+            by=by,
+            score_name=score_name(estimator),
+        ).plot(ax, name=name)
+
+    def plot(
+        self, ax: Any = None, *, name: str | None = None
+    ) -> "SelectionCurveDisplay":
+        """Draw again.
+
+        Parameters
+        ----------
+        ax : matplotlib Axes, default=None
+        name : str, default=None
+            For the legend. Without one, features are named where there is room.
+
+        Returns
+        -------
+        self : SelectionCurveDisplay
+        """
+        self.ax_ = ax = one_axes(ax)
+        self.figure_ = ax.figure
+        by_cost = self.by == "cost"
+        # Between two costs, nothing better than the cheaper subset can be had.
+        style, step = ("steps-post", "post") if by_cost else ("default", None)
+        (self.line_,) = ax.plot(
+            self.x, self.scores, marker="o", ms=4, drawstyle=style, label=name
+        )
+        color = self.line_.get_color()
+        low, high = self.scores - self.errors, self.scores + self.errors
+        ax.fill_between(self.x, low, high, color=color, alpha=0.2, lw=0, step=step)
+        is_listed = any(line.get_label() == "selected" for line in ax.lines)
+        label = None if is_listed else "selected"
+        ax.plot(*self.selected, "o", ms=11, mfc="none", color="black", label=label)
+        gaps = np.diff(self.x)
+        if name is None and (gaps >= _ROOM_FOR_A_NAME * gaps.sum()).all():
+            self._name_changes(ax)
+        ax.set_xlabel("Cost" if by_cost else "Number of features")
+        ax.set_ylabel(f"{self.score_name}, cross-validated", **AS_TYPED)
+        ax.xaxis.get_major_locator().set_params(integer=not by_cost, min_n_ticks=1)
+        add_legend(ax)
+        return self
+
+    def _name_changes(self, ax: Any) -> None:
+        """Write beside each point how its subset differs from the one before."""
+        previous: tuple[Any, ...] = ()
+        middle = np.mean(ax.get_ylim())
+        for x, score, subset in zip(self.x, self.scores, self.subsets, strict=True):
+            changes = [f"+ {text_of(new)}" for new in subset if new not in previous]
+            changes += [f"- {text_of(old)}" for old in previous if old not in subset]
+            previous = subset
+            if len(changes) <= 3:
+                below = score > middle
+                ax.annotate(
+                    "  ".join(changes),
+                    (x, score),
+                    (0, -9 if below else 9),
+                    textcoords="offset points",
+                    rotation=90,
+                    ha="center",
+                    va="top" if below else "bottom",
+                    size="small",
+                    in_layout=False,
+                    **AS_TYPED,
+                )
