@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+_SCALARS = {bool, int, float, str, type(None), np.float64}
+
 
 class FoldCache:
     """What was prepared for each split, by the split's identity."""
@@ -23,7 +25,7 @@ class FoldCache:
         if entry is not None:
             return entry[1]
         prepared = prepare(split)
-        size = _array_bytes(prepared, set())
+        size = _array_bytes(prepared)
         with self._lock:
             # Splits come round in turn, so dropping the oldest would never give a
             # hit. The newest goes instead.
@@ -35,15 +37,20 @@ class FoldCache:
         return prepared
 
 
-def _array_bytes(value: Any, seen: set[int]) -> int:
-    """Add up the arrays that ``value`` keeps alive."""
-    if isinstance(value, np.ndarray) and isinstance(value.base, np.ndarray):
-        value = value.base
-    if id(value) in seen or callable(value):
-        return 0
-    seen.add(id(value))
-    if isinstance(value, np.ndarray):
-        return value.nbytes
-    if not isinstance(value, tuple | list):
-        value = getattr(value, "__dict__", {}).values()
-    return sum(_array_bytes(part, seen) for part in value)
+def _array_bytes(prepared: Any) -> int:
+    """Add up the arrays that ``prepared`` keeps alive."""
+    total, seen, waiting = 0, set(), [prepared]
+    while waiting:
+        value = waiting.pop()
+        if isinstance(value, np.ndarray) and isinstance(value.base, np.ndarray):
+            value = value.base
+        if id(value) in seen:
+            continue
+        seen.add(id(value))
+        if isinstance(value, np.ndarray):
+            total += value.nbytes
+        elif not callable(value):
+            listed = isinstance(value, (tuple, list))
+            parts = value if listed else getattr(value, "__dict__", {}).values()
+            waiting += [part for part in parts if type(part) not in _SCALARS]
+    return total

@@ -12,12 +12,14 @@ import numpy as np
 from ._registry import sklearn_name
 
 _DOUBLE_EPS = float(np.finfo(np.float64).eps)
+# Scaling magnifies rounding by a column's size over its range.
+_LEAST_RANGE = 1e-3
 
 
 def nearly_constant(values: np.ndarray, eps: float) -> np.ndarray:
     """Find the columns in which scaling would blow rounding errors up."""
     low, high = np.fmin.reduce(values, axis=0), np.fmax.reduce(values, axis=0)
-    return high - low < np.cbrt(eps) * np.maximum(-low, high)
+    return high - low < max(np.cbrt(eps), _LEAST_RANGE) * np.maximum(-low, high)
 
 
 def centres_on_noise(values: np.ndarray) -> np.ndarray:
@@ -31,9 +33,11 @@ def imputes_rounded_mean(
     means: np.ndarray, train: np.ndarray, test: np.ndarray, eps: float
 ) -> np.ndarray:
     """Find the imputed columns that now hold a mean whose last bit may vary."""
-    filled = train == means
-    used = filled.any(axis=0) | (test == means).any(axis=0)
-    return used & ~_sum_exactly(np.where(filled, 0, train), eps)
+    with np.errstate(over="ignore"):
+        single = means.astype(np.float32)  # as a float32 column stores them
+    filled, filled_test = ((means == X) | (single == X) for X in (train, test))
+    used = filled.any(axis=0) | filled_test.any(axis=0)
+    return used & ~_sum_exactly(np.where(filled, np.ceil(train), train), eps)
 
 
 def _sum_exactly(values: np.ndarray, eps: float) -> np.ndarray:

@@ -22,6 +22,8 @@ from ._protocol import Declined
 from ._registry import check_fit, sklearn_name
 from ._transformers import Trait, find_traits, makes_sparse, takes_sparse
 
+_ONE_CELL = np.zeros((1, 1))
+
 
 class Step(NamedTuple):
     """One transformer."""
@@ -152,11 +154,16 @@ class _Planner:
             raise Declined(
                 "A ColumnTransformer gets columns that are no longer X's own."
             )
-        _check_shell(
+        shell = _check_shell(
             step,
             transformers=[(key, "drop", []) for key, _, _ in step.transformers],
             remainder="drop",
         )
+        if not is_frame(self._X) and is_frame(shell.transform(_ONE_CELL)):
+            raise Declined(
+                "A ColumnTransformer that makes frames of an array fails on some "
+                "subsets, over the names it makes up. Give X as a frame."
+            )
         names = self._names and [self._names[column] for column in given.columns]
         unused = np.ones(len(given.columns), dtype=bool)
         parts, needs_frame = [], False
@@ -210,8 +217,9 @@ def _overlap(branches: list[Branch]) -> bool:
     return sum(map(len, lists)) > len(set().union(*lists))
 
 
-def _check_shell(composite: Any, **emptied: Any) -> None:
+def _check_shell(composite: Any, **emptied: Any) -> Any:
     """Have a composite check its own parameters, with nothing in it to fit."""
     shell = copy(composite)
     vars(shell).update(emptied, verbose=False)
-    check_fit(shell, np.zeros((1, 1)), None)
+    check_fit(shell, _ONE_CELL, None)
+    return shell

@@ -25,6 +25,7 @@ from sklearn.preprocessing import (
 )
 from sklearn.tree import DecisionTreeRegressor
 
+from skfs.evaluation._folds import Folds
 from skfs.evaluation._problem import Split
 from skfs.evaluation._refit import RefitEngine, fit_and_score
 from skfs.evaluation.exact import Declined, ExactEngine
@@ -81,6 +82,11 @@ def ridge_after(*steps):
         (ridge_after(by_column(("passthrough", ["a"]))), {}, "has no names"),
         (ridge_after(by_column(("passthrough", np.ndim))), {}, "must pick a list"),
         (ridge_after(ColumnTransformer([("a", "drop", [0])] * 2)), {}, "not unique"),
+        (
+            ridge_after(by_column(("drop", [0])).set_output(transform="pandas")),
+            {},
+            "as a frame",
+        ),
         (Pipeline([("a__b", StandardScaler()), ("m", Ridge())]), {}, "a__b"),
     ],
 )
@@ -103,7 +109,7 @@ def test_a_scaler_may_not_take_routed_weights():
 def answered(problem, base, changes):
     """Check the intervals against refits, and tell which changes got one."""
     estimate, low, high = ExactEngine(problem).scores(SPLIT, base, changes)
-    refit = RefitEngine(problem, [SPLIT])
+    refit = RefitEngine(problem, Folds([SPLIT], 1, 1))
     for i, columns in enumerate(subsets(base, changes)):
         if np.isnan(estimate[i]):
             assert (low[i], high[i]) == (-np.inf, np.inf)

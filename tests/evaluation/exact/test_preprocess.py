@@ -203,6 +203,8 @@ def test_rounding_noise_is_not_scaled_up():
     assert unsure_columns(StandardScaler(), X) == {0}
     X[::7] = np.nan
     assert unsure_columns(chain(SimpleImputer(), MinMaxScaler()), X) == {0}
+    single = np.where(np.isnan(X), np.nan, Y[:, None] + [0, 1e7, 0]).astype("f4")
+    assert unsure_columns(chain(SimpleImputer(), MinMaxScaler()), single) == {1}
     mixed = pd.DataFrame({"a": (Y + 1e4).astype("f4"), "b": Y.astype("f4"), "c": Y})
     assert unsure_columns(MinMaxScaler(), mixed) == {"a"}
 
