@@ -40,7 +40,7 @@ def add_up(
 
 def _fingerprints(values: np.ndarray, columns: np.ndarray) -> np.ndarray:
     """Hash each cell with its column to 64 bits, so that sums tell rows apart."""
-    bits = values.astype(np.float64).view(np.uint64)
+    bits = (values + 0.0).view(np.uint64)  # as float64, and with -0.0 made 0.0
     bits += (columns[:, None] + 1).astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
     for multiplier in (0xBF58476D1CE4E5B9, 0x94D049BB133111EB):
         bits ^= bits >> np.uint64(31)

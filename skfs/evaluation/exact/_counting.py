@@ -42,8 +42,9 @@ def choose(bounds: np.ndarray) -> np.ndarray:
 def choose_by_sign(values: np.ndarray, errors: np.ndarray) -> np.ndarray:
     """Choose the second of two classes where the decision value is positive."""
     chosen = np.empty((3, len(values), 2, values.shape[1]), bool)
-    for side, threshold in enumerate((0.0, errors, -errors)):
-        np.greater(values, threshold, out=chosen[side, :, 1])
+    np.greater(values, 0.0, out=chosen[0, :, 1])
+    np.greater(values, errors, out=chosen[1, :, 1])
+    np.greater(values, -errors, out=chosen[2, :, 1])
     for own, other in ((0, 0), (1, 2), (2, 1)):
         np.logical_not(chosen[other, :, 1], out=chosen[own, :, 0])
     return chosen

@@ -190,7 +190,7 @@ class ClassificationMetric(_Metric):
             self._defined = bool(self._support.all())
             if not self._defined and scoring != "neg_log_loss":
                 raise Declined(f"{scoring} needs every class among a fold's test rows")
-        if scoring.endswith("_macro") and not self._weight.all():
+        if scoring.endswith("_macro") and not (self._weight.all() or support.all()):
             raise Declined("macro averages count the classes of rows with no weight")
         self._positive = self._find_positive(fold.classes)
 

@@ -16,7 +16,6 @@ BUCKET_SHIFT = 48
 N_BUCKETS = 512
 # Stands in for the infinite weight of a neighbour that may be at no distance.
 HUGE = 1e150
-N_TRIAL_ROWS = 24
 # Beside a row at no distance, weights by distance leave the others nothing.
 UNIFORM, INVERSE, ZEROS_ONLY = range(3)
 
@@ -48,11 +47,11 @@ def _sort_roughly(
     for bucket in range(N_BUCKETS):
         ends[bucket + 1] += ends[bucket]
     for t in range(len(bits)):
-        bucket = np.uint64(bits[t])
-        place = ends[bucket]
-        ends[bucket] = place + 1
+        slot = np.uint64(bits[t])
+        place = ends[slot]
+        ends[slot] = place + 1
         order[place] = t
-        sorted_bits[place] = (bits[t] + first) << BUCKET_SHIFT if bucket else 0
+        sorted_bits[place] = (bits[t] + first) << BUCKET_SHIFT if slot else 0
 
 
 @kernel
@@ -304,8 +303,8 @@ def search(
 
     ``y`` holds class positions, or targets if ``n_classes`` is 0. Query i may not
     take row ``own_rows[i]``. With an empty base, ``first_orders`` sorts the rows by
-    the first column of each change. With ``may_give_up``, a change whose first
-    queries mostly meet crowds of tied rows is left, and marked as not ``alive``: its
+    the first column of each change. With ``may_give_up``, a change whose queries
+    often meet mixed crowds of tied rows is left, and marked as not ``alive``: its
     bounds would be slow to find and too wide to use.
     """
     n_rows, n_changes = len(X), len(adds)
@@ -412,12 +411,10 @@ def search(
                     extremes,
                 )
 
-            if may_give_up and i < N_TRIAL_ROWS:
-                n_doubts[c] += mixed
-                n_visits[c] += n_kept
-                if 2 * n_doubts[c] > N_TRIAL_ROWS and n_visits[c] > (i + 1) * (
-                    4 * k + 16
-                ):
-                    alive[c] = removes[c] = False
-                    n_alive -= 1
+            n_doubts[c] += mixed
+            n_visits[c] += n_kept
+            crowded = n_visits[c] > (i + 1) * (4 * k + 16)
+            if may_give_up and crowded and n_doubts[c] > 8 + i / 4:
+                alive[c] = removes[c] = False
+                n_alive -= 1
     return answer

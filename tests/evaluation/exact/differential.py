@@ -41,6 +41,7 @@ CLASSIFICATION_SCORINGS = [
     "average_precision",
     "neg_log_loss",
 ]
+TWO_CLASS_SCORINGS = ["f1", "precision", "recall", "roc_auc"]
 REGRESSION_SCORINGS = [
     "r2",
     "neg_mean_squared_error",

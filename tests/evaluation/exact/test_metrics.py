@@ -14,6 +14,7 @@ from skfs.evaluation.exact._protocol import Declined, Fold
 from tests.evaluation.exact.differential import (
     CLASSIFICATION_SCORINGS,
     REGRESSION_SCORINGS,
+    TWO_CLASS_SCORINGS,
     random_weights,
 )
 
@@ -50,18 +51,25 @@ def real_score(scoring, estimator, response, y, weight):
     return get_scorer(scoring)(estimator, response, y, sample_weight=weight)
 
 
-@pytest.mark.parametrize("scoring", CLASSIFICATION_SCORINGS)
-@pytest.mark.parametrize("labels", [[0, 1], [1, 2], [0, 1, 2], range(9)], ids=str)
+@pytest.mark.parametrize(
+    ("scoring", "labels"),
+    [
+        (scoring, labels)
+        for scoring in CLASSIFICATION_SCORINGS
+        for labels in ([0, 1], [1, 2], [0, 1, 2], range(9))
+        if len(labels) == 2 or scoring not in TWO_CLASS_SCORINGS
+    ],
+    ids=str,
+)
 def test_decisions_within_their_errors_score_within_the_interval(scoring, labels):
     labels = np.array(labels)
-    if len(labels) > 2 and scoring in ("f1", "precision", "recall", "roc_auc"):
-        return
     rng = np.random.default_rng(0)
     y = np.arange(N_ROWS) % len(labels)
     shape = (1, N_ROWS) if len(labels) == 2 else (1, len(labels), N_ROWS)
     for scale, error, weight in [
         (1, 0, None),
         (1, 0, random_weights(N_ROWS)),
+        (1, 0, random_weights(N_ROWS, 1) + 1),
         (1, 0.3, None),
         (30, 1e-3, random_weights(N_ROWS)),
     ]:
@@ -73,7 +81,8 @@ def test_decisions_within_their_errors_score_within_the_interval(scoring, labels
         real = real_score(scoring, Echo(labels), response, labels[y], weight)
         assert low <= real <= high
         if error == 0 and "ovr" not in scoring:
-            to_the_bit = weight is None and scoring in COUNTED
+            whole = weight is None or not (weight % 1).any()
+            to_the_bit = whole and scoring in COUNTED
             assert high - low <= (0 if to_the_bit else 1e-12)
 
 
