@@ -3,9 +3,15 @@
 Comments give the symbols of the usual statement of the algorithm.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
+
+# Positions within Fields.points, Fields.metrics and Fields.axes.
+CENTER, MEAN = range(2)
+FACTOR, METRIC, RATE, LOG_RATE, RATE_TRACE = range(5)
+DIRECTION, LOADING, DIRECTION_SUM, LOADING_SUM = range(4)
 
 FIELD = np.dtype(
     [
@@ -71,6 +77,13 @@ def _resized(array: np.ndarray, *sizes: int) -> np.ndarray:
     kept = tuple(map(slice, map(min, sizes, array.shape)))
     result[kept] = array[kept]
     return result
+
+
+def reach_of(activation: float, gaussian: bool) -> float:
+    """Return the squared distance at which a field's activation has fallen to this."""
+    if gaussian:
+        return -2 * math.log(activation) if activation > 0 else math.inf
+    return 4 - 4 * math.sqrt(activation)
 
 
 class Settings(NamedTuple):

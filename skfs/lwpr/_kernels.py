@@ -1,4 +1,4 @@
-"""LWPR's inner loops, after Vijayakumar, D'Souza and Schaal (2005).
+"""LWPR's learning rules, after Vijayakumar, D'Souza and Schaal (2005).
 
 The order of the steps and the constants are those of the authors' library, version
 1.2.6, whose results these reproduce. The kernels share one file because numba's cache
@@ -11,31 +11,29 @@ import numpy as np
 from numpy import ndarray
 
 from skfs._jit import kernel
-from skfs.lwpr._fields import Settings
+from skfs.lwpr._fields import (
+    CENTER,
+    DIRECTION,
+    DIRECTION_SUM,
+    FACTOR,
+    LOADING,
+    LOADING_SUM,
+    LOG_RATE,
+    MEAN,
+    METRIC,
+    RATE,
+    RATE_TRACE,
+    Settings,
+)
 
-CENTER, MEAN = range(2)
-FACTOR, METRIC, RATE, LOG_RATE, RATE_TRACE = range(5)
-DIRECTION, LOADING, DIRECTION_SUM, LOADING_SUM = range(4)
 # Rows of the scratch array.
 RESIDUAL, SCORE, MISS, DELTA, PRODUCT = range(5)
 
 LEAST_ACTIVATION = 0.001  # a field learns nothing from a sample below this
+TEMPLATE_SHARE = 0.1  # a new field copies a neighbour activated above this * w_gen
 SETTLED = 0.1  # the share of its limit that a count needs before errors are kept
 SMALL = 1e-10
 TINY = 1e-200  # divisors below this have decayed to nothing
-
-
-@kernel
-def _activation(distance: float, gaussian: bool) -> float:
-    if gaussian:
-        return math.exp(-0.5 * distance)
-    return max(0.0, 1 - 0.25 * distance) ** 2
-
-
-@kernel
-def _reach(activation: float, gaussian: bool) -> float:
-    """Return the squared distance at which the activation has fallen to this."""
-    return -2 * math.log(activation) if gaussian else 4 - 4 * math.sqrt(activation)
 
 
 @kernel
@@ -67,13 +65,6 @@ def _find_near(
         near[n_near], distances[n_near] = k, total
         n_near += total < reach
     return n_near
-
-
-@kernel
-def _n_in_use(field: np.void, projections: ndarray, k: int, n_inputs: int) -> int:
-    """Count a field's projections, less the last while it has seen too little."""
-    n = field["n_projections"]
-    return n if projections[k, n - 1]["count"] > 2 * n_inputs else n - 1
 
 
 @kernel
@@ -312,6 +303,21 @@ def _needs_projection(projections: ndarray, k: int, n: int, threshold: float) ->
 
 
 @kernel
+def _place_field(
+    x: ndarray, metric: ndarray, points: ndarray, metrics: ndarray, k: int
+) -> None:
+    """Centre field ``k`` on ``x``, with the M, D and learning rates of ``metric``."""
+    for j in range(len(x)):
+        points[k, CENTER, j] = x[j]
+        points[k, MEAN, j] = 0.0
+        for i in range(metrics.shape[2]):
+            for part in (FACTOR, METRIC, RATE):
+                metrics[k, part, i, j] = metric[part, i, j]
+            metrics[k, LOG_RATE, i, j] = math.log(metric[RATE, i, j] + SMALL)
+            metrics[k, RATE_TRACE, i, j] = 0.0
+
+
+@kernel
 def _trace(metrics: ndarray, k: int) -> float:
     total = 0.0
     for i in range(metrics.shape[3]):
@@ -338,18 +344,18 @@ def learn(
     projections: ndarray,
     axes: ndarray,
     first_metric: ndarray,
+    reach: float,
     settings: Settings,
 ) -> tuple[int, int]:
     """Learn from ``rows`` in order, until done or until the arrays are full.
 
-    Return the number of rows learned and the new number of fields.
+    Fields beyond the squared distance ``reach`` are passed over. Return the number
+    of rows learned and the new number of fields.
     """
     d = X.shape[1]
     scratch = np.empty((5, d))
     near, distances = np.empty(len(scalars), np.int64), np.empty(len(scalars))
     x = np.empty(d)
-    least = min(LEAST_ACTIVATION, 0.1 * settings.w_gen)
-    reach = _reach(least, settings.gaussian)
     full = False
     for done in range(len(rows)):
         if full or n_fields == len(scalars):
@@ -363,7 +369,8 @@ def learn(
         for i in range(
             _find_near(x, points, metrics, n_fields, reach, near, distances)
         ):
-            k, w = near[i], _activation(distances[i], settings.gaussian)
+            k, q = near[i], distances[i]
+            w = math.exp(-0.5 * q) if settings.gaussian else (1 - 0.25 * q) ** 2
             if w > best_w:
                 best, best_w, second, second_w = k, w, best, best_w
             elif w > second_w:
@@ -379,7 +386,10 @@ def learn(
             if first["count"] > 2 * d:
                 field["trusted"] = 1
             if first["count"] * (1 - first["forgetting"]) > SETTLED:
-                n_used = max(_n_in_use(field, projections, k, d), 1)
+                # A new projection is left out until it has seen enough.
+                n_used = (
+                    n if n == 1 or projections[k, n - 1]["count"] > 2 * d else n - 1
+                )
                 _project(x, points, axes, k, n, scratch)
                 error = target - field["offset"]
                 for r in range(n_used):
@@ -409,27 +419,17 @@ def learn(
                 )
 
         if best_w <= settings.w_gen:
+            close = best_w > TEMPLATE_SHARE * settings.w_gen
+            inherits = close and scalars[best]["trusted"] == 1
             k, field = n_fields, scalars[n_fields]
             n_fields += 1
-            inherits = best_w > 0.1 * settings.w_gen and scalars[best]["trusted"] == 1
             field["offset"] = scalars[best]["offset"] if inherits else target
             field["fit_error"] = 0.0
             field["n_projections"] = field["trusted"] = 0
             for _ in range(scalars[best]["n_projections"] if inherits else min(2, d)):
                 _add_projection(field, projections, axes, k, settings)
-            for j in range(d):
-                points[k, CENTER, j] = x[j]
-                points[k, MEAN, j] = 0.0
-                for i in range(metrics.shape[2]):
-                    for part in range(LOG_RATE):
-                        metrics[k, part, i, j] = (
-                            metrics[best, part, i, j]
-                            if inherits
-                            else first_metric[part, i, j]
-                        )
-                    rate = metrics[k, RATE, i, j]
-                    metrics[k, LOG_RATE, i, j] = math.log(rate + SMALL)
-                    metrics[k, RATE_TRACE, i, j] = 0.0
+            metric = metrics[best] if inherits else first_metric
+            _place_field(x, metric, points, metrics, k)
         elif second_w > settings.w_prune:
             wider = best if _trace(metrics, best) < _trace(metrics, second) else second
             n_fields -= 1
@@ -439,51 +439,3 @@ def learn(
             _copy_field(projections, n_fields, wider)
             _copy_field(axes, n_fields, wider)
     return len(rows), n_fields
-
-
-@kernel
-def predict(
-    X: ndarray,
-    scalars: ndarray,
-    points: ndarray,
-    metrics: ndarray,
-    projections: ndarray,
-    axes: ndarray,
-    gaussian: bool,
-    cutoff: float,
-    mean: ndarray,
-    std: ndarray,
-) -> None:
-    """Blend the trusted fields. Rows that none of them reaches are left as they are."""
-    d = X.shape[1]
-    scratch = np.empty((5, d))
-    near, distances = np.empty(len(scalars), np.int64), np.empty(len(scalars))
-    reach = _reach(max(cutoff, TINY), gaussian)
-    for row in range(len(X)):
-        x = X[row]
-        total = blend = scatter = 0.0
-        for i in range(
-            _find_near(x, points, metrics, len(near), reach, near, distances)
-        ):
-            k, w = near[i], _activation(distances[i], gaussian)
-            field = scalars[k]
-            if not field["trusted"]:
-                continue
-            n_used = max(_n_in_use(field, projections, k, d), 1)
-            _project(x, points, axes, k, n_used, scratch)
-            value, leverage = field["offset"], 0.0
-            for r in range(n_used):
-                value += projections[k, r]["slope"] * scratch[SCORE, r]
-                leverage += scratch[SCORE, r] ** 2 / projections[k, r]["energy"]
-            last = projections[k, n_used - 1]
-            if last["error"] > 0:
-                noise = last["error"] / (last["weight"] - field["degrees"])
-                scatter += w * noise * (1 + w * leverage)
-            # A running variance, which does not cancel where the fields agree.
-            step = value - blend
-            scatter += w * total / (total + w) * step**2
-            total += w
-            blend += w / total * step
-        if total > 0:
-            mean[row] = blend
-            std[row] = math.sqrt(abs(scatter)) / total

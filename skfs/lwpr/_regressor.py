@@ -11,8 +11,9 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from skfs._persistence import VersionedEstimator
 from skfs.lwpr._fields import Fields
-from skfs.lwpr._model import learn, predict
 from skfs.lwpr._parameters import build_first_metric, count_passes, read_settings
+from skfs.lwpr._prediction import predict
+from skfs.lwpr._training import learn
 
 
 class LWPRRegressor(MultiOutputMixin, RegressorMixin, VersionedEstimator):
@@ -208,13 +209,13 @@ class LWPRRegressor(MultiOutputMixin, RegressorMixin, VersionedEstimator):
         inputs = validate_data(self, X, dtype=np.float64, reset=False)
         inputs = _standardize(inputs, self._x_scaling)
         outputs = [
-            predict(Fields(*arrays), inputs, self._gaussian, float(self.cutoff))
+            predict(Fields(*arrays), inputs, self._gaussian, self.cutoff, return_std)
             for arrays in self._fields
         ]
-        mean, std = np.transpose(outputs, (1, 2, 0)) * self._y_scaling[1]
-        shape = (len(inputs), *self._output_shape)
-        mean = (mean + self._y_scaling[0]).reshape(shape)
-        return (mean, std.reshape(shape)) if return_std else mean
+        results = np.stack(outputs, axis=2) * self._y_scaling[1]
+        results[0] += self._y_scaling[0]
+        results = results.reshape(-1, len(inputs), *self._output_shape)
+        return (results[0], results[1]) if return_std else results[0]
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "n_fields_")

@@ -5,8 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from skfs.lwpr import LWPRRegressor
-from skfs.lwpr._fields import Fields
-from skfs.lwpr._kernels import METRIC
+from skfs.lwpr._fields import METRIC, Fields
 
 RNG = np.random.RandomState(0)
 SQUARE = RNG.uniform(-1, 1, (1000, 2))

@@ -1,11 +1,8 @@
-"""Training and querying one output's fields, on scaled float64 arrays."""
+"""Training one output's fields, on scaled float64 arrays."""
 
 import numpy as np
 
-from skfs.lwpr._fields import Fields, Settings
-
-# The standard deviation that the authors' library reports where no field reaches.
-_UNKNOWN_STD = 1e20
+from skfs.lwpr._fields import Fields, Settings, reach_of
 
 
 def learn(
@@ -22,26 +19,17 @@ def learn(
     """
     from skfs.lwpr import _kernels
 
+    least = min(_kernels.LEAST_ACTIVATION, _kernels.TEMPLATE_SHARE * settings.w_gen)
+    reach = reach_of(least, settings.gaussian)
     n_fields = len(fields.scalars)
     while len(rows):
         # The kernel cannot grow its arrays, so it returns when they are full.
         fields = fields.with_room(2 * n_fields + 16, _most_projections(fields) + 1)
         n_learned, n_fields = _kernels.learn(
-            X, y, rows, n_fields, *fields, first_metric, settings
+            X, y, rows, n_fields, *fields, first_metric, reach, settings
         )
         rows = rows[n_learned:]
     return fields.with_room(n_fields, _most_projections(fields))
-
-
-def predict(
-    fields: Fields, X: np.ndarray, gaussian: bool, cutoff: float
-) -> tuple[np.ndarray, np.ndarray]:
-    """Return means, which are 0 where no field reaches, and standard deviations."""
-    from skfs.lwpr import _kernels
-
-    mean, std = np.zeros(len(X)), np.full(len(X), _UNKNOWN_STD)
-    _kernels.predict(X, *fields, gaussian, cutoff, mean, std)
-    return mean, std
 
 
 def _most_projections(fields: Fields) -> int:
