@@ -51,6 +51,8 @@ def main(argv=None, docs=DOCS):
             parser.error(f"no benchmark {name!r}; choose from {', '.join(known)}")
     if arguments.data is not None and not arguments.data.is_dir():
         parser.error(f"--data {arguments.data} is not a folder")
+    if arguments.quick:
+        print("Quick mode: small stand-in data. The figures are no measurement.")
     for name in arguments.names or known:
         run(name, arguments.quick, arguments.data, docs)
 
