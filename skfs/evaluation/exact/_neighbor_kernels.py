@@ -86,7 +86,7 @@ def _order_by_base(
     base: np.ndarray,
     base_cells: np.ndarray,
     farthest: float,
-    columns: np.ndarray,
+    places: np.ndarray,
     offsets: np.ndarray,
     removes: np.ndarray,
     squared: bool,
@@ -107,11 +107,8 @@ def _order_by_base(
         if not removes[c]:
             continue
         removed[:] = 0.0
-        for j in columns[offsets[c] : offsets[c + 1]]:
-            place = 0
-            while base[place] != j:
-                place += 1
-            _add_terms(removed, base_cells[place], query[j], squared)
+        for place in places[offsets[c] : offsets[c + 1]]:
+            _add_terms(removed, base_cells[place], query[base[place]], squared)
         for t in range(len(order)):
             floors[t] = min(floors[t], distances[t] - removed[t])
     _sort_roughly(floors, farthest, order, work[1])
@@ -165,15 +162,16 @@ def _scan_outwards(
     stretch: float,
     slack: float,
     order: np.ndarray,
+    cells: np.ndarray,
     nearest: np.ndarray,
     found: np.ndarray,
 ) -> int:
     """Do the same with no base, going both ways along the sorted first column."""
-    first = moved[0]
+    cell = query[moved[0]]
     middle, end = 0, len(order)
     while middle < end:
         half = (middle + end) // 2
-        if X[order[half], first] < query[first]:
+        if cells[half] < cell:
             middle = half + 1
         else:
             end = half
@@ -181,9 +179,8 @@ def _scan_outwards(
     for step in (1, -1):
         t = middle if step > 0 else middle - 1
         while 0 <= t < len(order):
-            row = order[t]
+            row, distance = order[t], _term(cells[t] - cell, squared)
             t += step
-            distance = _term(X[row, first] - query[first], squared)
             if distance > limit:
                 break
             for at in range(1, len(moved)):
@@ -284,7 +281,9 @@ def search(
     base: np.ndarray,
     base_cells: np.ndarray,
     farthest: float,
+    places: np.ndarray,
     first_orders: np.ndarray,
+    first_cells: np.ndarray,
     columns: np.ndarray,
     offsets: np.ndarray,
     adds: np.ndarray,
@@ -302,10 +301,12 @@ def search(
     """Bound each class's votes, (3, n_changes, n_classes, n_queries), or the mean.
 
     ``y`` holds class positions, or targets if ``n_classes`` is 0. Query i may not
-    take row ``own_rows[i]``. With an empty base, ``first_orders`` sorts the rows by
-    the first column of each change. With ``may_give_up``, a change whose queries
-    often meet mixed crowds of tied rows is left, and marked as not ``alive``: its
-    bounds would be slow to find and too wide to use.
+    take row ``own_rows[i]``. ``places`` finds removed columns in the base. With an
+    empty base, each change's first column comes sorted, as rows and as cells.
+
+    With ``may_give_up``, a change whose queries often meet mixed crowds of tied rows
+    is left, and marked as not ``alive``: its bounds would be slow to find and too
+    wide to use.
     """
     n_rows, n_changes = len(X), len(adds)
     answer = np.zeros((3, n_changes, max(n_classes, 1), len(queries)))
@@ -325,7 +326,7 @@ def search(
                 base,
                 base_cells,
                 farthest,
-                columns,
+                places,
                 offsets,
                 removes,
                 squared,
@@ -365,6 +366,7 @@ def search(
                     stretch,
                     slack,
                     first_orders[c],
+                    first_cells[c],
                     nearest,
                     found,
                 )

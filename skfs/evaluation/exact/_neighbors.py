@@ -121,16 +121,16 @@ class NeighborsModel:
         own_rows = np.full(len(queries), -1)
         if isinstance(rows, np.ndarray):
             queries, own_rows = X[rows], rows.astype(np.intp)
-        elif self._refitting_is_faster(len(base), len(changes.adds)):
+        elif self._refitting_is_faster(len(base), changes):
             shape = () if rows is None else (len(queries),)
             return mark_unsure(np.empty((3, len(changes.adds), *shape)), slice(None))
         base_cells = np.ascontiguousarray(X.take(base, axis=1).T)
 
         def answer(part: Changes) -> np.ndarray:
-            first_orders = np.empty((0, 0), np.uint32)
-            if not len(base):
-                firsts = X.take(part.columns[part.offsets[:-1]], axis=1).T.copy()
-                first_orders = np.argsort(firsts, axis=1).astype(np.uint32)
+            firsts = base[:0] if len(base) else part.columns[part.offsets[:-1]]
+            first_cells = X.take(firsts, axis=1).T.copy()
+            first_orders = np.argsort(first_cells, axis=1).astype(np.uint32)
+            first_cells.sort(axis=1)
             relative, absolute, exact_zeros = self._margins(base, part)
             alive = np.ones(len(part.adds), bool)
             bounds = search(
@@ -141,7 +141,9 @@ class NeighborsModel:
                 base,
                 base_cells,
                 float(self._spans[base].sum()),
+                np.searchsorted(base, part.columns),
                 first_orders,
+                first_cells,
                 *part,
                 relative,
                 absolute,
@@ -157,8 +159,13 @@ class NeighborsModel:
             bounds[:, ~alive] = 1
             return mark_unsure(self._score(bounds, rows), ~alive)
 
-        cells = max(len(queries) * max(self._n_classes, 1), len(X) // 4)
-        return in_chunks(answer, changes, max(_CHUNK_CELLS // cells, 16))
+        return in_chunks(answer, changes, self._chunk_size(len(queries)))
+
+    def _chunk_size(self, n_queries: int) -> int:
+        """Each chunk orders the rows anew, so chunks may grow with X."""
+        X = self._fold.X_train
+        cells = max(n_queries * max(self._n_classes, 1), len(X) // 4)
+        return max(max(_CHUNK_CELLS, X.size // 2) // cells, 16)
 
     def _margins(
         self, base: np.ndarray, changes: Changes
@@ -192,7 +199,7 @@ class NeighborsModel:
         moved = 8 * EPS if self._power == 1 else (8 * EPS) ** 2 / _LEAST_MARGIN
         return relative, absolute + moved * norms, absolute == 0
 
-    def _refitting_is_faster(self, n_base: int, n_changes: int) -> bool:
+    def _refitting_is_faster(self, n_base: int, changes: Changes) -> bool:
         """Weigh our pass over all pairs of rows against a tree for each change.
 
         The figures are rough nanoseconds a query.
@@ -200,9 +207,11 @@ class NeighborsModel:
         if n_base == 0 or n_base > _MOST_TREE_COLUMNS or self._algorithm == "brute":
             return False
         n_train, n_test = len(self._y), len(self._fold.y_test)
-        ours = n_train * (2.5 + 0.1 * n_base)
-        refit = (1e6 + 300 * n_train) / n_test + min(500 * 1.6**n_base, 10 * n_train)
-        return ours > refit * min(n_changes, max(_CHUNK_CELLS // n_test, 16))
+        n_changes = min(len(changes.adds), self._chunk_size(n_test))
+        n_removals = min(np.count_nonzero(~changes.adds), n_changes)
+        ours = n_train * (3.5 + 0.1 * n_base + 0.5 * n_removals)
+        tree = min(400 * 1.6**n_base, 5 * n_train)
+        return bool(ours > n_changes * ((1e6 + 300 * n_train) / n_test + tree))
 
     def _score(self, bounds: np.ndarray, rows: Rows) -> np.ndarray:
         metric = self._metric
