@@ -338,6 +338,11 @@ def solve_changes(
             left = dual * trace + solver.tol * solver.target_norm
             everywhere += left / (2 * np.sqrt(solver.alpha)) + dual * np.sqrt(trace)
             strain += 2 * solver.rounding * trace / solver.alpha
+        if solver.tol:  # conjugate gradients must not stall, overflow or underflow
+            limit = 1e280 if solver.eps < 1e-10 else 1e34
+            strain += solver.eps * trace * inverse_trace
+            strain += (1 + trace) * side_length**2 / limit
+            strain += (1 + inverse_trace) / (solver.tol * side_length) ** 2 / limit
         feedback = drift_feedback = 0.0
         for i in range(size):
             pushed = stretched = 0.0

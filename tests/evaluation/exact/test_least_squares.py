@@ -179,6 +179,15 @@ def test_overflow_and_underflow_spoil_only_their_own_subsets(estimator, factor):
     assert case.check_scores(model_of(case), NOTHING, changes)[1] < 1e-8
 
 
+def test_conjugate_gradients_that_overflow_are_left_to_a_refit():
+    X, y = awkward("plain", n_classes=0)
+    X = (X * [1e9, 1, 1, 1, 1, 1, 1]).astype(np.float32)
+    case = Case(Ridge(solver="sparse_cg"), "r2", X, 100 * y)
+    changes = pack([(True, [0]), (True, [1])])
+    widths = case.check_scores(model_of(case), NOTHING, changes)
+    assert widths[0] == np.inf and widths[1] < 1e-3
+
+
 @pytest.mark.parametrize(
     ("estimator", "is_sparse", "reason"),
     [
