@@ -10,6 +10,7 @@ from sklearn import config_context
 from sklearn.base import clone
 
 from ..features import narrow_estimator, needs_narrowing, take_columns, take_rows
+from ._distinct_rows import predict_distinct
 from ._folds import Folds
 from ._problem import Problem
 from ._scoring import direct_metric, direct_score
@@ -69,7 +70,9 @@ class RefitEngine:
         problem, test = self.problem, self.splits[split].test
         if self.direct_metric is not None:
             weights = take_rows(problem.score_weight, test)
-            score = direct_score(self.direct_metric, y, model.predict(X), weights)
+            score = direct_score(
+                self.direct_metric, y, predict_distinct(model, X), weights
+            )
             if score is not None:
                 return score
         params = split_params(problem.score_params, test, problem.X.shape[0])

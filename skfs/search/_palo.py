@@ -29,6 +29,8 @@ class Palo(Search):
     Palo(random_state=0)
     """
 
+    _uses_repeats = False
+
     def __init__(self, random_state: Any = None) -> None:
         self.random_state = random_state
 

@@ -36,6 +36,8 @@ default="auto"
     {'bound': 'betting', 'random_state': None}
     """
 
+    _uses_repeats = False
+
     def __init__(self, bound: str = "auto", random_state: Any = None) -> None:
         self.bound = bound
         self.random_state = random_state

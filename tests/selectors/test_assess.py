@@ -1,0 +1,68 @@
+import numpy as np
+import pytest
+from sklearn.linear_model import Ridge
+from sklearn.model_selection import GroupKFold, cross_val_score
+from sklearn.naive_bayes import GaussianNB
+from sklearn.pipeline import make_pipeline
+
+from skfs import SequentialFeatureSelector, assess
+from tests.selectors.common import every_selector, planted
+
+
+@every_selector
+def test_scores_equal_nested_cross_validation(make):
+    X, y = planted()
+    selector = make(Ridge(), n_features_to_select=1)
+    result = assess(selector, X, y, cv=3)
+    nested = cross_val_score(make_pipeline(selector, Ridge()), X, y, cv=3)
+    np.testing.assert_allclose(result.test_scores, nested)
+    np.testing.assert_allclose(
+        result.baseline_scores, cross_val_score(Ridge(), X, y, cv=3)
+    )
+    assert result.subsets == [("x0",)] * 3 and result.stability == 1
+    assert "100%  x0" in str(result)
+    assert not hasattr(selector, "support_")
+
+
+def test_noise_scores_about_chance():
+    rng = np.random.default_rng(0)
+    selector = SequentialFeatureSelector(GaussianNB(), n_features_to_select=5)
+    results = [
+        assess(selector, rng.normal(size=(60, 40)), np.arange(60) % 2) for _ in range(5)
+    ]
+    assert np.mean([one.test_scores for one in results]) == pytest.approx(0.5, abs=0.08)
+    assert np.mean([one.search_scores for one in results]) > 0.7
+    assert np.mean([one.stability for one in results]) < 0.35
+
+
+def test_near_copies_share_their_frequency():
+    X, y = planted()
+    X["copy"] = X["x0"] + np.random.default_rng(1).normal(scale=1e-4, size=len(X))
+    selector = SequentialFeatureSelector(Ridge(), n_features_to_select=2)
+    shares = assess(selector, X, y, cv=20).frequencies
+    assert shares["x0"] + shares["copy"] == shares["x1"] == 1
+    assert 0 < shares["copy"] < 1
+
+
+def test_groups_weights_and_scoring_apply_outside_too():
+    X, y = planted()
+    groups, weights = np.arange(200) % 10, np.arange(200) % 2
+    y = y.where(weights == 1, 100.0)
+    selector = SequentialFeatureSelector(
+        Ridge(), n_features_to_select=2, cv=GroupKFold(2)
+    )
+    result = assess(
+        selector,
+        X,
+        y,
+        cv=2,
+        scoring="neg_mean_absolute_error",
+        groups=groups // 2,
+        sample_weight=weights,
+    )
+    assert (result.test_scores > -0.3).all() and (result.test_scores < 0).all()
+
+
+def test_only_selectors_are_assessed():
+    with pytest.raises(ValueError, match="'selector' parameter"):
+        assess(Ridge(), *planted())

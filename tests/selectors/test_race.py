@@ -1,0 +1,139 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn import config_context
+from sklearn.datasets import make_classification
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.linear_model import Ridge
+from sklearn.model_selection import LeaveOneOut, TimeSeriesSplit, cross_val_score
+from sklearn.naive_bayes import GaussianNB
+from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+
+from skfs import HoeffdingRaceSelector
+from tests.selectors.common import Spy, chosen, planted
+
+BOUNDS = ["auto", "hoeffding", "bernstein", "betting", "normal", "brace"]
+
+
+def race(estimator, size=2, **options):
+    return HoeffdingRaceSelector(
+        estimator, n_features_to_select=size, random_state=0, **options
+    )
+
+
+def labelled(n_rows=300, n_columns=8):
+    X, y = planted(n_rows, n_columns)
+    return X, (y > 0).astype(int)
+
+
+@pytest.mark.parametrize("bound", BOUNDS)
+@pytest.mark.parametrize("cv", ["auto", 5])
+def test_every_bound_finds_the_planted_features(bound, cv):
+    for estimator, data in ((GaussianNB(), labelled()), (Ridge(), planted())):
+        assert chosen(race(estimator, bound=bound, cv=cv).fit(*data)) == ["x0", "x1"]
+
+
+@pytest.mark.parametrize("direction", ["forward", "backward", "both"])
+def test_it_stops_by_itself(direction):
+    tol = -0.01 if direction == "backward" else 0.01
+    selector = race(Ridge(), "auto", direction=direction, tol=tol).fit(*planted())
+    assert (chosen(selector), selector.stop_reason_) == (["x0", "x1"], "tol")
+
+
+@pytest.mark.parametrize(
+    ("estimator", "scoring"),
+    [
+        (GaussianNB(), "accuracy"),
+        (KNeighborsClassifier(), "accuracy"),
+        (KNeighborsRegressor(), "neg_mean_absolute_error"),
+        (Ridge(), "neg_mean_squared_error"),
+    ],
+)
+def test_leave_one_out_needs_no_fits_and_equals_refitting(estimator, scoring):
+    X, y = labelled(63, 4) if scoring == "accuracy" else planted(63, 4)
+    exact = race(estimator, scoring=scoring, cv=LeaveOneOut()).fit(X, y)
+    refit = race(estimator, scoring=scoring, cv=LeaveOneOut(), engine="refit").fit(X, y)
+    assert exact.n_fits_ == 0 < refit.n_fits_
+    assert race(estimator, scoring=scoring).fit(X, y).n_fits_ == 0
+    assert chosen(exact) == chosen(refit)
+    expected = cross_val_score(
+        estimator, exact.transform(X), y, cv=LeaveOneOut(), scoring=scoring
+    )
+    assert exact.best_score_ == pytest.approx(expected.mean())
+    assert refit.best_score_ == pytest.approx(expected.mean())
+
+
+def test_betting_drops_losers_long_before_hoeffding():
+    X, y = labelled(2000)
+    seen = {
+        bound: race(GaussianNB(), 1, bound=bound).fit(X, y).races_["n_samples"].sum()
+        for bound in ("betting", "hoeffding")
+    }
+    assert seen["betting"] < seen["hoeffding"] / 2
+
+
+def test_a_forest_takes_a_fraction_of_the_fits():
+    X, y = labelled(400, 24)
+    forest = RandomForestClassifier(6, max_depth=4, random_state=0)
+    selector = race(forest, 2, refit=True).fit(X, y)
+    assert chosen(selector) == ["x0", "x1"]
+    assert selector.n_fits_ < 5 * (24 + 23) / 2.5
+    assert selector.estimator_.n_estimators == forest.n_estimators == 6
+    expected = selector.cv_results_["complete"]
+    assert selector.best_score_ in selector.cv_results_["mean_test_score"][expected]
+
+
+def test_a_feature_that_rested_is_raced_before_the_search_gives_up():
+    rng = np.random.default_rng(0)
+    X = rng.integers(2, size=(1500, 30))
+    # Column 29 says nothing until column 3, the weakest of four, is in.
+    y = X[:, :4] @ [16, 8, 4, 2] + 1.5 * (X[:, 3] ^ X[:, 29])
+    selector = race(DecisionTreeRegressor(random_state=0), "auto").fit(X, y)
+    assert list(selector.get_support(indices=True)) == [0, 1, 2, 3, 29]
+
+
+@pytest.mark.parametrize("scoring", ["roc_auc", "f1", "neg_log_loss"])
+def test_other_scores_race_too(scoring):
+    tree = DecisionTreeClassifier(min_samples_leaf=15, random_state=0)
+    assert chosen(race(tree, scoring=scoring).fit(*labelled())) == ["x0", "x1"]
+
+
+def test_time_series_never_train_on_the_future(watch):
+    X, y = planted(600, 10)
+    latest = []
+    watch(lambda X, *_: latest.append(X.index.max()))
+    gaps = []
+
+    def scorer(model, X, y):
+        if isinstance(model, Spy):
+            gaps.append(X.index.min() - latest[-1])
+        return model.score(X, y)
+
+    race(Spy(), cv=TimeSeriesSplit(4), scoring=scorer).fit(X, y)
+    assert min(gaps) > 0
+
+
+@pytest.mark.parametrize("routing", [False, True])
+def test_automatic_folds_keep_groups_together(routing):
+    # Column 0 gives away the group, and the group the label; column 1 is a real signal.
+    rng = np.random.default_rng(0)
+    groups = np.arange(400) // 10
+    y = rng.integers(2, size=40)[groups]
+    X = np.column_stack([rng.normal(size=40)[groups], y + rng.normal(size=400)])
+    selector = race(KNeighborsClassifier(), 1)
+    with config_context(enable_metadata_routing=routing):
+        assert selector.fit(X, y).support_[0]
+        assert selector.fit(X, y, groups=groups).support_[1]
+
+
+def test_an_estimator_that_trials_are_too_small_for():
+    X, y = make_classification(200, 9, n_redundant=0, shuffle=False, random_state=0)
+    selector = race(KNeighborsClassifier(120), cv=5, engine="refit").fit(X, y)
+    assert selector.best_score_ > 0.7
+
+
+def test_races_list_every_entrant_once():
+    races = pd.DataFrame(race(GaussianNB()).fit(*labelled()).races_)
+    assert races.groupby("race").size().tolist() == [8, 7]
+    assert races.loc[races["outcome"] == "won", "move"].tolist() == ["x0", "x1"]

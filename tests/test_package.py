@@ -1,0 +1,59 @@
+"""The package as a whole: its imports, its stored format and its tour."""
+
+import ast
+import pickle
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from sklearn.linear_model import Ridge
+
+import skfs
+from skfs import _persistence
+from skfs.__main__ import main
+
+MAY_IMPORT = {
+    "features": set(),
+    "evaluation": {"features"},
+    "search": {"evaluation", "features"},
+    "selectors": {"search", "evaluation", "features"},
+    "acquisition": {"selectors", "features"},
+    "lwpr": set(),
+    "datasets": set(),
+}
+
+
+def test_importing_loads_nothing_heavy():
+    heavy = {"numba", "matplotlib", "distributed", "tqdm.auto", "sklearn.ensemble"}
+    code = f"import sys, skfs; print(sorted({heavy} & set(sys.modules)))"
+    assert subprocess.check_output([sys.executable, "-c", code]).strip() == b"[]"
+
+
+@pytest.mark.parametrize("package", MAY_IMPORT)
+def test_imports_run_one_way(package):
+    root = Path(skfs.__file__).parent
+    imported = {
+        node.module.partition(".")[0]
+        for path in (root / package).rglob("*.py")
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8")))
+        if isinstance(node, ast.ImportFrom)
+        and node.level == len(path.relative_to(root).parts)
+    }
+    assert {name for name in imported if name[0] != "_"} <= MAY_IMPORT[package]
+
+
+def test_a_pickle_from_a_later_format_is_refused(monkeypatch):
+    with monkeypatch.context() as later:
+        later.setattr(_persistence, "FORMAT_VERSION", _persistence.FORMAT_VERSION + 1)
+        stored = pickle.dumps(skfs.BestFirstSelector(Ridge()))
+    with pytest.raises(ValueError, match="Upgrade skfs"):
+        pickle.loads(stored)
+
+
+def test_the_tour(capsys):
+    main()
+    printed = capsys.readouterr().out
+    assert "The same subset" in printed
+    assert printed.count("Held-out accuracy 9") == 2
+    assert "truly" in printed
