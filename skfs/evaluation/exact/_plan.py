@@ -124,7 +124,7 @@ class _Planner:
         if given.sparse and not takes_sparse(step):
             raise Declined(
                 f"{name} may get sparse matrices, which it refuses or treats "
-                "differently. Give the encoder sparse_output=False."
+                "differently. Use dense X, and sparse_output=False in encoders."
             )
         if given.joined and Trait.KEEPS_DTYPE in traits:
             raise Declined(

@@ -81,14 +81,17 @@ class PreprocessedFold:
         self._levels, self._split = levels, split
         dtypes = column_dtypes(X)
         self.eps = least_precision(dtypes)
-        self.unsure = np.array([dtype.kind == "V" for dtype in dtypes])
+        self.unsure = np.zeros(len(dtypes), dtype=bool)
+        # Such columns are set aside where they are used, and harmless where dropped.
+        self._foreign = np.array([dtype.kind == "V" for dtype in dtypes])
         self._itemsizes = np.array([dtype.itemsize for dtype in dtypes])
         self._y = take_rows(y, split.train)
 
         flags = np.flatnonzero([dtype.kind == "b" for dtype in dtypes])
         if len(flags) and is_frame(X) and not hasattr(X, "iloc"):
             # A boolean null is None on its own, and NaN beside numbers.
-            self.unsure[flags] = np.isnan(as_floats(take_columns(X, flags))).any(axis=0)
+            nulls = np.isnan(as_floats(take_columns(X, flags)))
+            self._foreign[flags] = nulls.any(axis=0)
 
         train, test = take_rows(X, split.train), take_rows(X, split.test)
         block = _Block(train, test, np.arange(len(dtypes)), np.zeros(len(dtypes), bool))
@@ -149,6 +152,7 @@ class PreprocessedFold:
         return _Block(*(np.hstack(field) for field in zip(*parts, strict=True)))
 
     def _as_arrays(self, block: _Block) -> _Block:
+        block = self._set_aside(block, self._foreign[block.sources])
         if hasattr(block.train, "iloc"):
             # ColumnTransformer refuses pandas.NA, depending on its output setting.
             masked = [
@@ -163,6 +167,7 @@ class PreprocessedFold:
         return block._replace(train=convert(block.train), test=convert(block.test))
 
     def _run_step(self, step: Step, block: _Block) -> _Block:
+        block = self._set_aside(block, self._foreign[block.sources])
         dtypes = column_dtypes(block.train)
         narrow = self._itemsizes[block.sources] <= 4
         single = least_precision([np.dtype(np.float32)]) == self.eps
@@ -249,7 +254,7 @@ class PreprocessedFold:
                 inexact |= _last_bit.imputes_rounded_mean(
                     means, as_floats(train), as_floats(test), self.eps
                 )
-        elif Trait.COMPUTES in step.traits and (inexact.any()):
+        elif Trait.COMPUTES in step.traits and inexact.any():
             values = as_floats(block.train)
             shaky = block.inexact & _last_bit.nearly_constant(values, self.eps)
             if Trait.ROUNDS in step.traits:
@@ -259,7 +264,7 @@ class PreprocessedFold:
 
     def _finish(self, block: _Block, estimator: Any) -> _Block:
         """Turn the last block into finite floats."""
-        block = self._as_arrays(self._set_aside(block, []))
+        block = self._as_arrays(block)
         block = block._replace(train=_numbers(block.train), test=_numbers(block.test))
         for side in (0, 1):
             block = self._set_aside(block, ~np.isfinite(block[side]).all(axis=0))

@@ -178,6 +178,7 @@ def test_other_dtypes():
     X["day"] = pd.date_range("2020-01-01", periods=80)
     step = by_column((ORDINAL, WORDS), remainder="passthrough")
     assert unsure_columns(step, X) == {"gappy", "day"}
+    assert unsure_columns(usual_preprocessing(), X) == set()  # it drops the dates
 
 
 def test_many_classes_widen_a_target_encoding():
