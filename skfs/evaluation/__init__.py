@@ -3,7 +3,7 @@
 from ._archive import EMPTY_ROW, ESTIMATE, HIGH, LOW, Archive
 from ._backend import Backend
 from ._evaluator import Evaluator
-from ._folds import Folds, draw_folds, k_fold, make_splitter
+from ._folds import Folds, draw_folds, k_fold
 from ._left_out import LeftOutBackend, leaving_out_is_cheap, left_out_folds
 from ._limits import Limits, SearchStopped
 from ._losses import row_metric
@@ -40,7 +40,6 @@ __all__ = [
     "k_fold",
     "leaving_out_is_cheap",
     "left_out_folds",
-    "make_splitter",
     "memory_folder",
     "pack",
     "row_metric",

@@ -51,7 +51,7 @@ def draw_folds(
     Only k-fold splitters are repeated: reshuffling would break a time series, and
     means nothing for given splits.
     """
-    splitter = make_splitter(cv, problem.estimator, problem.y)
+    splitter = _make_splitter(cv, problem.estimator, problem.y)
     splits = _split(splitter, problem, split_params)
     n_folds = len(splits)
     if not splits:
@@ -68,7 +68,7 @@ def draw_folds(
     )
 
 
-def make_splitter(cv: Any, estimator: Any, y: Any) -> Any:
+def _make_splitter(cv: Any, estimator: Any, y: Any) -> Any:
     """Check ``cv``, and turn it into a splitter."""
     is_count = is_integer(cv) and cv >= 2
     is_splits = hasattr(cv, "split") or isinstance(cv, Iterable)

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from sklearn import get_config
 from sklearn.metrics import check_scoring
+from sklearn.model_selection import KFold
 from sklearn.pipeline import Pipeline
 from sklearn.utils.metadata_routing import (
     MetadataRouter,
@@ -13,7 +14,6 @@ from sklearn.utils.metadata_routing import (
     process_routing,
 )
 
-from ..evaluation import make_splitter
 from ..features import check_weights, weight_fit_params
 
 
@@ -37,11 +37,11 @@ def build_router(selector: Any, cv: Any) -> MetadataRouter:
         to_estimator.add(caller="score", callee="score")
     router = MetadataRouter(owner=type(selector).__name__)
     router.add(estimator=estimator, method_mapping=to_estimator)
-    if hasattr(cv, "split") or not hasattr(cv, "__iter__"):  # spare a generator
-        router.add(
-            splitter=make_splitter(cv, estimator, None),
-            method_mapping=MethodMapping().add(caller="fit", callee="split"),
-        )
+    # Only a splitter can request anything, and looking at a generator would use it up.
+    router.add(
+        splitter=cv if hasattr(cv, "split") else KFold(),
+        method_mapping=MethodMapping().add(caller="fit", callee="split"),
+    )
     return router.add(
         scorer=check_scoring(estimator, scoring=selector.scoring),
         method_mapping=MethodMapping().add(caller="fit", callee="score"),
@@ -55,7 +55,7 @@ def route(selector: Any, scorer: Any, params: dict[str, Any], n_rows: int) -> Me
     routed = process_routing(selector, "fit", **params)
     fit_params, score_params = dict(routed.estimator.fit), dict(routed.scorer.score)
     fields: dict[str, Any] = {"fit_params": fit_params, "score_params": score_params}
-    split_params = dict(routed.splitter.split) if "splitter" in routed else {}
+    split_params = dict(routed.splitter.split)
     # In a routing pipeline any step may take the weights, under any alias.
     hidden = fit_params and isinstance(selector.estimator, Pipeline)
     if hidden or {*fit_params, *score_params} - {"sample_weight"}:
