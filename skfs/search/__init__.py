@@ -1,7 +1,38 @@
 """Searches over subsets, for ``ProbabilisticWrapperSelector(search=...)``."""
 
 from ..evaluation import Evaluator, Subset
+from ._annealing import Annealing
 from ._base import Search
+from ._beam import Beam
+from ._best_first import BestFirst
+from ._bidirectional import Bidirectional
+from ._branch_and_bound import BranchAndBound
+from ._exhaustive import Exhaustive
+from ._floating import Floating
+from ._genetic import Genetic
+from ._hill_climb import HillClimb
+from ._palo import Palo
+from ._plus_minus import PlusMinus
+from ._race import Race
+from ._schemata import Schemata
 from ._space import SearchSpace
 
-__all__ = ["Evaluator", "Search", "SearchSpace", "Subset"]
+__all__ = [
+    "Annealing",
+    "Beam",
+    "BestFirst",
+    "Bidirectional",
+    "BranchAndBound",
+    "Evaluator",
+    "Exhaustive",
+    "Floating",
+    "Genetic",
+    "HillClimb",
+    "Palo",
+    "PlusMinus",
+    "Race",
+    "Schemata",
+    "Search",
+    "SearchSpace",
+    "Subset",
+]

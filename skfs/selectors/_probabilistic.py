@@ -1,0 +1,226 @@
+"""The selector that runs any search on estimates that can be refined."""
+
+from typing import Any
+
+import numpy as np
+from scipy.special import stdtrit
+from sklearn.base import clone
+
+from .._checks import check_number, private_generator, reject
+from ..evaluation import (
+    Backend,
+    Evaluator,
+    ExactEngine,
+    Folds,
+    Problem,
+    SearchStopped,
+    Subset,
+    draw_folds,
+    with_trials,
+)
+from ..search import Race, Search, SearchSpace
+from ..search._names import SEARCHES
+from ._base import BaseSelector
+from ._docs import with_shared_docs
+from ._winner import choose_winner
+
+_SEED_LIMIT = 2**31 - 1
+
+
+@with_shared_docs
+class ProbabilisticWrapperSelector(BaseSelector):
+    """Feature selection as search with probabilistic estimates (Kohavi, 1994).
+
+    A cross-validated score is a noisy estimate, which more folds and reshuffled
+    repeats refine. A search chooses between refining the subsets that it has and
+    looking at new ones. The default is best-first search that leans to smaller
+    subsets, and spends fits only where they could change a decision.
+
+    Parameters
+    ----------
+    {estimator}
+    search : str or Search, default="best_first"
+        "best_first", "hill_climb", "race", "schemata", "palo", "annealing", "beam",
+        "plus_minus", "floating", "bidirectional", "branch_and_bound", "genetic" or
+        "exhaustive"; an object from ``skfs.search``, to set its options; or your own.
+    {sizes}
+    tol : float, default=0.001
+        The least gain that counts, in the units of the score. A negative value lets a
+        smaller subset win at that loss.
+    direction : {"forward", "backward", "both"}, default="forward"
+        Where to start: "backward" starts full, and the others empty. Searches that go
+        one way, such as hill climbing, also take their moves from it.
+    {scoring}
+    cv : int, splitter or iterable, default=5
+        As in scikit-learn. The folds are drawn once, so all candidates meet the same.
+    delta : float, default=0.05
+        The risk accepted in each decision on noisy estimates. Lower spends more fits.
+    max_repeats : int, default=5
+        The most cross-validations that one subset gets. All but the first reshuffle
+        the rows, or the groups; use 1 if their order matters. Only k-fold splitters
+        are repeated.
+    size_penalty : float, default=0.0
+        Taken off the score for each group, when subsets are compared.
+    random_state : int, RandomState instance or None, default=None
+        Seeds the repeats, and a search that has no seed of its own.
+    {common}
+
+    Attributes
+    ----------
+    {attributes}
+
+    See Also
+    --------
+    BestFirstSelector : Best-first search with one whole cross-validation per subset.
+
+    Notes
+    -----
+    In ``cv_results_``, ``n_splits`` and ``n_fits`` give the effort spent on a subset,
+    and ``low_test_score`` and ``high_test_score`` a Student interval of level
+    ``1 - delta`` around its mean. The interval is approximate. It is about the mean
+    over all ways to split these rows, not about the score on new ones.
+
+    Examples
+    --------
+    The class is ``a1 == a2 or a5 == 1``, so neither a1 nor a2 helps alone.
+
+    >>> from sklearn.tree import DecisionTreeClassifier
+    >>> from skfs import ProbabilisticWrapperSelector
+    >>> from skfs.datasets import make_monks
+    >>> X, y = make_monks(200, random_state=0)
+    >>> tree = DecisionTreeClassifier(random_state=0)
+    >>> selector = ProbabilisticWrapperSelector(tree, random_state=0).fit(X, y)
+    >>> selector.get_support(indices=True)
+    array([0, 1, 4])
+    """
+
+    _default_tol = 0.001
+
+    def __init__(
+        self,
+        estimator: Any,
+        *,
+        search: str | Search = "best_first",
+        n_features_to_select: Any = "auto",
+        tol: float | None = 0.001,
+        direction: str = "forward",
+        scoring: Any = None,
+        cv: Any = 5,
+        delta: float = 0.05,
+        max_repeats: int = 5,
+        size_penalty: float = 0.0,
+        random_state: Any = None,
+        n_jobs: int | None = None,
+        feature_groups: Any = None,
+        fixed_features: Any = None,
+        initial_features: Any = None,
+        costs: Any = None,
+        shared_costs: Any = None,
+        budget: float | None = None,
+        max_time: float | None = None,
+        max_evaluations: int | None = None,
+        memory: Any = None,
+        refit: bool = False,
+        engine: str = "auto",
+        verbose: int = 0,
+    ) -> None:
+        self.estimator = estimator
+        self.search = search
+        self.n_features_to_select = n_features_to_select
+        self.tol = tol
+        self.direction = direction
+        self.scoring = scoring
+        self.cv = cv
+        self.delta = delta
+        self.max_repeats = max_repeats
+        self.size_penalty = size_penalty
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.feature_groups = feature_groups
+        self.fixed_features = fixed_features
+        self.initial_features = initial_features
+        self.costs = costs
+        self.shared_costs = shared_costs
+        self.budget = budget
+        self.max_time = max_time
+        self.max_evaluations = max_evaluations
+        self.memory = memory
+        self.refit = refit
+        self.engine = engine
+        self.verbose = verbose
+
+    def _check_own_arguments(self) -> None:
+        self._new_search()
+        check_number("delta", self.delta, low=0, high=1, ends="()")
+        check_number("max_repeats", self.max_repeats, low=1, integer=True)
+        check_number("size_penalty", self.size_penalty, low=0)
+        private_generator(self.random_state)
+
+    def _new_search(self) -> Search:
+        if isinstance(self.search, Search):
+            return clone(self.search)
+        if isinstance(self.search, str) and self.search in SEARCHES:
+            return SEARCHES[self.search]()
+        names = ", ".join(map(repr, SEARCHES))
+        expected = f"an instance of skfs.search.Search, or one of {names}"
+        raise reject("search", self.search, expected)
+
+    def _draw_folds(
+        self, problem: Problem, split_params: dict[str, Any], exact: ExactEngine | None
+    ) -> Folds:
+        search, rng = self._new_search(), private_generator(self.random_state)
+        # The record has room for every split of every subset, used or not.
+        n_repeats = self.max_repeats if getattr(search, "_uses_repeats", True) else 1
+        seeds = rng.randint(_SEED_LIMIT, size=n_repeats - 1).tolist()
+        folds = draw_folds(self.cv, problem, split_params, seeds)
+        has_trials = isinstance(search, Race) and search.bound == "auto"
+        return with_trials(folds, problem, rng) if has_trials else folds
+
+    def _search(self, evaluator: Evaluator, space: SearchSpace) -> Any:
+        search = self._new_search()
+        if search.get_params(deep=False).get("random_state", 0) is None:
+            search.set_params(random_state=private_generator(self.random_state))
+        return search.run(evaluator, space)
+
+    def _explore(
+        self, evaluator: Evaluator, space: SearchSpace, backend: Backend
+    ) -> Subset | None:
+        answer = super()._explore(evaluator, space, backend)
+        if answer is None or space.own_size:
+            return answer
+        try:
+            for wanted in ("best", self.n_features_to_select):
+                _refine_winner(backend, evaluator, space, wanted)
+        except SearchStopped as stop:
+            evaluator.stop_reason = stop.args[0]
+        return answer
+
+    def _record(self, backend: Backend, winner: Subset, stop_reason: str) -> None:
+        super()._record(backend, winner, stop_reason)
+        self._delta = float(self.delta)
+
+    def _expand_results(self) -> dict[str, np.ndarray]:
+        results = super()._expand_results()
+        freedom = np.where(results["n_splits"] > 1, results["n_splits"] - 1, np.nan)
+        error = results["std_test_score"] / np.sqrt(freedom)
+        radius = stdtrit(freedom, 1 - self._delta / 2) * error
+        columns = list(results.items())
+        at = list(results).index("std_test_score") + 1
+        columns[at:at] = [
+            ("low_test_score", results["mean_test_score"] - radius),
+            ("high_test_score", results["mean_test_score"] + radius),
+        ]
+        return dict(columns)
+
+
+def _refine_winner(
+    backend: Backend, evaluator: Evaluator, space: SearchSpace, wanted: Any
+) -> None:
+    """Give the leader all repeats until it stays ahead, so that no lucky one wins."""
+    archive = backend.archive
+    while winner := choose_winner(
+        backend, evaluator, space, wanted, None, any_size=False
+    ):
+        if archive.done[archive.row_of(winner.bits), : evaluator.n_splits].all():
+            return
+        evaluator.fold_scores([winner], range(evaluator.n_splits))
