@@ -21,8 +21,9 @@ class Annealing(Search):
     Step k proposes to flip one group, or to swap two. The walk moves only if the
     proposal passes about log2(k) tests in a row. In each, its score on a random split
     has to reach a random mark on a ruler, so a poor proposal costs a fit or two. The
-    ruler spans the scores of the start and of ten random subsets. In the end, the
-    subsets visited race for the answer.
+    ruler spans the scores of the selector's start and of ten random subsets, and the
+    walk sets out from the best of these. In the end, the subsets visited race for the
+    answer.
 
     The method's convergence to the best subset needs an endless walk and slower
     cooling. A run of this one guarantees nothing.
@@ -40,9 +41,9 @@ class Annealing(Search):
     >>> from sklearn.tree import DecisionTreeClassifier
     >>> from skfs import ProbabilisticWrapperSelector
     >>> from skfs.search import Annealing
-    >>> tree = DecisionTreeClassifier(max_depth=2, random_state=0)
+    >>> tree = DecisionTreeClassifier(random_state=0)
     >>> selector = ProbabilisticWrapperSelector(
-    ...     tree, search=Annealing(n_steps=50), random_state=0
+    ...     tree, search=Annealing(n_steps=50), n_features_to_select=1, random_state=0
     ... )
     >>> selector.fit(*load_iris(return_X_y=True)).get_support(indices=True)
     array([3])
@@ -56,9 +57,11 @@ class Annealing(Search):
         """Search, and give the subset found best."""
         check_number("n_steps", self.n_steps, low=1, integer=True)
         rng = check_random_state(self.random_state)
-        current = repair(space, space.start, rng)
-        visited = [current, *(random_answer(space, rng) for _ in range(_PILOT_SUBSETS))]
+        visited = [repair(space, space.start, rng)]
+        visited += [random_answer(space, rng) for _ in range(_PILOT_SUBSETS)]
         low, high = _ruler(evaluator, visited)
+        # At the foot of the ruler hardly any proposal passes, and the walk is stuck.
+        current = evaluator.best(visited) or visited[0]
         evaluator.move_to(current)
         for step in range(1, self.n_steps + 1):
             proposal = _propose(space, current, rng)

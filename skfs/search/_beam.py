@@ -27,9 +27,9 @@ class Beam(Search):
     >>> from sklearn.tree import DecisionTreeClassifier
     >>> from skfs import ProbabilisticWrapperSelector
     >>> from skfs.search import Beam
-    >>> tree = DecisionTreeClassifier(max_depth=2, random_state=0)
+    >>> tree = DecisionTreeClassifier(random_state=0)
     >>> selector = ProbabilisticWrapperSelector(
-    ...     tree, search=Beam(width=2), random_state=0
+    ...     tree, search=Beam(width=2), n_features_to_select=1
     ... )
     >>> selector.fit(*load_iris(return_X_y=True)).get_support(indices=True)
     array([3])

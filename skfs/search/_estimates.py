@@ -15,6 +15,7 @@ _PRIOR_SPLITS = 2  # the weight of the field's typical variance in a pair's own
 # which a gain matters. These two were tuned on validation rows of twenty data sets.
 _NOT_WORTH_KNOWING = 0.6
 _PRICE_OF_A_GROUP = 0.2
+_MOST_PROMOTED = 0.2  # bounds the effort where a whole field is too close to call
 
 
 class Estimates:
@@ -84,12 +85,14 @@ class Estimates:
         stays = values + reach * deviations > values[leader] + max(
             self._evaluator.tol, 0
         )
+        places = max(math.ceil(_MOST_PROMOTED * len(field)), 2)
+        stays[np.argsort(-values, kind="stable")[places:]] = False
         stays |= [len(row) > stage for row in known]  # their next stage is free
         stays[leader] = True
         return list(compress(field, stays))
 
     def _radius(self, stage: int) -> float:
-        """Give how far, in deviations, the mean over all splits may be from this one."""
+        """Give how far, in deviations, the mean may move over the remaining splits."""
         return self._quantile * math.sqrt(1 / stage - 1 / len(self._splits))
 
     def _working(self, subsets: Sequence[Subset]) -> list[Subset]:

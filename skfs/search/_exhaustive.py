@@ -26,9 +26,9 @@ class Exhaustive(Search):
     >>> from sklearn.tree import DecisionTreeClassifier
     >>> from skfs import ProbabilisticWrapperSelector
     >>> from skfs.search import Exhaustive
-    >>> tree = DecisionTreeClassifier(max_depth=2, random_state=0)
+    >>> tree = DecisionTreeClassifier(random_state=0)
     >>> selector = ProbabilisticWrapperSelector(
-    ...     tree, search=Exhaustive(), random_state=0
+    ...     tree, search=Exhaustive(), n_features_to_select=1
     ... )
     >>> selector.fit(*load_iris(return_X_y=True)).get_support(indices=True)
     array([3])

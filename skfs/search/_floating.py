@@ -20,9 +20,9 @@ class Floating(Search):
     >>> from sklearn.tree import DecisionTreeClassifier
     >>> from skfs import ProbabilisticWrapperSelector
     >>> from skfs.search import Floating
-    >>> tree = DecisionTreeClassifier(max_depth=2, random_state=0)
+    >>> tree = DecisionTreeClassifier(random_state=0)
     >>> selector = ProbabilisticWrapperSelector(
-    ...     tree, search=Floating(), random_state=0
+    ...     tree, search=Floating(), n_features_to_select=1
     ... )
     >>> selector.fit(*load_iris(return_X_y=True)).get_support(indices=True)
     array([3])

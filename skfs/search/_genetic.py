@@ -38,9 +38,9 @@ class Genetic(Search):
     >>> from sklearn.tree import DecisionTreeClassifier
     >>> from skfs import ProbabilisticWrapperSelector
     >>> from skfs.search import Genetic
-    >>> tree = DecisionTreeClassifier(max_depth=2, random_state=0)
+    >>> tree = DecisionTreeClassifier(random_state=0)
     >>> selector = ProbabilisticWrapperSelector(
-    ...     tree, search=Genetic(n_generations=5), random_state=0
+    ...     tree, search=Genetic(n_generations=5), n_features_to_select=1, random_state=0
     ... )
     >>> selector.fit(*load_iris(return_X_y=True)).get_support(indices=True)
     array([3])

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import stdtrit
 from sklearn.base import clone
 
-from .._checks import check_number, private_generator, reject
+from .._checks import check_number, is_integer, private_generator, reject
 from ..evaluation import (
     Backend,
     Evaluator,
@@ -16,6 +16,7 @@ from ..evaluation import (
     SearchStopped,
     Subset,
     draw_folds,
+    k_fold,
     with_trials,
 )
 from ..search import Race, Search, SearchSpace
@@ -52,13 +53,13 @@ class ProbabilisticWrapperSelector(BaseSelector):
         one way, such as hill climbing, also take their moves from it.
     {scoring}
     cv : int, splitter or iterable, default=5
-        As in scikit-learn. The folds are drawn once, so all candidates meet the same.
+        As in scikit-learn, but a number gives shuffled folds if the search uses
+        repeats. The folds are drawn once, so all candidates meet the same.
     delta : float, default=0.05
         The risk accepted in each decision on noisy estimates. Lower spends more fits.
     max_repeats : int, default=5
-        The most cross-validations that one subset gets. All but the first reshuffle
-        the rows, or the groups; use 1 if their order matters. Only k-fold splitters
-        are repeated.
+        The most cross-validations that one subset gets. Repeats reshuffle the rows, or
+        the groups; use 1 if their order matters. Only k-fold splitters are repeated.
     size_penalty : float, default=0.0
         Taken off the score for each group, when subsets are compared.
     random_state : int, RandomState instance or None, default=None
@@ -171,8 +172,14 @@ class ProbabilisticWrapperSelector(BaseSelector):
         search, rng = self._new_search(), private_generator(self.random_state)
         # The record has room for every split of every subset, used or not.
         n_repeats = self.max_repeats if getattr(search, "_uses_repeats", True) else 1
-        seeds = rng.randint(_SEED_LIMIT, size=n_repeats - 1).tolist()
-        folds = draw_folds(self.cv, problem, split_params, seeds)
+        first_seed, *seeds = rng.randint(_SEED_LIMIT, size=n_repeats).tolist()
+        cv = self.cv
+        if seeds and (cv is None or (is_integer(cv) and cv >= 2)):
+            # On sorted rows, unshuffled folds would not estimate what the repeats do.
+            cv = k_fold(
+                problem, 5 if cv is None else cv, grouped=False, seed=first_seed
+            )
+        folds = draw_folds(cv, problem, split_params, seeds)
         has_trials = isinstance(search, Race) and search.bound == "auto"
         return with_trials(folds, problem, rng) if has_trials else folds
 

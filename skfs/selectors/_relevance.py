@@ -54,7 +54,8 @@ def relevance(
     scoring : str or callable, default=None
         The score to maximise; None means the estimator's own.
     cv : int, splitter or iterable, default=5
-        As in scikit-learn. A k-fold splitter is repeated up to twice, reshuffled.
+        As in scikit-learn, but a number gives shuffled folds. A k-fold splitter is
+        repeated up to twice, reshuffled.
     delta : float, default=0.05
         Roughly, the most risk of calling any one irrelevant feature relevant.
     feature_groups : list of lists, or dict, default=None
@@ -179,7 +180,7 @@ def _beat(
 ) -> np.ndarray:
     """Test pair by pair; only those ahead after one cross-validation are repeated."""
     wins = _first_means(evaluator, ones) > _first_means(evaluator, others)
-    ahead = np.flatnonzero(wins)
+    ahead = np.flatnonzero(wins).tolist()
     one, other = (
         evaluator.fold_scores([side[at] for at in ahead], range(evaluator.n_splits))
         for side in (ones, others)
