@@ -11,6 +11,7 @@ from sklearn.base import clone
 from sklearn.dummy import DummyClassifier
 from sklearn.utils.parallel import Parallel, delayed
 
+from .._checks import is_integer
 from ._beliefs import Augmented, Masker
 from ._masks import Masks
 from ._models import Model, allows_nan, comes_from, narrowed, split_pipeline
@@ -21,6 +22,7 @@ COPIES = 24
 MAX_ROWS = 120_000
 MAX_CELLS = 30_000_000
 MAX_STREAMED = 2_000_000
+LEAF_SIZES = ("min_samples_leaf", "min_child_samples")
 
 
 def is_streamed(estimator: Any) -> bool:
@@ -125,8 +127,19 @@ def _fit(blank: Augmented, masks: Masks, rows: np.ndarray, seed: int) -> Augment
         _stream(fitted, masks, rows, count, rng)
     else:
         drawn, held = masks.draw(rows, count, rng)
+        _widen_leaves(final, count / len(rows))
         final.fit(fitted.inputs(data.cells, drawn, held), data.y[drawn])
     return fitted
+
+
+def _widen_leaves(model: Any, copies: float) -> None:
+    """Keep a least leaf size meaning rows, or one row's copies could fill a leaf.
+
+    About half of a row's copies hold any one of the leading features.
+    """
+    for name, value in model.get_params().items():
+        if name.split("__")[-1] in LEAF_SIZES and is_integer(value):
+            model.set_params(**{name: max(value, round(value * copies / 2))})
 
 
 def _resume(start: Augmented, masks: Masks, rows: np.ndarray, seed: int) -> Augmented:
@@ -156,6 +169,8 @@ def _stream(
             drawn, held = masks.draw(rows, size * min(20, n_chunks - chunk), rng)
         part = slice(chunk % 20 * size, (chunk % 20 + 1) * size)
         inputs = fitted.inputs(data.cells, drawn[part], held[part])
+        if isinstance(inputs, np.ndarray):
+            inputs = inputs.astype(np.float32, copy=False)  # twice as fast
         network.partial_fit(inputs, data.y[drawn[part]], **classes)
         if chunk >= n_chunks - n_averaged:
             weights = network.coefs_ + network.intercepts_

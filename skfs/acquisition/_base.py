@@ -44,7 +44,7 @@ HISTORY = (
     "mean_score",
     "mean_return",
 )
-POLICY_NAMES = {"fixed": "fixed_order", "step": "one_step"}
+POLICY_NAMES = {"fixed": "fixed_order", "step": "one_step", "guided": "one_step"}
 
 
 class BaseSequentialEstimator(MetaEstimatorMixin, VersionedEstimator, ABC):
@@ -367,7 +367,7 @@ class BaseSequentialEstimator(MetaEstimatorMixin, VersionedEstimator, ABC):
             )
         if run.agent.stamp != self._agent.stamp:
             raise ValueError(
-                "resume comes from another fit. Resume it with the estimator that began it."
+                "resume comes from another fit. Use the estimator that began it."
             )
         return run.copy()
 

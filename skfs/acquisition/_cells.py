@@ -123,16 +123,14 @@ class Cells:
         if column in self.levels:
             return True
         values = self.values[:, column]
-        if (values[:1000] % 1 > 0).any():
-            return False
-        values = np.unique(values[~np.isnan(values)])
-        return len(values) <= FEW_VALUES and not (values % 1).any()
+        values = values[~np.isnan(values)]
+        return _is_whole(values) and len(np.unique(values)) <= FEW_VALUES
 
     def fill_values(self, fill: str, weights: np.ndarray) -> np.ndarray:
         """Give each column's stand-in: "nan", "zero", "mean" or "typical".
 
-        "typical" is the mean, or a value that occurs where a mean would be an
-        unknown category. Labels have no mean or zero, and get the commonest one.
+        "typical" is the mean, or for whole numbers, which may be codes, the value
+        nearest to it. Labels have no mean or zero, and get the commonest one.
         """
         result = np.full(self.values.shape[1], np.nan, dtype=self.values.dtype)
         if fill == "nan":
@@ -148,7 +146,7 @@ class Cells:
                 result[column] = 0
             else:
                 mean = np.average(values, weights=shares)
-                if fill == "typical" and self.is_discrete(column):
+                if fill == "typical" and _is_whole(values):
                     mean = values[np.abs(values - mean).argmin()]
                 result[column] = mean
         return result
@@ -217,6 +215,10 @@ class Cells:
             fits = series.dtype != dtype and _fits(cells, kind)
             data[name] = series.cast(dtype) if fits else series
         return nw.from_dict(data, backend=backend).to_native()
+
+
+def _is_whole(values: np.ndarray) -> bool:
+    return bool((values == np.floor(values)).all())
 
 
 def _positions(codes: np.ndarray) -> np.ndarray:

@@ -61,8 +61,8 @@ class SequentialFeatureClassifier(ClassifierMixin, BaseSequentialEstimator):
         models, and refits the rest.
     fill : {"auto", "mean", "zero", "nan"}, default="auto"
         What stands in for an absent cell. "auto" is NaN for an augmented model
-        that accepts it; else the mean, or a value that occurs if the column looks
-        categorical. Strings and categories have their commonest value as their
+        that accepts it; else the mean, or in a column of whole numbers the value
+        nearest to it. Strings and categories have their commonest value as their
         mean and zero.
     observation : {"full", "belief"}, default="full"
         What the policy sees: the values bought and the class probabilities, or

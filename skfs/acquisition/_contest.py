@@ -9,6 +9,8 @@ from ._tracing import Trace, run_traces
 
 MAX_STEPS = 20
 MARGIN = 0.5
+# The rules that need no budget, with the learned urge that suits each.
+URGES = {"fixed": "step", "guided": "step", "step": "step", "ahead": "ahead"}
 
 
 def hold_contest(
@@ -23,15 +25,14 @@ def hold_contest(
     if not learner.trained:
         return ("fixed", plain[0]), {}
 
-    tiers = [["fixed"], ["step"]]
+    tiers = [["fixed"], ["guided", "step"]]
     if len(prices.allowances) > 1:
-        tiers.append(["ahead", "blend", "plan"])
+        tiers.append(["ahead", "plan"])
     traces = []
-    for rule in (tier[0] for tier in tiers):
-        learned = (
-            ("step" if rule == "fixed" else rule,) if stopping == "learned" else ()
-        )
-        traces.append(Trace(rule, urge_kinds=plain + learned))
+    for rule, urge in URGES.items():
+        if any(rule in tier for tier in tiers):
+            learned = (urge,) if stopping == "learned" else ()
+            traces.append(Trace(rule, urge_kinds=plain + learned))
     budgets = _budgets(prices.first)
     capped = {
         (budget, rule): Trace(rule, budget * prices.unit * (1 + 1e-7))
@@ -42,9 +43,7 @@ def hold_contest(
     run_traces(learner, [*traces, *capped.values()], judge.rows, MAX_STEPS, blind=True)
 
     areas = _areas(traces, judge)
-    winner = _best(
-        [[key for key in areas if key[0] == tier[0]] for tier in tiers], areas
-    )
+    winner = _best([[key for key in areas if key[0] in tier] for tier in tiers], areas)
     scores = {
         key: judge.scores(t.beliefs[-1], smooth=True) for key, t in capped.items()
     }

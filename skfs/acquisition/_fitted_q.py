@@ -50,6 +50,12 @@ class Learner:
     trained: bool = False
     memory: list[Samples] = field(default_factory=list)
 
+    def __post_init__(self) -> None:
+        # The best of many noisy values promises too much, and planning on it
+        # would favour actions that put off the reckoning. So each round measures
+        # what share of its promise the best action delivers, for each allowance.
+        self.credit = np.ones(len(self.policy.prices.allowances))
+
     def evaluate(self, states: States, blind: bool = True) -> np.ndarray:
         """Give Q; if ``blind``, by the function that has not met each row."""
         policy, simulator = self.policy, self.simulator
@@ -64,7 +70,9 @@ class Learner:
             )
         return q
 
-    def play(self, rows: np.ndarray, temperature: float) -> Episodes:
+    def play(
+        self, rows: np.ndarray, temperature: float, probe: bool = True
+    ) -> Episodes:
         """Play one episode per row, with Boltzmann exploration."""
         simulator, policy = self.simulator, self.policy
         states, budgets, lengths, doubts = self._openings(rows)
@@ -79,9 +87,11 @@ class Learner:
                 )
             last.append(states[~going])
             states, episodes = states[going], episodes[going]
-            options = self._options(states, budgets[episodes])
-            logits = self._preferences(states, options)
-            steps.append((states, *self._probes(states, logits)))
+            logits = self._preferences(states, options.take(going))
+            nothing = np.zeros((2, 0, 0))
+            steps.append(
+                (states, *(self._probes(states, logits) if probe else nothing))
+            )
             noisy = logits / temperature + self.rng.gumbel(size=logits.shape)
             states = states[np.arange(len(states))]
             simulator.request(states, policy.prices.actions[noisy.argmax(axis=1)])
@@ -102,9 +112,21 @@ class Learner:
             (*episodes.probes.shape, len(policy.prices.allowances)), dtype=np.float32
         )
         state, probe = np.nonzero(episodes.valid)
-        targets[state, probe] = self._targets(
-            states, state, episodes.probes[state, probe]
-        )
+        gains, hopes = self._outcomes(states, state, episodes.probes[state, probe])
+        targets[state, probe] = gains[:, None]
+        if hopes is not None:
+            promised, rests, actions = self._best_plans(states)
+            tried = (episodes.probes[:, None] == actions[:, :, None]) & episodes.valid[
+                :, None
+            ]
+            for level in range(1, targets.shape[2]):
+                own, best = np.nonzero(tried[:, level] & (promised[:, level, None] > 0))
+                delivered = targets[own, best, rests[own, level]].sum()
+                self.credit[level] = np.clip(
+                    delivered / (promised[own, level].sum() + 1e-9), 0, 1.25
+                )
+                onward = self.discount * self.credit[level] * hopes[:, level]
+                targets[state, probe, level] += onward
         fresh = Samples(
             policy.observe(states, self.simulator.encoded),
             policy.scales(states, self.oracle).astype(np.float32),
@@ -135,7 +157,9 @@ class Learner:
         if not len(best):
             return
         state, action = np.nonzero(offered)
-        targets = self._targets(states, state, best[action])
+        gains, hopes = self._outcomes(states, state, best[action])
+        hopes = np.zeros((1, len(self.credit))) if hopes is None else hopes
+        targets = gains[:, None] + self.discount * self.credit * hopes
         weights = data.weights[rows[state]]
         measured = np.column_stack(
             [
@@ -200,9 +224,9 @@ class Learner:
             return scores if self.trained else np.where(options.allowed, 0.0, -np.inf)
         if not self.trained:
             return np.where(options.allowed, -0.3 * np.log(policy.ranks + 2), -np.inf)
-        scores = policy.scores("ahead", q, options)
-        limited = np.isfinite(options.left)
-        scores[limited] = policy.scores("plan", q, options)[limited]
+        scores, limited = np.empty(options.allowed.shape), np.isfinite(options.left)
+        for rule, own in ("plan", limited), ("ahead", ~limited):
+            scores[own] = policy.scores(rule, q[own], options.take(own))
         scores -= scores.max(axis=1, keepdims=True)
         # Gains shrink by orders of magnitude along an episode; their spread is
         # the only scale that suits every step.
@@ -223,45 +247,54 @@ class Learner:
         probes = np.argsort(np.where(allowed, -keys, np.inf), axis=1)[:, :count]
         return probes, np.take_along_axis(allowed, probes, axis=1)
 
-    def _targets(
+    def _outcomes(
         self, states: States, which: np.ndarray, actions: np.ndarray
-    ) -> np.ndarray:
-        """Give the Bellman targets of ``actions`` in ``states[which]``.
+    ) -> tuple[np.ndarray, np.ndarray | None]:
+        """Give what ``actions`` gain in ``states[which]``, and what they promise next.
 
         Training rows are complete, so an action's outcome is known without
         having to take it.
         """
-        prices = self.policy.prices
-        targets = np.empty((len(which), len(prices.allowances)))
-        size = 4 * CHUNK
+        prices, size = self.policy.prices, 4 * CHUNK
+        plans = self.trained and len(prices.allowances) > 1
+        gains, hopes = np.empty(len(which)), np.zeros((len(which), len(self.credit)))
         for at in range(0, len(which), size):
-            after = states[which[at : at + size]]
+            chunk = slice(at, at + size)
+            after = states[which[chunk]]
             before = after.belief
-            self.simulator.request(after, prices.actions[actions[at : at + size]])
+            self.simulator.request(after, prices.actions[actions[chunk]])
             self.simulator.update(after)
-            targets[at : at + size] = (
+            gains[chunk] = (
                 self._returns(after) if self.oracle else self._gains(before, after)
             )
-        return targets
+            if plans:
+                hopes[chunk] = self._best_plans(after)[0]
+        return gains, hopes if plans else None
 
     def _gains(self, before: np.ndarray, after: States) -> np.ndarray:
         truth = self.simulator.data.truth[after.rows]
         truth = truth + self.trust * (after.belief - truth)
         gain = squared_distance(before, truth) - squared_distance(after.belief, truth)
+        return np.clip(gain, -10, 10)
+
+    def _best_plans(self, states: States) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Give, per allowance, the best value, the allowance left and the action."""
         allowances = self.policy.prices.allowances
-        targets = np.tile(np.clip(gain, -10, 10)[:, None], len(allowances))
-        if len(allowances) == 1 or not self.trained:
-            return targets
-        q, options = self.evaluate(after), self._options(after, np.inf)
-        q = np.maximum(q, 0, out=q)
-        q *= options.allowed[:, None]
-        actions = np.arange(q.shape[2])
-        states = slice(None) if len(options.costs) == 1 else np.arange(len(q))[:, None]
+        q, options = self.evaluate(states), self._options(states, np.inf)
+        values = np.zeros((len(states), len(allowances)))
+        rests, actions = np.zeros((2, *values.shape), dtype=np.intp)
+        rows, columns = np.arange(len(states)), np.arange(q.shape[2])
         for level, allowance in enumerate(allowances[1:], 1):
             rest = np.searchsorted(allowances, allowance - options.costs + SLACK) - 1
-            onward = q[states, rest, actions].reshape(len(q), -1) * (rest >= 0)
-            targets[:, level] += self.discount * onward.max(axis=1)
-        return targets
+            if len(rest) == 1:
+                onward = q[:, rest[0], columns]
+            else:
+                onward = q[rows[:, None], rest, columns]
+            onward *= options.allowed & (rest >= 0)
+            actions[:, level] = best = onward.argmax(axis=1)
+            values[:, level] = np.maximum(onward[rows, best], 0)
+            rests[:, level] = rest[rows % len(rest), best]
+        return values, rests, actions
 
     def _returns(self, after: States) -> np.ndarray:
         """Give the paper's return, less the reward and the action's own cost.
@@ -270,11 +303,11 @@ class Learner:
         targets small, and starts the iteration from a sensible value.
         """
         reward = float(self.policy.prices.scaled(self.reward))
-        returns = np.zeros((len(after), 1))
+        returns = np.zeros(len(after))
         wrong = ~self._is_right(after)
         after = after[wrong]
         options = self._options(after, np.inf)
         onward = self.policy.scores("oracle", self.evaluate(after), options).max(axis=1)
         onward = np.where(np.isfinite(onward), np.minimum(onward, 0) + reward, 0)
-        returns[wrong, 0] = self.discount * onward - reward
+        returns[wrong] = self.discount * onward - reward
         return returns

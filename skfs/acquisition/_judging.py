@@ -112,8 +112,8 @@ class Judge:
         score = score_beliefs(self.scorer, data.task, belief[sample], X, y, weights)
         if not np.isfinite(score):
             raise ValueError(
-                f"scoring gave {score} on {len(rows)} held-out rows, so policies cannot "
-                "be compared. Use a scorer that is defined for any predictions, "
+                f"scoring gave {score} on {len(rows)} held-out rows, so policies "
+                "cannot be compared. Use a scorer that is defined for any predictions, "
                 "constant ones included."
             )
         return score

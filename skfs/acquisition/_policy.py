@@ -8,9 +8,10 @@ A *rule* ranks the actions:
 
 - "fixed": the starting order;
 - "step": the next purchase's gain for its cost;
+- "guided": that, marked down for groups late in the starting order;
 - "ahead": the best gain for the cost over any allowance;
-- "plan": the whole gain that the budget left can buy;
-- "blend": half way between the next purchase's gain and "plan";
+- "plan": the whole gain that the budget left can buy, plus the next purchase's
+  own, which settles the near ties between orders of buying the same things;
 - "oracle": the paper's return, up to the first right answer.
 
 A row goes on while its *urge* is above a threshold. That is "step" or "ahead" as
@@ -117,22 +118,26 @@ class Policy:
     def scores(self, rule: str, q: np.ndarray | None, options: Options) -> np.ndarray:
         """Rank the actions, with minus infinity for those not allowed."""
         costs = np.maximum(options.costs, 1e-4)
+        divisors = costs.astype(float if q is None else q.dtype)
         if rule == "fixed" or q is None:
             scores = -self.ranks[None].astype(float)
         elif rule == "oracle":
             scores = q[:, 0] - options.costs
+        elif rule == "guided":
+            places = np.cumsum(options.allowed[:, np.argsort(self.ranks)], axis=1)
+            scores = q[:, 0] / divisors / np.sqrt(np.maximum(places[:, self.ranks], 1))
         elif rule == "step":
-            scores = q[:, 0] / costs
+            scores = q[:, 0] / divisors
         else:
             by_rate = rule == "ahead"
-            scores = q[:, 0] / (costs if by_rate else 1.0)
-            limited = np.isfinite(options.left).any()
-            for level, allowance in enumerate(self.prices.allowances[1:], 1):
-                outlay = costs + allowance
-                plans = q[:, level] / outlay if by_rate else q[:, level]
-                fits = outlay <= options.left[:, None] + SLACK if limited else True
-                np.maximum(scores, plans, out=scores, where=fits)
-            if rule == "blend":
+            scores = q[:, 0] / (divisors if by_rate else 1.0)
+            for level, allowance in enumerate(self.prices.allowances.tolist()[1:], 1):
+                plans = q[:, level] / (divisors + allowance if by_rate else 1.0)
+                if np.isfinite(options.left).any():
+                    fits = costs <= options.left[:, None] - allowance + SLACK
+                    plans = np.where(fits, plans, scores)
+                np.maximum(scores, plans, out=scores)
+            if not by_rate:
                 scores += q[:, 0]
         return np.where(options.allowed, scores, -np.inf)
 
@@ -158,6 +163,9 @@ class Policy:
         else:
             best = self.scores(kind, q, options).max(axis=1)
             urge = np.log(np.maximum(best * self.task.stake(states.belief), 1e-12))
+            # Values are least sure deep in an episode, where a few rows that never
+            # stop would make the mean cost hard to foresee.
+            urge -= 2 * np.log1p(self.prices.scaled(states.spent) / 20)
         # Rows that tie would all stop or all go on, and the mean cost would jump
         # past its target. The cells they have bought tell them apart.
         held = states.held

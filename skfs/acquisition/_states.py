@@ -71,6 +71,10 @@ class Options(NamedTuple):
     costs: np.ndarray  # (n, n_actions), or (1, n_actions) if all rows pay alike
     left: np.ndarray  # (n,)
 
+    def take(self, which: np.ndarray) -> "Options":
+        costs = self.costs if len(self.costs) == 1 else self.costs[which]
+        return Options(self.allowed[which], costs, self.left[which])
+
 
 class Prices:
     """The cost of each action, on a scale that does not depend on the currency.

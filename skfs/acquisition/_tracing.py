@@ -40,7 +40,7 @@ class Sweep:
         events = np.sort(self._lowest[np.isfinite(self._lowest)])[::-1]
         n_rows = urges.shape[1]
         marks = np.geomspace(n_rows, len(events) + n_rows, n_points) - n_rows
-        marks = np.minimum(marks.astype(int), len(events) - 1)[: len(events)]
+        marks = np.minimum(marks.astype(int), len(events) - 1) if len(events) else []
         found = np.floor(events[marks] * 1e4 - 0.01) / 1e4  # clear of rounding noise
         self.thresholds = np.unique(np.append(found, np.inf))[::-1]
 

@@ -93,12 +93,6 @@ class Training:
             self.progress.update()
         for values in self.policy.values:
             values.finish()
-        if tariff is None or {tariff.rule, tariff.urge, *tariff.rules.values()} <= {
-            "fixed",
-            "doubt",
-            "thrift",
-        }:
-            self.policy.values = []
         return Agent(
             self.data.cells.blank(0),
             self.data.opening,
@@ -190,10 +184,12 @@ class Training:
         """Give about this many states that the policy so far reaches."""
         if not self.learner.trained:
             return None
-        rows = self.data.draw(self.data.usable, max(n_states // 5, 1), self.rng)
+        rows = self.data.draw(self.data.usable, max(n_states // 8, 1), self.rng)
         temperature = self.temperatures[0]
         chunks = np.array_split(rows, -(-len(rows) // 10_000))
-        return States.join([self.learner.play(c, temperature).reached for c in chunks])
+        return States.join(
+            [self.learner.play(c, temperature, probe=False).reached for c in chunks]
+        )
 
     def _fit_estimator(self) -> Predictor | None:
         """Put the estimator's folds in the simulator; give its fit on all rows."""
@@ -220,7 +216,7 @@ class Training:
             self.estimator, len(data.usable), data.layout.n_columns
         )
         self.masks.visited = self._visit(
-            min(count, 30_000_000 // data.layout.n_groups, 500_000)
+            min(count, 30_000_000 // data.layout.n_groups, 400_000)
         )
         *folds, final = fit_augmented(
             self.estimator,
@@ -281,7 +277,7 @@ class Training:
             self._add_q_functions()
         temperature = self.temperatures.pop(0)
         if settings.q_estimator is None:
-            count = int(np.clip(len(rows) * (2 if self.oracle else 0.8), 100, 8000))
+            count = int(np.clip(len(rows) * (2 if self.oracle else 0.8), 100, 5000))
         else:
             count = int(np.clip(len(rows) * 2, 100, 2500))
         episodes = self.learner.play(data.draw(rows, count, self.rng), temperature)
@@ -300,10 +296,13 @@ class Training:
         shape = (len(policy.prices.allowances), len(policy.prices.actions))
         example = self.simulator.start(self.data.usable[:1])
         n_inputs = policy.observe(example, self.simulator.encoded).shape[1]
-        regressor = self.settings.q_estimator
+        regressor, width = (
+            self.settings.q_estimator,
+            min(self._width, 64 + 64 * self.oracle),
+        )
         # The contest needs values from functions that have not met its rows.
         policy.values = [
-            NetworkValues(n_inputs, shape, self._width, rng)
+            NetworkValues(n_inputs, shape, width, not self.oracle, rng)
             if regressor is None
             else RegressorValues(seeded_clone(regressor, rng), shape)
             for _ in range(1 if self.oracle else N_PARTS)

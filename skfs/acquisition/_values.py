@@ -20,46 +20,56 @@ class Samples(NamedTuple):
 
 
 class NetworkValues:
-    """One network for all actions: a value for the state, plus each one's edge."""
+    """One network for all actions: a term for the state, plus each action's own.
+
+    With ``gains`` the sum is a logarithm. Gains span orders of magnitude, and an
+    error that is small beside the best would otherwise swamp all the rest.
+    """
 
     def __init__(
         self,
         n_inputs: int,
         shape: tuple[int, int],
         width: int,
+        gains: bool,
         rng: np.random.Generator,
     ) -> None:
-        self.shape = shape
+        self.shape, self.gains = shape, gains
         self.network = Network(n_inputs, width, shape[0] * (shape[1] + 1), rng)
-        self.trainer: Trainer | None = Trainer(self.network, rate=2e-3, decay=0.1)
+        self.trainer: Trainer | None = Trainer(self.network, rate=3e-3, decay=0.1)
 
     def predict(self, observations: np.ndarray, scales: np.ndarray) -> np.ndarray:
         outputs = self.network.predict(observations)
-        outputs *= scales[:, None].astype(outputs.dtype)
         outputs = outputs.reshape(len(outputs), self.shape[0], -1)
-        return outputs[:, :, :-1] + outputs[:, :, -1:]
+        return self._values(outputs[:, :, :-1] + outputs[:, :, -1:], scales)
 
     def fit(self, samples: Samples, rows: np.ndarray, rng: np.random.Generator) -> None:
         """Go on learning from ``samples[rows]``."""
         assert self.trainer is not None
-        n_steps = max(8, 3 * len(rows) // BATCH)
+        n_steps = max(2 * len(rows) // BATCH, min(40, 2 + len(rows) // 20))
         state = np.arange(BATCH)[:, None]
         for batch in np.resize(rng.permutation(rows), (n_steps, BATCH)):
             outputs = self.trainer.forward(samples.observations[batch])
             outputs = outputs.reshape(BATCH, self.shape[0], -1)
             actions, valid = samples.actions[batch], samples.valid[batch, :, None]
-            errors = outputs[state, :, actions] + outputs[:, None, :, -1]
-            errors *= samples.scales[batch, None, None]
-            errors -= samples.targets[batch]
+            sums = outputs[state, :, actions] + outputs[:, None, :, -1]
+            errors = self._values(sums, samples.scales[batch]) - samples.targets[batch]
             errors *= valid
             # Luck that a row brings to all its actions says nothing about which is
-            # best, so most of it is kept away from the actions' own outputs.
+            # best, so most of it is taken out.
             shared = errors.sum(axis=1) / valid.sum(axis=1, dtype=np.float32)
             errors -= 0.8 * shared[:, None] * valid
             gradient = np.zeros_like(outputs)
             gradient[state, :, actions] = errors
             gradient[:, :, -1] = errors.sum(axis=1)
             self.trainer.backward(gradient.reshape(BATCH, -1))
+
+    def _values(self, sums: np.ndarray, scales: np.ndarray) -> np.ndarray:
+        if self.gains:
+            np.exp(np.clip(sums, -25, 6, out=sums), out=sums)
+            scales = 0.1 * scales
+        sums *= scales[:, None, None].astype(sums.dtype)
+        return sums
 
     def finish(self) -> None:
         """Drop what only training needs."""
