@@ -9,7 +9,7 @@ import numpy as np
 
 from ._archive import EMPTY_ROW, ESTIMATE, FAILED, HIGH, LOW, Archive
 from ._baseline import constant_scores
-from ._batches import ColumnMap
+from ._batches import GroupColumns
 from ._folds import Folds
 from ._limits import Limits, SearchStopped
 from ._problem import Problem
@@ -44,7 +44,7 @@ class Backend:
         self.limits = limits
         self.exact = exact
         self.store = store
-        self.column_map = ColumnMap(problem.layout)
+        self.group_columns = GroupColumns(problem.layout)
         self.workers = Workers(RefitEngine(problem, folds), n_jobs)
         self.exact_answered = False
         self.failures: dict[int, tuple[int, str]] = {}  # row: (split, message)
@@ -53,7 +53,7 @@ class Backend:
 
     def columns(self, row: int) -> np.ndarray:
         """Give the columns of an archived subset."""
-        return self.column_map.columns(self.archive.keys[row])
+        return self.group_columns.columns(self.archive.keys[row])
 
     def check_time(self) -> None:
         """Stop at ``max_time``, though not before anything has been scored."""
@@ -109,7 +109,7 @@ class Backend:
     def _screen(self, exact: ExactEngine, rows: np.ndarray, splits: np.ndarray) -> None:
         archive = self.archive
         keys = [archive.keys[row] for row in rows.tolist()]
-        for run, base, changes in self.column_map.runs(keys):
+        for run, base, changes in self.group_columns.runs(keys):
             self.check_time()
             is_open = ~archive.done[rows[run, None], splits]
             needed = is_open.any(axis=0)

@@ -21,7 +21,8 @@ def constant_scores(problem: Problem, splits: Sequence[Split]) -> list[float]:
         for split in splits:
             try:
                 score = _directly(problem, split, metric) if metric else None
-                scores.append(_by_dummy(problem, split) if score is None else score)
+                score = _by_dummy(problem, split) if score is None else score
+                scores.append(float(score))
             except Exception:  # a scorer may need more than a constant can offer
                 scores.append(np.nan)
     return scores

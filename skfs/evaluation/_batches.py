@@ -9,7 +9,7 @@ from ._subset import pack, unpack
 from .exact._protocol import Changes
 
 
-class ColumnMap:
+class GroupColumns:
     """Turns subsets, given as bits, into positions in X."""
 
     def __init__(self, layout: FeatureLayout) -> None:

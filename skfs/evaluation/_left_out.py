@@ -9,7 +9,7 @@ from sklearn.base import is_classifier
 
 from ._archive import EMPTY_ROW, FAILED
 from ._backend import Backend
-from ._batches import ColumnMap
+from ._batches import GroupColumns
 from ._folds import Folds
 from ._losses import RowMetric, close_enough, fit_for_losses, row_losses, row_metric
 from ._problem import Problem, Split
@@ -52,7 +52,9 @@ def leaving_out_is_cheap(problem: Problem, exact: ExactEngine | None) -> bool:
     groups = range(0, n_groups, max(n_groups // _GROUPS_PROBED, 1))
     sure = [
         close_enough(exact.left_out_losses(base, changes, rows), metric)
-        for _, base, changes in ColumnMap(problem.layout).runs([1 << g for g in groups])
+        for _, base, changes in GroupColumns(problem.layout).runs(
+            [1 << g for g in groups]
+        )
     ]
     return bool((1 - np.concatenate(sure).mean()) * n_rows <= _N_BLOCKS)
 
@@ -99,7 +101,7 @@ class LeftOutBackend(Backend):
         unknown = np.isnan(found)
         at_row, at = np.flatnonzero(unknown.any(axis=1)), unknown.any(axis=0)
         keys = [self.archive.keys[row] for row in rows[at_row].tolist()]
-        for run, base, changes in self.column_map.runs(keys):
+        for run, base, changes in self.group_columns.runs(keys):
             self.check_time()
             bounds = exact.left_out_losses(base, changes, left_out[at])
             sure = close_enough(bounds, self.metric)

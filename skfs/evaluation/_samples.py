@@ -99,7 +99,7 @@ class Samples:
         known = np.zeros(len(rows), dtype=bool)
         if backend.exact is not None:
             keys = [backend.archive.keys[row] for row in rows.tolist()]
-            for run, base, changes in backend.column_map.runs(keys):
+            for run, base, changes in backend.group_columns.runs(keys):
                 bounds = backend.exact.row_losses(backend.splits[split], base, changes)
                 known[run] = close_enough(bounds, metric).all(axis=1)
                 losses[run] = np.where(known[run, None], bounds[0], np.inf)

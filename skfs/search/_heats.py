@@ -9,8 +9,7 @@ from ..evaluation import Evaluator, Samples, Subset
 from ._bounds import GUARANTEED, Terms, keep_racing
 
 # With bound="auto" and folds, how many may go on to the first fold, the second, ...
-_PLACES = (4, 3, 2)
-_LEAST_FIELD_FOR_TRIALS = 7
+_PLACES = (3, 2, 1)
 _SHARE_IN_SECOND_TRIAL = 1 / 4
 
 
@@ -34,20 +33,19 @@ class Racetrack:
         while field:
             self._number += 1
             self.standings = []
-            finalists = self._trials(field) if self.thrifty else field
-            winner, failed = self._final(finalists)
+            winner, failed = self._final(*self._trials(field))
             if winner is not None:
                 return winner
             field = [subset for subset in field if subset not in failed]
         return None
 
-    def _trials(self, field: list[Subset]) -> list[Subset]:
+    def _trials(self, field: list[Subset]) -> tuple[list[Subset], np.ndarray]:
         """Cut a large field down to a few finalists, on cheap fits."""
         trials = self._samples.trials
-        if not trials or len(field) < _LEAST_FIELD_FOR_TRIALS:
-            return field
-        second = max(math.ceil(len(field) * _SHARE_IN_SECOND_TRIAL), _PLACES[0] + 2)
         losses = np.empty((len(field), 0))
+        if not (self.thrifty and trials) or len(field) <= _PLACES[0] + 1:
+            return field, losses
+        second = max(math.ceil(len(field) * _SHARE_IN_SECOND_TRIAL), _PLACES[0] + 3)
         for heat, places in enumerate((second, _PLACES[0])):
             block = trials[(2 * self._number + heat) % len(trials)]
             drawn = self._samples.draw(field, block)
@@ -55,15 +53,17 @@ class Racetrack:
                 break  # too few rows for this estimator, perhaps: let the folds judge
             losses = np.hstack([losses, drawn])
             field, losses = self._cut(field, losses, self._best_of(losses, places))
-        return field
+        return field, losses
 
-    def _final(self, field: list[Subset]) -> tuple[Subset | None, list[Subset]]:
+    def _final(
+        self, field: list[Subset], losses: np.ndarray
+    ) -> tuple[Subset | None, list[Subset]]:
         """Give the winner, and the candidates that failed."""
         samples, started, failed = self._samples, len(field), []
         blocks = samples.blocks(self._rng)
         terms = self._terms(len(blocks))
         margin = abs(self._evaluator.tol)
-        losses = np.empty((started, 0))
+        tried = losses.shape[1] > 0  # evidence from the trials goes on counting
         for look, block in enumerate(blocks, start=1):
             losses = np.hstack([losses, samples.draw(field, block)])
             works = np.isfinite(losses.sum(axis=1))
@@ -72,7 +72,7 @@ class Racetrack:
             if len(field) > 1 and look < len(blocks):
                 leader = int(samples.means(losses).argmin())
                 keep = keep_racing(self._bound, losses, leader, margin, terms, started)
-                if self.thrifty and samples.trials:
+                if tried:
                     keep &= self._best_of(losses, self._places(started, look))
                 field, losses = self._cut(field, losses, keep)
             if len(field) <= 1:

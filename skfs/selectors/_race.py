@@ -70,7 +70,7 @@ default="auto"
     {attributes}
     races_ : dict of ndarray
         One entry for each entrant of each race, in the order of leaving: ``race``,
-        ``move`` (the feature added or removed), ``n_samples`` (seen in its last round),
+        ``move`` (the feature added or removed), ``n_samples`` (seen by then),
         ``score`` (on those) and ``outcome``.
 
     See Also

@@ -3,7 +3,7 @@ import operator
 import numpy as np
 
 from skfs.evaluation import Subset
-from skfs.evaluation._batches import ColumnMap
+from skfs.evaluation._batches import GroupColumns
 from skfs.features import resolve_layout
 
 
@@ -19,7 +19,7 @@ def test_a_subset_behaves_like_a_frozenset():
 
 def test_runs_describe_any_batch_and_keep_neighbours_together():
     layout = resolve_layout(9, None, feature_groups=[[7, 1], [4, 5]])
-    columns, rng = ColumnMap(layout), np.random.default_rng(0)
+    columns, rng = GroupColumns(layout), np.random.default_rng(0)
     neighbours = [0b0010110 ^ 1 << group for group in range(7)]
     assert len(list(columns.runs(neighbours))) == 1
     keys = neighbours + rng.integers(1, 128, size=200).tolist()

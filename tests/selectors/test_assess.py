@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from sklearn.linear_model import Ridge
-from sklearn.model_selection import GroupKFold, cross_val_score
+from sklearn.model_selection import GroupKFold, ShuffleSplit, cross_val_score
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 
@@ -39,7 +39,9 @@ def test_near_copies_share_their_frequency():
     X, y = planted()
     X["copy"] = X["x0"] + np.random.default_rng(1).normal(scale=1e-4, size=len(X))
     selector = SequentialFeatureSelector(Ridge(), n_features_to_select=2)
-    shares = assess(selector, X, y, cv=20).frequencies
+    shares = assess(
+        selector, X, y, cv=ShuffleSplit(20, train_size=0.2, random_state=0)
+    ).frequencies
     assert shares["x0"] + shares["copy"] == shares["x1"] == 1
     assert 0 < shares["copy"] < 1
 

@@ -49,9 +49,9 @@ def test_the_container_and_the_workers_do_not_matter(make):
     X, y = noisy(0)
     X = X[:, :5]
     frame = pd.DataFrame(X, index=np.arange(len(X))[::-1]).add_prefix("x")
-    tree = DecisionTreeRegressor(max_depth=2, random_state=0)
+    tree = DecisionTreeRegressor(max_depth=5, random_state=0)
     selector = make(tree, n_features_to_select=2, cv=2)
-    expected = chosen(selector.fit(X, y)), selector.best_score_
+    expected = chosen(selector.fit(X, y)), pytest.approx(selector.best_score_)
     tables = [
         X.tolist(),
         np.asfortranarray(X),

@@ -8,7 +8,7 @@ from sklearn.linear_model import Ridge
 from sklearn.model_selection import LeaveOneOut, TimeSeriesSplit, cross_val_score
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
-from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+from sklearn.tree import DecisionTreeRegressor
 
 from skfs import HoeffdingRaceSelector
 from tests.selectors.common import Spy, chosen, planted
@@ -95,8 +95,8 @@ def test_a_feature_that_rested_is_raced_before_the_search_gives_up():
 
 @pytest.mark.parametrize("scoring", ["roc_auc", "f1", "neg_log_loss"])
 def test_other_scores_race_too(scoring):
-    tree = DecisionTreeClassifier(min_samples_leaf=15, random_state=0)
-    assert chosen(race(tree, scoring=scoring).fit(*labelled())) == ["x0", "x1"]
+    selector = race(GaussianNB(), scoring=scoring, engine="refit")
+    assert chosen(selector.fit(*labelled())) == ["x0", "x1"]
 
 
 def test_time_series_never_train_on_the_future(watch):
