@@ -39,7 +39,8 @@ def run(report):
         f"{X.select_dtypes(exclude='number').shape[1]} of them strings. Numbers are "
         "imputed and scaled, strings imputed and one-hot encoded, and ridge regression "
         f"follows. Forward selection to {size} columns, with five folds. The refit "
-        "engine is timed once; the exact engine five times, after compilation.\n\n"
+        "engine is timed once; the exact engine, once compiled, three times before "
+        "and three times after.\n\n"
         "With the encoder's default sparse output, `Ridge` stops its solver early. The "
         "exact engine has to allow for that, so it may refit more close candidates."
     )
@@ -55,8 +56,9 @@ def compare(pipeline, X, y, size, label):
         for engine in ("refit", "exact")
     )
     exact.fit(X, y)
-    fast = np.array([timed(exact.fit, X, y)[1] for _ in range(5)])
+    before = [timed(exact.fit, X, y)[1] for _ in range(3)]
     slow = timed(refit.fit, X, y)[1]
+    fast = np.array(before + [timed(exact.fit, X, y)[1] for _ in range(3)])
     return {
         "One-hot output": label,
         "Refit engine, s": f"{slow:.1f}",
