@@ -10,8 +10,8 @@ A *rule* ranks the actions:
 - "step": the next purchase's gain for its cost;
 - "guided": that, marked down for groups late in the starting order;
 - "ahead": the best gain for the cost over any allowance;
-- "plan": the whole gain that the budget left can buy, plus the next purchase's
-  own, which settles the near ties between orders of buying the same things;
+- "plan": the whole gain that the budget left can buy, plus half the next
+  purchase's own, which settles near ties between orders of the same things;
 - "oracle": the paper's return, up to the first right answer.
 
 A row goes on while its *urge* is above a threshold. That is "step" or "ahead" as
@@ -138,7 +138,7 @@ class Policy:
                     plans = np.where(fits, plans, scores)
                 np.maximum(scores, plans, out=scores)
             if not by_rate:
-                scores += q[:, 0]
+                scores += 0.5 * q[:, 0]
         return np.where(options.allowed, scores, -np.inf)
 
     def choose(self, rule: str, q: np.ndarray | None, options: Options) -> np.ndarray:

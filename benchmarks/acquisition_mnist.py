@@ -1,0 +1,40 @@
+"""Buying patches of MNIST digits, with no labels at prediction."""
+
+from sklearn.datasets import load_digits
+from sklearn.neural_network import MLPClassifier
+
+from benchmarks import _acquisition as common
+from skfs.datasets import image_patches
+
+TITLE = "Buying features: MNIST patches"
+ORDER = 64
+
+
+def run(report):
+    if report.quick:
+        X, y = load_digits(return_X_y=True)
+        data, side, layers = common.split(X[:600] / 16, y[:600], 0), 8, (32,)
+    else:
+        data = [*report.load("mnist-train"), *report.load("mnist-test")]
+        data[0], data[2] = data[0].astype("float32"), data[2].astype("float32")
+        side, layers = 28, (384, 192)
+    patches = image_patches((side, side), side // 4)
+    groups = {f"patch {at}": patch for at, patch in enumerate(patches)}
+    pricing = {"feature_groups": groups, "costs": dict.fromkeys(groups, 1)}
+    network = MLPClassifier(
+        layers, max_iter=40, batch_size=400, learning_rate_init=0.0015
+    )
+    trials = [common.Trial(network, *data, 0, pricing)]
+    report.text(
+        "Test accuracy in percent, with 16 patches at a cost of 1 each and a network "
+        f"with hidden layers of {layers}. One seed, since a fit is long. No label is "
+        "read at prediction. The target is 98.0 at a mean of 3 patches; the 2011 paper "
+        f"needs 3.06 with the label in hand. {common.describe(trials)}"
+    )
+    report.table(common.mean_budget_table(trials, [2, 2.5, 3, 4]))
+    report.text(
+        f"{common.BASELINES} The fixed order's networks train for 8 epochs on up to 8 "
+        "patches. Curves are read at the same mean costs by linear interpolation."
+    )
+    network.set_params(max_iter=8)
+    report.table(common.curve_table(trials, [2, 3, 4], n_prefixes=8))

@@ -1,0 +1,78 @@
+"""What buying adds to the base estimator's time, and how a fit grows with the rows."""
+
+import tracemalloc
+
+from sklearn.base import clone
+from sklearn.datasets import make_classification
+from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.linear_model import LogisticRegression
+
+from benchmarks._timing import timed
+from skfs.acquisition import SequentialFeatureClassifier
+
+TITLE = "Buying features: time and memory"
+ORDER = 65
+
+
+def run(report):
+    n_rows, n_new = (100, 500) if report.quick else (1000, 20_000)
+    boosting = HistGradientBoostingClassifier(max_iter=10 if report.quick else 100)
+    X, y = _problem(10 * n_rows + n_new, 20)
+    report.text(
+        f"Prediction, on {n_new:,} generated rows of 20 features with `budget=5`. A "
+        "batch is timed per step that a row takes, against one `predict_proba` of the "
+        "estimator fitted on whole rows; the target is at most 3. A live step is timed "
+        "less the estimator's call on one row; the target is under 2 ms."
+    )
+    report.table(
+        [
+            _prediction(estimator, X[:n_rows], y[:n_rows], X[-n_new:])
+            for estimator in (boosting, LogisticRegression())
+        ]
+    )
+    report.text("Fitting around logistic regression, with `tracemalloc` running:")
+    sizes = [(n_rows, 20), (10 * n_rows, 20), (n_rows, 500)][: 1 if report.quick else 3]
+    report.table([_fit(*size) for size in sizes])
+
+
+def _problem(n_rows, n_columns):
+    return make_classification(n_rows, n_columns, n_informative=8, random_state=0)
+
+
+def _prediction(estimator, X, y, new):
+    model = SequentialFeatureClassifier(estimator, budget=5, random_state=0).fit(X, y)
+    plain = clone(estimator).fit(X, y)
+    n_steps = model.acquire(new).cost.mean()
+    batch = min(timed(model.predict, new)[1] for _ in range(2)) / n_steps
+    base = min(timed(plain.predict_proba, new)[1] for _ in range(3))
+    n_told, live = timed(lambda: sum(_play(model, row) for row in new[:40]))
+    single = timed(lambda: [plain.predict_proba(row[None]) for row in new[:40]])[1] / 40
+    return {
+        "Estimator": type(estimator).__name__,
+        "Batch step, µs a row": f"{1e6 * batch / len(new):.1f}",
+        "Times the estimator's": f"{batch / base:.1f}",
+        "Live step adds, ms": f"{1e3 * (live / n_told - single):.2f}",
+    }
+
+
+def _play(model, row):
+    episode = model.start()
+    while episode.request is not None:
+        episode.tell(row[episode.request])
+    return len(episode.order)
+
+
+def _fit(n_rows, n_columns):
+    X, y = _problem(n_rows + 1000, n_columns)
+    model = SequentialFeatureClassifier(LogisticRegression(), budget=5, random_state=0)
+    tracemalloc.start()
+    seconds = timed(model.fit, X[:n_rows], y[:n_rows])[1]
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return {
+        "Rows": f"{n_rows:,}",
+        "Features": n_columns,
+        "CPU seconds": f"{seconds:.1f}",
+        "Peak MB": f"{peak / 1e6:.0f}",
+        "Test accuracy": f"{100 * model.score(X[n_rows:], y[n_rows:]):.1f}",
+    }
