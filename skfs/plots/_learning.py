@@ -73,7 +73,7 @@ class PolicyLearningDisplay:
         """
         fits = estimator if isinstance(estimator, list | tuple) else [estimator]
         keys = [quantities] if isinstance(quantities, str) else list(quantities)
-        for key in keys or [quantities]:
+        for key in keys or [""]:
             check_option("quantities", key, _TITLES)
         for fit in fits:
             require_acquirer(fit)
