@@ -208,7 +208,7 @@ class NeighborsModel:
             return False
         n_train, n_test = len(self._y), len(self._fold.y_test)
         n_changes = min(len(changes.adds), self._chunk_size(n_test))
-        n_removals = min(np.count_nonzero(~changes.adds), n_changes)
+        n_removals = min(int(np.count_nonzero(~changes.adds)), n_changes)
         ours = n_train * (3.5 + 0.1 * n_base + 0.5 * n_removals)
         tree = min(400 * 1.6**n_base, 5 * n_train)
         return bool(ours > n_changes * ((1e6 + 300 * n_train) / n_test + tree))
