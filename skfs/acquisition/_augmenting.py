@@ -15,8 +15,8 @@ from .._checks import is_integer
 from ._beliefs import Augmented, Masker
 from ._masks import Masks
 from ._models import Model, allows_nan, comes_from, narrowed, split_pipeline
-from ._simulator import TrainingSet
 from ._tasks import Classification
+from ._training_set import TrainingSet
 
 COPIES = 24
 MAX_ROWS = 120_000

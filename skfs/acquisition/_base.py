@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from sklearn.base import MetaEstimatorMixin, is_classifier, is_regressor
+from sklearn.base import MetaEstimatorMixin, is_classifier
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils import Bunch, Tags, check_random_state
 from sklearn.utils.validation import (
@@ -15,7 +15,7 @@ from sklearn.utils.validation import (
     validate_data,
 )
 
-from .._checks import check_number, check_option, reject
+from .._checks import check_number, reject
 from .._persistence import VersionedEstimator
 from ..features import (
     FeatureLayout,
@@ -30,11 +30,11 @@ from ._fetching import Acquisition, serve_by_fetching, serve_from_table, summari
 from ._folds import draw_folds, draw_parts, without_unseen_levels
 from ._judging import check_scorer, score_beliefs
 from ._limits import Limits, check_limits
-from ._models import choose_masking, has_memory
 from ._run import Run
-from ._simulator import TrainingSet
+from ._settings import check_settings
 from ._tasks import Task
-from ._training import Settings, Training
+from ._training import Training
+from ._training_set import TrainingSet, available_groups, opening_groups
 
 HISTORY = (
     "n_episodes",
@@ -49,8 +49,6 @@ POLICY_NAMES = {"fixed": "fixed_order", "step": "one_step", "guided": "one_step"
 
 class BaseSequentialEstimator(MetaEstimatorMixin, VersionedEstimator, ABC):
     """Fitting a policy, and the batch, lazy and live ways to use it."""
-
-    _stoppings: tuple[str, ...]
 
     def __init__(
         self,
@@ -135,7 +133,7 @@ class BaseSequentialEstimator(MetaEstimatorMixin, VersionedEstimator, ABC):
             costs=self.costs,
             shared_costs=self.shared_costs,
         )
-        settings = self._settings(layout)
+        settings = check_settings(self, layout, self._limits())
         rng = np.random.default_rng(
             check_random_state(self.random_state).randint(2**31 - 1)
         )
@@ -371,80 +369,6 @@ class BaseSequentialEstimator(MetaEstimatorMixin, VersionedEstimator, ABC):
             )
         return run.copy()
 
-    def _settings(self, layout: FeatureLayout) -> Settings:
-        """Check the parameters."""
-        check_option("stopping", self.stopping, self._stoppings)
-        check_option("masking", self.masking, ("auto", "augment", "fill", "refit"))
-        check_option("fill", self.fill, ("auto", "mean", "zero", "nan"))
-        check_option("observation", self.observation, ("full", "belief"))
-        check_option("missing", self.missing, ("unavailable", "value"))
-        check_number("max_iter", self.max_iter, low=0, integer=True)
-        check_number("discount", self.discount, low=0, high=1, ends="[]")
-        check_number("n_jobs", self.n_jobs, integer=True, optional=True)
-        check_number(
-            "verbose",
-            int(self.verbose) if isinstance(self.verbose, bool) else self.verbose,
-            low=0,
-            integer=True,
-        )
-        self._check_estimators()
-        ends = (
-            self.temperature
-            if isinstance(self.temperature, tuple | list)
-            else [self.temperature] * 2
-        )
-        if len(ends) != 2:
-            raise reject(
-                "temperature", self.temperature, "a number or a (first, last) pair"
-            )
-        for end in ends:
-            check_number("temperature", end, low=0, ends="()")
-        reward = self._limits().reward
-        if reward is None or reward == np.inf:
-            reward = layout.cost(set(range(layout.n_groups)) - layout.fixed)
-        certain = not hasattr(self.estimator, "predict_proba") and not has_memory(
-            self.estimator
-        )
-        one_of_k = self.observation == "belief" and is_classifier(self) and certain
-        return Settings(
-            estimator=self.estimator,
-            q_estimator=self.q_estimator,
-            scorer=check_scorer(self.scoring),
-            stopping=self.stopping,
-            masking=choose_masking(self.estimator, self.masking),
-            fill=self.fill,
-            observation="one_of_k" if one_of_k else self.observation,
-            keeps_nan=self.missing == "value",
-            reward=reward,
-            temperatures=np.geomspace(ends[0], ends[1], self.max_iter),
-            discount=self.discount,
-            n_jobs=self.n_jobs,
-            verbose=self.verbose,
-        )
-
-    def _check_estimators(self) -> None:
-        kind, other = (
-            ("classifier", is_regressor)
-            if is_classifier(self)
-            else ("regressor", is_classifier)
-        )
-        estimator = self.estimator
-        predicts = hasattr(estimator, "predict") or has_memory(estimator)
-        if (
-            isinstance(estimator, type)
-            or not predicts
-            or not hasattr(estimator, "__sklearn_tags__")
-            or other(estimator)
-        ):
-            raise reject("estimator", estimator, f"a scikit-learn {kind}")
-        regressor = self.q_estimator
-        if regressor is not None and (
-            isinstance(regressor, type)
-            or not hasattr(regressor, "predict")
-            or is_classifier(regressor)
-        ):
-            raise reject("q_estimator", regressor, "None or a regressor")
-
     def _training_set(
         self,
         X: Any,
@@ -471,13 +395,6 @@ class BaseSequentialEstimator(MetaEstimatorMixin, VersionedEstimator, ABC):
             folds = [(np.flatnonzero(usable),) * 2]
         else:
             folds = without_unseen_levels(folds, cells)
-        absent = np.isnan(cells.values) & (self.missing == "unavailable")
-        available = np.column_stack(
-            [~absent[:, group].all(axis=1) for group in layout.groups]
-        )
-        alone = layout.cost_of_masks(np.eye(layout.n_groups, dtype=bool))
-        free = set(np.flatnonzero(alone == 0).tolist()) - layout.fixed
-        opening = np.array([*sorted(layout.fixed), *sorted(free)], dtype=np.intp)
         return TrainingSet(
             task,
             layout,
@@ -486,8 +403,8 @@ class BaseSequentialEstimator(MetaEstimatorMixin, VersionedEstimator, ABC):
             task.truth(y),
             weights,
             frequencies,
-            available,
-            opening,
+            available_groups(cells, layout, self.missing == "value"),
+            opening_groups(layout),
             folds,
             parts,
         )

@@ -14,6 +14,7 @@ from ._tasks import Classification, Task
 
 # Trees give probabilities of exactly zero, which no temperature could soften.
 FLOOR = 1e-4
+DENSE_COLUMNS = 1000
 CHUNK_CELLS = 4_000_000
 
 
@@ -74,11 +75,13 @@ class Augmented:
 
     def inputs(self, cells: Cells, rows: np.ndarray, held: np.ndarray) -> Any:
         table = self.model.prepare(self.masker.table(cells, rows, held, self.columns))
-        if sparse.issparse(table):
-            table = table.toarray()  # masking changes the sparsity that chose this
+        if sparse.issparse(table) and table.shape[1] <= DENSE_COLUMNS:
+            table = table.toarray()  # faster, and trees take NaN only when dense
         if not len(self.flagged):
             return table
         flags = held[:, self.flagged].astype(np.float32)
+        if sparse.issparse(table):
+            return sparse.hstack([table, sparse.csr_matrix(flags)], format="csr")
         if not is_frame(table):
             return np.hstack([table, flags])
         frame = nw.from_native(table, eager_only=True)
@@ -113,8 +116,9 @@ class Refitted:
         result = np.empty((len(rows), len(self.task.prior)))
         for index in np.unique(nearest):
             own, model = nearest == index, self.models[index]
-            columns = self.layout.columns(np.flatnonzero(self.subsets[index]))
-            table = self.masker.table(cells, rows[own], held[own], columns)
+            subset = self.subsets[index]
+            columns = self.layout.columns(np.flatnonzero(subset | model.wide))
+            table = self.masker.table(cells, rows[own], held[own] & subset, columns)
             result[own] = self.task.output(model.final, model.prepare(table), FLOOR)
         return result
 

@@ -131,8 +131,6 @@ class SequentialFeatureClassifier(ClassifierMixin, BaseSequentialEstimator):
     True
     """
 
-    _stoppings = ("learned", "confidence", "oracle")
-
     def __init__(
         self,
         estimator: Any,

@@ -1,11 +1,15 @@
 """Choosing among the rules on held-out rows. A simpler rule wins unless beaten."""
 
+from typing import TypeVar
+
 import numpy as np
 
 from ._fitted_q import Learner
 from ._judging import Judge, beats
 from ._tasks import Classification
 from ._tracing import Trace, run_traces
+
+Key = TypeVar("Key")
 
 MAX_STEPS = 20
 MARGIN = 0.5
@@ -40,7 +44,7 @@ def hold_contest(
         for tier in tiers
         for rule in tier
     }
-    run_traces(learner, [*traces, *capped.values()], judge.rows, MAX_STEPS, blind=True)
+    run_traces(learner, [*traces, *capped.values()], judge.rows, MAX_STEPS)
 
     areas = _areas(traces, judge)
     winner = _best([[key for key in areas if key[0] in tier] for tier in tiers], areas)
@@ -67,7 +71,8 @@ def _budgets(prices: np.ndarray) -> np.ndarray:
     return budgets[: np.searchsorted(budgets, prices.sum() - 1e-6) + 1]
 
 
-def _best(tiers: list[list], scores: dict):  # type: ignore[no-untyped-def]
+def _best(tiers: list[list[Key]], scores: dict[Key, np.ndarray]) -> Key:
+    """Pick among the fixed, one-step and multi-step tiers."""
     leaders = [max(tier, key=lambda key: scores[key][0]) for tier in tiers]
     learned = leaders[1]
     if len(leaders) > 2 and beats(scores[leaders[2]], scores[learned], MARGIN):

@@ -56,17 +56,16 @@ class Learner:
         # what share of its promise the best action delivers, for each allowance.
         self.credit = np.ones(len(self.policy.prices.allowances))
 
-    def evaluate(self, states: States, blind: bool = True) -> np.ndarray:
-        """Give Q; if ``blind``, by the function that has not met each row."""
+    def evaluate(self, states: States) -> np.ndarray:
+        """Give Q, by the function that has not met each row."""
         policy, simulator = self.policy, self.simulator
         shape = (len(policy.prices.allowances), len(policy.prices.actions))
         q = np.zeros((len(states), *shape), dtype=np.float32)
         for at in range(0, len(states) if self.trained else 0, CHUNK):
             chunk = states[at : at + CHUNK]
-            parts = simulator.data.parts[chunk.rows] if blind else None
-            scales = policy.scales(chunk, self.oracle)
+            parts = simulator.data.parts[chunk.rows]
             q[at : at + CHUNK] = policy.evaluate(
-                chunk, simulator.encoded, scales, parts
+                chunk, simulator.encoded, parts, self.oracle
             )
         return q
 
@@ -76,11 +75,12 @@ class Learner:
         """Play one episode per row, with Boltzmann exploration."""
         simulator, policy = self.simulator, self.policy
         states, budgets, lengths, doubts = self._openings(rows)
-        steps, reached, last = [], [], []
+        steps: list[tuple[States, np.ndarray, np.ndarray]] = []
+        reached, last = [], []
         episodes = np.arange(len(rows))
         while len(states):
             options = self._options(states, budgets[episodes])
-            going = options.allowed.any(axis=1)
+            going = np.asarray(options.allowed.any(axis=1))
             if steps:
                 going &= (len(steps) < lengths[episodes]) & ~self._is_over(
                     states, doubts[episodes]
@@ -88,9 +88,9 @@ class Learner:
             last.append(states[~going])
             states, episodes = states[going], episodes[going]
             logits = self._preferences(states, options.take(going))
-            nothing = np.zeros((2, 0, 0))
+            unprobed = (np.zeros(0), np.zeros(0))
             steps.append(
-                (states, *(self._probes(states, logits) if probe else nothing))
+                (states, *(self._probes(states, logits) if probe else unprobed))
             )
             noisy = logits / temperature + self.rng.gumbel(size=logits.shape)
             states = states[np.arange(len(states))]
@@ -147,9 +147,11 @@ class Learner:
         """Average the best first moves' targets exactly: all rows share that state."""
         data, policy = self.simulator.data, self.policy
         states = self.simulator.start(rows)
-        values = self.evaluate(states[:1], blind=False)[0]
-        options = policy.options(states[:1], np.inf, learned=True)
         rule = "oracle" if self.oracle else "ahead"
+        guesses = policy.consult(states[:1], self.simulator.encoded, rule, "doubt")
+        assert guesses is not None
+        values = guesses[0]
+        options = policy.options(states[:1], np.inf, learned=True)
         ranked = np.argsort(-policy.scores(rule, values[None], options)[0])
         best = np.union1d(ranked[:n_actions], np.argsort(policy.ranks)[:3])
         offered = data.available[np.ix_(rows, policy.prices.actions[best])]

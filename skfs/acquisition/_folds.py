@@ -7,7 +7,8 @@ from sklearn.model_selection import check_cv
 
 from .._checks import check_number, is_integer
 from ._cells import Cells
-from ._simulator import Folds
+
+Folds = list[tuple[np.ndarray, np.ndarray]]
 
 N_PARTS = 3
 # From here on one split holds out enough rows, and saves two fits.

@@ -8,8 +8,8 @@ from sklearn.metrics import get_scorer
 
 from .._checks import reject
 from ..features import take_rows
-from ._simulator import TrainingSet
 from ._tasks import Classification, Task, squared_distance
+from ._training_set import TrainingSet
 
 
 class _Answers(BaseEstimator):

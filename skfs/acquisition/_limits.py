@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._checks import check_number, reject
-from ..features import within_budget
 
 
 class Limits(NamedTuple):
@@ -110,7 +109,7 @@ class Tariff:
         if limits.mean_budget < limits.budget:
             costs = self.costs[np.searchsorted(self.caps, budget)]
             mean_budget = round(limits.mean_budget / self.unit, 9)
-            points.append(int(within_budget(costs, mean_budget + 1e-8).sum()) - 1)
+            points.append(np.count_nonzero(costs <= mean_budget + 1e-8) - 1)
         if limits.reward == np.inf:
             points.append(self.last_helpful)
         elif limits.reward is not None:

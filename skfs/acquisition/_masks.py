@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ._simulator import TrainingSet
 from ._states import States
+from ._training_set import TrainingSet
 
 POLICY_SHARE = 0.6
 

@@ -101,10 +101,14 @@ def draw_rows(weights: np.ndarray, count: int, rng: np.random.Generator) -> np.n
 
 @dataclass
 class Model:
-    """A fitted estimator, with its preprocessing kept apart."""
+    """A fitted estimator, with its preprocessing kept apart.
+
+    A subset's model is ``wide`` if it takes all columns, the others held constant.
+    """
 
     preprocessing: Pipeline | None
     final: Any
+    wide: bool = False
 
     def prepare(self, table: Any) -> Any:
         if self.preprocessing is None:

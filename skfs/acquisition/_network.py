@@ -32,10 +32,11 @@ class Network:
             start += block.size
         return views
 
-    def predict(self, inputs: np.ndarray) -> np.ndarray:
-        """Compute in the precision of ``inputs``."""
-        weights = self.weights.astype(inputs.dtype, copy=False)
-        return _forward(self.layers(weights), inputs)[-1]
+    def predict(self, inputs: np.ndarray, n_outputs: int | None = None) -> np.ndarray:
+        """Give the first ``n_outputs``, computed in the precision of ``inputs``."""
+        *hidden, (matrix, bias) = self.layers(self.weights)
+        last = (matrix[:, :n_outputs], bias[:n_outputs])
+        return _forward([*hidden, last], inputs)[-1]
 
 
 def _forward(

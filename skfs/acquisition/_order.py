@@ -5,9 +5,10 @@ from collections.abc import Callable
 import numpy as np
 
 from ._encoding import Encoder
-from ._simulator import Simulator, TrainingSet
+from ._simulator import Simulator
 from ._states import Prices
 from ._tasks import squared_distance
+from ._training_set import TrainingSet
 
 SCREENING_ROWS = 4000
 
@@ -57,7 +58,8 @@ def forward_order(
     if prepare and len(data.opening):
         prepare(states.asked[:1])
     loss = squared_distance(simulator.update(states).belief, truth)
-    chosen, waiting = [], guess
+    chosen: list[int] = []
+    waiting = guess
     while len(waiting) > 1 and len(chosen) < n_steps:
         tried = waiting[:width]
         if prepare is None:

@@ -75,27 +75,43 @@ class Policy:
         return np.concatenate(blocks, axis=1, dtype=np.float32)
 
     def evaluate(
-        self,
-        states: States,
-        encoded: np.ndarray,
-        scales: np.ndarray,
-        parts: np.ndarray | None,
-        dtype: type = np.float32,
+        self, states: States, encoded: np.ndarray, parts: np.ndarray, oracle: bool
     ) -> np.ndarray:
-        """Give Q, from the function numbered in ``parts`` or else from all."""
-        observations = self.observe(states, encoded).astype(dtype, copy=False)
-        if parts is None or len(self.values) == 1:
-            q = self.values[0].predict(observations, scales)
-            for values in self.values[1:]:
-                q += values.predict(observations, scales)
-            q /= len(self.values)
-        else:
-            q = np.empty((len(states), *self.values[0].shape), dtype=dtype)
-            for part in np.unique(parts):
-                own = parts == part
-                q[own] = self.values[part].predict(observations[own], scales[own])
+        """Give Q for training rows, each from the function numbered in ``parts``."""
+        observations, scales = (
+            self.observe(states, encoded),
+            self.scales(states, oracle),
+        )
+        q = np.empty((len(states), *self.values[0].shape), dtype=np.float32)
+        parts = parts % len(self.values)
+        for part in np.unique(parts):
+            own = parts == part
+            q[own] = self.values[part].predict(
+                observations[own], scales[own], q.shape[1]
+            )
         if self.first_values is not None:
             q[~states.held.any(axis=1)] = self.first_values
+        return q
+
+    def consult(
+        self, states: States, encoded: np.ndarray, rule: str, urge: str
+    ) -> np.ndarray | None:
+        """Give as much of Q as this rule and urge need, averaged over the functions."""
+        if rule == "fixed" and urge not in ("step", "ahead"):
+            return None
+        plans = rule in ("ahead", "plan") or urge == "ahead"
+        n_levels = len(self.prices.allowances) if plans else 1
+        q = np.zeros((len(states), n_levels, len(self.prices.actions)))
+        begun = states.held.any(axis=1) | (self.first_values is None)
+        if begun.any():
+            # In single precision, rounding would depend on the size of the batch.
+            observations = self.observe(states, encoded).astype(float)
+            scales = self.scales(states, rule == "oracle")
+            for values in self.values:
+                q += values.predict(observations, scales, n_levels)
+            q /= len(self.values)
+        if self.first_values is not None:
+            q[~begun] = self.first_values[:n_levels]
         return q
 
     def scales(self, states: States, oracle: bool) -> np.ndarray:

@@ -1,5 +1,6 @@
 """Fitting an estimator once per subset, for a bounded number of subsets."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -7,8 +8,9 @@ from sklearn.utils.parallel import Parallel, delayed
 
 from ._beliefs import Masker, Refitted
 from ._models import QUICK, Model, comes_from, fit_model, narrowed
-from ._simulator import Simulator, TrainingSet
+from ._simulator import Simulator
 from ._states import States
+from ._training_set import TrainingSet
 
 EVERY_PREFIX_UP_TO = 20
 
@@ -87,13 +89,22 @@ def _fit_subset(
     subset: np.ndarray,
     samples: list[np.ndarray],
 ) -> list[Model]:
-    columns = data.layout.columns(np.flatnonzero(subset))
-    return [
-        fit_model(
-            narrowed(estimator, columns, data.layout),
-            masker.table(data.cells, rows, None, columns),
-            data.y[rows],
-            data.weights[rows],
+    layout = data.layout
+
+    def fit(rows: np.ndarray, wide: bool) -> Model:
+        groups = range(layout.n_groups) if wide else np.flatnonzero(subset)
+        columns = layout.columns(groups)
+        table = masker.table(data.cells, rows, subset[None], columns)
+        model = narrowed(estimator, columns, layout)
+        return replace(
+            fit_model(model, table, data.y[rows], data.weights[rows]), wide=wide
         )
-        for rows in samples
-    ]
+
+    try:
+        return [fit(rows, wide=False) for rows in samples]
+    except Exception:
+        # Some pipelines need their columns: PCA(5), or a function that takes them by
+        # name. Any other fault comes up again below.
+        if subset.all():
+            raise
+    return [fit(rows, wide=True) for rows in samples]

@@ -59,8 +59,6 @@ class SequentialFeatureRegressor(RegressorMixin, BaseSequentialEstimator):
     ['bmi', 's5']
     """
 
-    _stoppings = ("learned",)
-
     def _make_task(
         self, y: np.ndarray, frequencies: np.ndarray
     ) -> tuple[Regression, np.ndarray]:

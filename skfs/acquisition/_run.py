@@ -150,11 +150,7 @@ class Run:
     def _choose(self, states: States) -> np.ndarray:
         policy, plan = self.agent.policy, self.plan
         options = policy.options(states, plan.budget, plan.rule != "fixed")
-        q = None
-        if plan.rule != "fixed" or plan.urge in ("step", "ahead"):
-            scales = policy.scales(states, plan.rule == "oracle")
-            # In single precision, rounding would depend on the size of the batch.
-            q = policy.evaluate(states, self.encoded, scales, None, np.float64)
+        q = policy.consult(states, self.encoded, plan.rule, plan.urge)
         if self.labels is not None:
             right = policy.task.prediction(states.belief) == self.labels[states.rows]
             going = ~(right & (states.when > 0).any(axis=1)) & options.allowed.any(

@@ -5,58 +5,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..features import FeatureLayout
 from ._beliefs import Predictor, outputs_of
-from ._cells import Cells
-from ._models import draw_rows
 from ._states import GIVEN, States
-from ._tasks import Classification, Task
-
-Folds = list[tuple[np.ndarray, np.ndarray]]
-
-
-@dataclass
-class TrainingSet:
-    """The rows given to ``fit``.
-
-    Attributes
-    ----------
-    weights : ndarray
-        Sample weights times class weights: how much each answer matters.
-    frequencies : ndarray
-        Sample weights alone: how much each row's cost matters.
-    available : ndarray of shape (n_rows, n_groups)
-    opening : ndarray of int
-        The groups that every row starts with: fixed, or free.
-    parts : ndarray
-        Which Q-function leaves each row out.
-    """
-
-    task: Task
-    layout: FeatureLayout
-    cells: Cells
-    y: np.ndarray
-    truth: np.ndarray
-    weights: np.ndarray
-    frequencies: np.ndarray
-    available: np.ndarray
-    opening: np.ndarray
-    folds: Folds
-    parts: np.ndarray
-
-    @property
-    def usable(self) -> np.ndarray:
-        return np.flatnonzero(self.weights > 0)
-
-    @property
-    def held_out(self) -> np.ndarray:
-        return np.concatenate([test for _, test in self.folds])
-
-    def draw(
-        self, rows: np.ndarray, count: int, rng: np.random.Generator
-    ) -> np.ndarray:
-        """Draw from ``rows`` by weight, so that what is drawn needs no weights."""
-        return rows[draw_rows(self.weights[rows], count, rng)]
+from ._tasks import Classification
+from ._training_set import TrainingSet
 
 
 @dataclass

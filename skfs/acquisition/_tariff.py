@@ -16,7 +16,7 @@ def measure_tariff(
 ) -> Tariff:
     prices = learner.policy.prices
     trace = Trace(rule, urge_kinds=(urge,))
-    run_traces(learner, [trace], judge.rows, len(prices.actions), blind=True)
+    run_traces(learner, [trace], judge.rows, len(prices.actions))
     sweep = trace.sweep(urge, N_POINTS)
     thresholds = sweep.thresholds
     caps = np.union1d(np.arange(1.0, 11), np.geomspace(0.05, 100, 30))

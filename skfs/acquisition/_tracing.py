@@ -56,8 +56,6 @@ def run_traces(
     traces: Sequence[Trace],
     rows: np.ndarray,
     n_steps: int,
-    *,
-    blind: bool,
 ) -> None:
     """Fill in ``traces`` side by side, working out each distinct state once."""
     simulator, policy = learner.simulator, learner.policy
@@ -74,7 +72,7 @@ def run_traces(
         joined = States.join([states for _, states, _ in lanes])
         first, copies = _distinct(joined, ordered=simulator.ordered)
         distinct = simulator.update(joined[first])
-        values = learner.evaluate(distinct, blind) if needs_q else None
+        values = learner.evaluate(distinct) if needs_q else None
         going, at = [], 0
         for trace, states, places in lanes:
             own, at = copies[at : at + len(states)], at + len(states)

@@ -1,12 +1,10 @@
 """The stages of a fit, from the starting order to the table of limits."""
 
 import zlib
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from sklearn.frozen import FrozenEstimator
-from tqdm.auto import tqdm
 
 from ._augmenting import fit_augmented, masked_row_count
 from ._beliefs import Filled, Masker, Predictor
@@ -15,6 +13,7 @@ from ._encoding import Encoder
 from ._fitted_q import Episodes, Learner
 from ._folds import N_PARTS
 from ._judging import Judge
+from ._limits import Tariff
 from ._masks import Masks
 from ._models import Model, allows_nan, fit_model, has_memory, seeded_clone
 from ._order import forward_order, screen
@@ -22,32 +21,15 @@ from ._policy import Policy
 from ._refitting import Library
 from ._run import Agent
 from ._scout import Scout
-from ._simulator import Simulator, TrainingSet
+from ._settings import Settings
+from ._simulator import Simulator
 from ._states import Prices, States
 from ._tariff import measure_tariff
 from ._tasks import Classification
+from ._training_set import TrainingSet
 from ._values import NetworkValues, RegressorValues
 
 MAX_ACTIONS = 100
-
-
-@dataclass(frozen=True)
-class Settings:
-    """The estimator's parameters, checked and with "auto" resolved where it can be."""
-
-    estimator: Any
-    q_estimator: Any
-    scorer: Any
-    stopping: str
-    masking: str
-    fill: str
-    observation: str
-    keeps_nan: bool
-    reward: float
-    temperatures: np.ndarray
-    discount: float
-    n_jobs: int | None
-    verbose: int
 
 
 class Training:
@@ -77,6 +59,8 @@ class Training:
         self.temperatures = list(settings.temperatures) if len(self.order) else []
 
     def run(self) -> Agent:
+        from tqdm.auto import tqdm
+
         total = len(self.temperatures) + 3
         with tqdm(total=total, disable=not self.settings.verbose) as self.progress:
             self.progress.set_description("starting order")
@@ -308,7 +292,7 @@ class Training:
             for _ in range(1 if self.oracle else N_PARTS)
         ]
 
-    def _calibrate(self) -> Any:
+    def _calibrate(self) -> Tariff | None:
         data, learner, settings = self.data, self.learner, self.settings
         if not len(self.order):
             return None

@@ -38,9 +38,12 @@ class NetworkValues:
         self.network = Network(n_inputs, width, shape[0] * (shape[1] + 1), rng)
         self.trainer: Trainer | None = Trainer(self.network, rate=3e-3, decay=0.1)
 
-    def predict(self, observations: np.ndarray, scales: np.ndarray) -> np.ndarray:
-        outputs = self.network.predict(observations)
-        outputs = outputs.reshape(len(outputs), self.shape[0], -1)
+    def predict(
+        self, observations: np.ndarray, scales: np.ndarray, n_levels: int
+    ) -> np.ndarray:
+        """Give the values of all actions, for the first ``n_levels`` allowances."""
+        outputs = self.network.predict(observations, n_levels * (self.shape[1] + 1))
+        outputs = outputs.reshape(len(outputs), n_levels, -1)
         return self._values(outputs[:, :, :-1] + outputs[:, :, -1:], scales)
 
     def fit(self, samples: Samples, rows: np.ndarray, rng: np.random.Generator) -> None:
@@ -83,11 +86,13 @@ class RegressorValues:
         self.regressor, self.shape = regressor, shape
         self.models: list[Any] = [None] * shape[1]
 
-    def predict(self, observations: np.ndarray, scales: np.ndarray) -> np.ndarray:
-        n_rows, n_levels = len(observations), self.shape[0]
+    def predict(
+        self, observations: np.ndarray, scales: np.ndarray, n_levels: int
+    ) -> np.ndarray:
+        n_rows = len(observations)
         levels = np.tile(np.arange(n_levels), n_rows)
         inputs = self._inputs(np.repeat(observations, n_levels, axis=0), levels)
-        values = np.zeros((n_rows, *self.shape))
+        values = np.zeros((n_rows, n_levels, self.shape[1]))
         for action, model in enumerate(self.models):
             if model is not None:
                 values[:, :, action] = model.predict(inputs).reshape(n_rows, n_levels)

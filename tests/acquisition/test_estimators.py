@@ -40,6 +40,7 @@ FOREST = RandomForestClassifier(5, min_samples_leaf=30)
             "augment",
         ),
         (make_pipeline(StandardScaler(), LogisticRegression()), "refit"),
+        (make_pipeline(PCA(3), LogisticRegression()), "refit"),
         (SVC(), "refit"),
         (RidgeClassifier(), "refit"),
         (KNeighborsClassifier(15), "refit"),
@@ -101,6 +102,17 @@ def test_frames_reach_the_estimator_with_their_dtypes(library):
         assert type(frame) is type(X)
         assert list(frame.columns) == list(X.columns)
         assert list(frame.dtypes) == list(X.dtypes)
+
+
+def test_a_pipeline_that_ignores_columns_or_takes_them_by_name():
+    X, y = fading(200, n_columns=3)
+    X = pd.DataFrame(X, columns=list("abc"))
+    for first in (
+        ColumnTransformer([("kept", StandardScaler(), ["b"])]),
+        FunctionTransformer(lambda frame: frame[["b"]]),
+    ):
+        model = quick(make_pipeline(first, LogisticRegression()), budget=1).fit(X, y)
+        assert model.acquire(X).order == [["b"]] * 200
 
 
 def test_the_container_does_not_matter():
