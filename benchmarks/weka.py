@@ -80,8 +80,8 @@ def run(report):
     n_splits = 1 if report.quick else 3
     report.text(
         f"""
-        Gaussian naive Bayes, forward from the empty set, with five folds and the default
-        patience, on {n_splits} splits with a third held out and at most {MOST_ROWS:,}
+        Gaussian naive Bayes, forward from the empty set, with five folds and the
+        default patience, on {n_splits} splits with a third held out and at most {MOST_ROWS:,}
         training rows. Every subset is tested with
         scikit-learn's `GaussianNB`. The times for skfs leave out imports and compiling.
         """

@@ -40,7 +40,7 @@ class Genetic(Search):
     >>> from skfs.search import Genetic
     >>> tree = DecisionTreeClassifier(random_state=0)
     >>> selector = ProbabilisticWrapperSelector(
-    ...     tree, search=Genetic(n_generations=5), n_features_to_select=1, random_state=0
+    ...     tree, search=Genetic(10, 5), n_features_to_select=1, random_state=0
     ... )
     >>> selector.fit(*load_iris(return_X_y=True)).get_support(indices=True)
     array([3])

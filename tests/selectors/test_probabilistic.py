@@ -16,7 +16,7 @@ from sklearn.tree import DecisionTreeClassifier
 from skfs import BestFirstSelector, ProbabilisticWrapperSelector
 from skfs.datasets import make_monks
 from skfs.search import Genetic, Search
-from tests.search.known import Oracle, chosen, select, table
+from tests.search.known import chosen, select, table
 from tests.selectors.common import Spy, planted
 
 pytestmark = pytest.mark.filterwarnings("error")
