@@ -1,5 +1,6 @@
 """Checking X and y against the estimator, and choosing the form it gets them in."""
 
+import re
 from typing import Any
 
 import narwhals.stable.v2 as nw
@@ -69,7 +70,22 @@ def prepare_target(y: Any, X: Any, estimator: Any, scoring: Any) -> Any:
     if target.ndim == 0:
         raise ValueError(f"y must have one entry per row of X. Got {y!r} instead.")
     check_consistent_length(X, target)
+    if not issparse(target):
+        _refuse_gaps_in_labels(np.asarray(target))
     return target
+
+
+def _refuse_gaps_in_labels(y: np.ndarray) -> None:
+    """Name a missing label, which would otherwise fail deep inside a sort."""
+    if y.dtype != object or y.ndim != 1:
+        return
+    is_text = np.array([isinstance(label, str) for label in y])
+    if is_text.any() and not is_text.all():
+        row = int(is_text.argmin())
+        raise ValueError(
+            f"y has {y[row]!r} in row {row}, among labels that are strings. Drop the "
+            "rows that have no label."
+        )
 
 
 def refuse_non_finite(X: Any, *, allow_nan: bool) -> np.ndarray:
@@ -105,9 +121,10 @@ def refuse_unusable(X: Any, y: Any, estimator: Any, missing: np.ndarray) -> int:
     Otherwise every candidate that held them would fail, and be passed over.
     """
     odd = np.setdiff1d(np.arange(X.shape[1]), number_columns(X))
-    suspects = np.union1d(odd, missing)
-    if not len(suspects) or needs_narrowing(estimator):
+    if not (len(odd) or len(missing)) or needs_narrowing(estimator):
         return 0
+    # With a number beside them, since dates pass for numbers only among themselves.
+    suspects = np.unique(np.concatenate([odd, missing, number_columns(X)[:1]]))
     try:
         clone(estimator).fit(take_columns(X, suspects), y)
     except Exception as error:
@@ -117,9 +134,9 @@ def refuse_unusable(X: Any, y: Any, estimator: Any, missing: np.ndarray) -> int:
             and "Input y" not in str(error)
         ):
             raise _nan_error(X, missing) from error
-        if len(odd) and "could not convert string" in str(error):
+        if len(odd) and re.search("could not (convert|be promoted)", str(error)):
             raise ValueError(
-                f"{type(estimator).__name__} needs numbers ({error}), but X has other "
+                f"{type(estimator).__name__} needs numbers, but X has other "
                 f"values in {_describe(X, odd)}. Make the estimator a Pipeline that "
                 "starts with an encoder or a ColumnTransformer."
             ) from error

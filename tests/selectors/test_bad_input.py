@@ -67,6 +67,15 @@ def test_cells_that_the_estimator_cannot_take(make, estimator, value, message):
 
 
 @every_selector
+def test_dates_and_missing_labels_are_named(make):
+    X, y = planted(40)
+    with pytest.raises(ValueError, match=r"needs numbers.*\['day'\]"):
+        make(Ridge()).fit(X.assign(day=pd.date_range("2020", periods=40)), y)
+    with pytest.raises(ValueError, match="y has None in row 39"):
+        make(LogisticRegression()).fit(X, np.array([*"ab" * 19, "a", None]))
+
+
+@every_selector
 def test_odd_column_names(make):
     X, y = planted()
     with pytest.raises(ValueError, match=r"duplicate column names: \['a'\]"):
