@@ -95,7 +95,7 @@ class Trial:
 
     def at_mean_costs(self, costs, *, n_prefixes, tradeoffs=()):
         """Give each method's scores at these mean costs."""
-        wanted = [0, *costs, 1.15 * costs[-1]]
+        wanted = [0, 0.85 * costs[0], *costs, 1.15 * costs[-1]]
         curve = self.model.cost_curve(self.X_test, self.y_test, mean_budgets=wanted)
         curves = {
             OURS: list(zip(curve.mean_cost, 100 * curve.score, strict=True)),

@@ -38,6 +38,9 @@ class Learner:
     trust : float
         How far a belief's own movement stands in for the label in a gain. It is
         far less noisy, but only right for beliefs that are calibrated.
+    blind : bool
+        Whether a row's values come from the Q-function that has not met it, or, as
+        for new rows, from all of them.
     """
 
     simulator: Simulator
@@ -48,6 +51,7 @@ class Learner:
     rng: np.random.Generator
     trust: float = 0.5
     trained: bool = False
+    blind: bool = True
     memory: list[Samples] = field(default_factory=list)
 
     def __post_init__(self) -> None:
@@ -57,15 +61,16 @@ class Learner:
         self.credit = np.ones(len(self.policy.prices.allowances))
 
     def evaluate(self, states: States) -> np.ndarray:
-        """Give Q, by the function that has not met each row."""
-        policy, simulator = self.policy, self.simulator
+        policy = self.policy
+        encoded, parts = self.simulator.encoded, self.simulator.data.parts
         shape = (len(policy.prices.allowances), len(policy.prices.actions))
         q = np.zeros((len(states), *shape), dtype=np.float32)
         for at in range(0, len(states) if self.trained else 0, CHUNK):
             chunk = states[at : at + CHUNK]
-            parts = simulator.data.parts[chunk.rows]
-            q[at : at + CHUNK] = policy.evaluate(
-                chunk, simulator.encoded, parts, self.oracle
+            q[at : at + CHUNK] = (
+                policy.evaluate(chunk, encoded, parts[chunk.rows], self.oracle)
+                if self.blind
+                else policy.consult(chunk, encoded, "ahead", "ahead", np.float32)
             )
         return q
 
@@ -213,10 +218,9 @@ class Learner:
 
     def _options(self, states: States, budget: object) -> Options:
         """Leave out what a row lacks: asking would change nothing."""
-        options = self.policy.options(states, budget, learned=True)
-        offered = self.simulator.data.available[states.rows]
-        allowed = options.allowed & offered[:, self.policy.prices.actions]
-        return options._replace(allowed=allowed)
+        available = self.simulator.data.available[states.rows]
+        offered = available[:, self.policy.prices.actions]
+        return self.policy.options(states, budget, learned=True, offered=offered)
 
     def _preferences(self, states: States, options: Options) -> np.ndarray:
         """Give the values that the temperature divides; the best is 0."""

@@ -55,12 +55,14 @@ class Tariff:
     ----------
     rules : dict
         The rule to follow when a budget near each key is what binds.
-    thresholds, merits : ndarray of shape (n_points,)
+    thresholds : ndarray of shape (n_points,)
         From buying nothing to buying most.
+    merits, outlays : ndarray of shape (n_points,)
+        The held-out accuracy (or negative squared error) and mean cost.
     caps : ndarray of shape (n_caps,)
         Budgets, the last one infinite.
     costs : ndarray of shape (n_caps, n_points)
-        The mean cost, counting each row's up to the cap.
+        The mean cost to expect on new rows, counting each row's up to the cap.
     cheapest_good, last_helpful : int
         The first point within a standard error of the best score, and the one
         beyond which nothing measurable is gained.
@@ -72,6 +74,7 @@ class Tariff:
     rules: dict[float, str]
     thresholds: np.ndarray
     merits: np.ndarray
+    outlays: np.ndarray
     caps: np.ndarray
     costs: np.ndarray
     cheapest_good: int
@@ -113,7 +116,7 @@ class Tariff:
         if limits.reward == np.inf:
             points.append(self.last_helpful)
         elif limits.reward is not None:
-            net = round(limits.reward / self.unit, 9) * self.merits - self.costs[-1]
+            net = round(limits.reward / self.unit, 9) * self.merits - self.outlays
             points.append(int(net[: self.last_helpful + 1].argmax()))
         if points or limits.confidence < np.inf:
             return min(points, default=None)

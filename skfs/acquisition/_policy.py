@@ -20,6 +20,7 @@ spent and so treats all rows alike.
 """
 
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -94,18 +95,27 @@ class Policy:
         return q
 
     def consult(
-        self, states: States, encoded: np.ndarray, rule: str, urge: str
+        self,
+        states: States,
+        encoded: np.ndarray,
+        rule: str,
+        urge: str,
+        dtype: type = float,
     ) -> np.ndarray | None:
-        """Give as much of Q as this rule and urge need, averaged over the functions."""
+        """Give as much of Q as this rule and urge need, averaged over the functions.
+
+        In single precision, rounding would depend on the size of the batch.
+        """
         if rule == "fixed" and urge not in ("step", "ahead"):
             return None
         plans = rule in ("ahead", "plan") or urge == "ahead"
         n_levels = len(self.prices.allowances) if plans else 1
-        q = np.zeros((len(states), n_levels, len(self.prices.actions)))
+        q: np.ndarray = np.zeros((len(states), n_levels, len(self.ranks)), dtype)
         begun = states.held.any(axis=1) | (self.first_values is None)
         if begun.any():
-            # In single precision, rounding would depend on the size of the batch.
-            observations = self.observe(states, encoded).astype(float)
+            observations: np.ndarray = self.observe(states, encoded).astype(
+                dtype, copy=False
+            )
             scales = self.scales(states, rule == "oracle")
             for values in self.values:
                 q += values.predict(observations, scales, n_levels)
@@ -117,8 +127,12 @@ class Policy:
     def scales(self, states: States, oracle: bool) -> np.ndarray:
         return np.full(len(states), 3.0) if oracle else self.task.risk(states.belief)
 
-    def options(self, states: States, budget: object, learned: bool) -> Options:
+    def options(
+        self, states: States, budget: object, learned: bool, offered: Any = True
+    ) -> Options:
+        """``offered`` marks the actions that each row has, where that is known."""
         options = self.prices.options(states, budget)
+        options = options._replace(allowed=options.allowed & offered)
         if self.subsets is None or not learned:
             return options
         # Head for the smallest modelled subsets that hold all that was asked for.

@@ -73,7 +73,7 @@ class Training:
             while self.temperatures:
                 self._round(self.data.held_out)
             self.progress.set_description("calibrating")
-            tariff = self._calibrate()
+            tariff = self._calibrate(predictor)
             self.progress.update()
         for values in self.policy.values:
             values.finish()
@@ -292,9 +292,9 @@ class Training:
             for _ in range(1 if self.oracle else N_PARTS)
         ]
 
-    def _calibrate(self) -> Tariff | None:
+    def _calibrate(self, final: Predictor | None) -> Tariff | None:
         data, learner, settings = self.data, self.learner, self.settings
-        if not len(self.order):
+        if final is None or not len(self.order):
             return None
         rows = self._some(data.held_out, 4000)
         if learner.trained and not len(data.opening):
@@ -302,7 +302,7 @@ class Training:
         judge = Judge(data, self.X, rows, settings.scorer, self.rng)
         (rule, urge), rules = hold_contest(learner, judge, settings.stopping)
         rows = self._some(
-            data.held_out, int(np.clip(200_000 // len(self.order), 4000, 10_000))
+            data.held_out, int(np.clip(150_000 // len(self.order), 3000, 8000))
         )
         judge = Judge(data, self.X, rows, settings.scorer, self.rng)
-        return measure_tariff(learner, judge, rule, urge, rules)
+        return measure_tariff(learner, judge, final, rule, urge, rules)

@@ -158,3 +158,11 @@ def test_500_features():
     model = quick(max_iter=1, budget=2).fit(X[:300], y[:300])
     assert sorted(model.order_[:2]) == [123, 456]
     assert model.score(X[300:], y[300:]) > 0.9
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_rows_that_lack_every_modelled_next_step_still_train():
+    X, y = fading(200, n_columns=9)
+    X[np.random.default_rng(0).random(X.shape) < 0.4] = np.nan
+    model = quick(costs=range(1, 10), max_iter=3).fit(X, y)
+    assert np.isfinite(model._agent.policy.first_values).all()

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from sklearn.base import clone
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.tree import DecisionTreeClassifier
 
 from tests.acquisition.problems import assert_same, fading, quick
@@ -16,6 +17,7 @@ def new_rows():
     return fading(5000, seed=1)
 
 
+@pytest.mark.filterwarnings("error::RuntimeWarning")
 @pytest.mark.parametrize("seed", range(4))
 def test_costs_add_up_and_no_row_passes_the_budget(seed):
     rng = np.random.default_rng(seed)
@@ -48,6 +50,12 @@ def test_costs_add_up_and_no_row_passes_the_budget(seed):
 def test_the_mean_budget_holds_on_new_rows(model, new_rows, mean_budget):
     cost = model.acquire(new_rows[0], mean_budget=mean_budget).cost.mean()
     assert cost == pytest.approx(mean_budget, rel=0.05)
+
+
+def test_the_mean_budget_holds_for_a_model_that_remembers_its_rows(new_rows):
+    memoriser = KNeighborsClassifier(9, weights="distance")
+    model = quick(memoriser, max_iter=0, mean_budget=2.5).fit(*fading(1500))
+    assert model.acquire(new_rows[0]).cost.mean() == pytest.approx(2.5, rel=0.05)
 
 
 def test_the_tightest_limit_wins(model, new_rows):
