@@ -1,7 +1,6 @@
 """The engine that works for everything: clone, fit, score."""
 
 from copy import copy
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -14,6 +13,7 @@ from ._distinct_rows import predict_distinct
 from ._folds import Folds
 from ._problem import Problem
 from ._scoring import direct_metric, direct_score
+from ._shortcuts import find_shortcuts
 from ._trials import lightened
 
 
@@ -43,11 +43,7 @@ class RefitEngine:
         self.splits = folds.splits
         self.direct_metric = direct_metric(problem)
         self._narrows = needs_narrowing(problem.estimator)
-        # A shallow copy is a clone when nothing inside can change, and is far cheaper.
-        self._flat = type(problem.estimator).__module__.startswith("sklearn.") and all(
-            value is None or isinstance(value, str | Real)
-            for value in vars(problem.estimator).values()
-        )
+        self._shortcuts = find_shortcuts(problem)
         self._has_fitted = False
         self._latest: tuple[bytes, Any] = (b"", None)
 
@@ -60,7 +56,12 @@ class RefitEngine:
             model = lightened(model)
         y = () if problem.y is None else (take_rows(problem.y, train),)
         params = split_params(problem.fit_params, train, table.shape[0])
-        with config_context(skip_parameter_validation=self._has_fitted or None):
+        if self._shortcuts.unchecked_tree:
+            params["check_input"] = False
+        with config_context(
+            skip_parameter_validation=self._has_fitted or None,
+            assume_finite=self._shortcuts.assume_finite or None,
+        ):
             model.fit(take_rows(table, train), *y, **params)
         self._has_fitted = True
         return model, take_rows(table, test), take_rows(problem.y, test)
@@ -71,7 +72,7 @@ class RefitEngine:
         if self.direct_metric is not None:
             weights = take_rows(problem.score_weight, test)
             score = direct_score(
-                self.direct_metric, y, predict_distinct(model, X), weights
+                self.direct_metric, y, self._predict(model, X), weights
             )
             if score is not None:
                 return score
@@ -87,12 +88,20 @@ class RefitEngine:
             )
         return float(score)
 
+    def _predict(self, model: Any, X: Any) -> Any:
+        if self._shortcuts.unchecked_tree:
+            return model.predict(X, check_input=False)
+        with config_context(assume_finite=self._shortcuts.assume_finite or None):
+            return predict_distinct(model, X)
+
     def _table(self, columns: np.ndarray) -> Any:
         """Cut the columns once for all the folds of a candidate."""
         key, table = self._latest
         if key != columns.tobytes():
             table = take_columns(self.problem.X, columns)
             table = table.tocsr() if issparse(table) else table
+            if self._shortcuts.unchecked_tree:
+                table = table.astype(np.float32)
             self._latest = columns.tobytes(), table
         return table
 
@@ -102,7 +111,7 @@ class RefitEngine:
             return narrow_estimator(
                 estimator, columns, layout.n_columns, layout.column_names
             )
-        return copy(estimator) if self._flat else clone(estimator)
+        return copy(estimator) if self._shortcuts.shallow_copy else clone(estimator)
 
 
 def fit_and_score(engine: RefitEngine, columns: np.ndarray, split: int) -> float:

@@ -5,7 +5,7 @@ from sklearn import feature_selection
 from sklearn.datasets import load_wine, make_regression
 from sklearn.linear_model import Lasso, LinearRegression, Ridge
 from sklearn.model_selection import ShuffleSplit
-from sklearn.tree import DecisionTreeClassifier
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from skfs import SequentialFeatureSelector
 from tests.selectors.common import Spy, chosen, planted
@@ -109,3 +109,14 @@ def test_a_negative_tol_lets_a_smaller_subset_win():
     options = {"n_features_to_select": "best", "direction": "backward"}
     selector = SequentialFeatureSelector(Ridge(), tol=-0.5, **options)
     assert chosen(selector.fit(*planted())) == ["x0"]
+
+
+@pytest.mark.parametrize("fault", ["huge", "nan_target"])
+def test_skipped_checks_hide_no_fault(fault):
+    X, y = (data.to_numpy().copy() for data in planted(40, 2))
+    if fault == "huge":
+        X[:, :] = 1e39
+    else:
+        y[0] = np.nan
+    with pytest.raises(ValueError, match=r"too large|NaN"), np.errstate(over="ignore"):
+        SequentialFeatureSelector(DecisionTreeRegressor()).fit(X, y)
