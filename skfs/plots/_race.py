@@ -81,14 +81,10 @@ class RaceDisplay:
             raise ValueError("This selector ran no race: it had nothing to choose.")
         last = int(races["race"].max())
         check_number("race", race, low=1, high=last, ends="[]", integer=True)
-        rows = np.flatnonzero(races["race"] == race)
-        seen = races["n_samples"][rows]
-        # The count starts again after trials on fewer training rows.
-        seen[1:] += np.cumsum(np.where(seen[1:] < seen[:-1], seen[:-1], 0))
-        rows = rows[::-1]
+        rows = np.flatnonzero(races["race"] == race)[::-1]
         return cls(
             moves=list(races["move"][rows]),
-            n_samples=seen[::-1],
+            n_samples=races["n_samples"][rows],
             scores=races["score"][rows],
             outcomes=races["outcome"][rows],
         ).plot(ax, max_features=max_features)
