@@ -8,8 +8,7 @@ from sklearn.datasets import load_digits
 from sklearn.frozen import FrozenEstimator
 
 from benchmarks._format import spread
-from skfs import LWPRRegressor
-from skfs.acquisition import SequentialFeatureClassifier
+from skfs import LWPRRegressor, SequentialFeatureClassifier
 from skfs.datasets import image_patches
 
 REWARD = 1.0

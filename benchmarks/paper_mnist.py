@@ -13,7 +13,7 @@ from benchmarks._paper import (
     outcome_cells,
     play_policy,
 )
-from skfs.acquisition import SequentialFeatureClassifier
+from skfs import SequentialFeatureClassifier
 
 TITLE = "The 2011 paper: MNIST, feed-forward network"
 ORDER = 80
