@@ -19,6 +19,7 @@ ORDER = 30
 
 SETS = ["ionosphere", "sonar", "satimage", "spambase", "chess"]
 MOST_TRAINING_ROWS = 1000
+SPLITS, SPLITS_OF_SMALL_SETS = 3, 10  # on 70 test rows, one row is 1.4 points
 ESTIMATORS = {
     "Random forest": RandomForestClassifier(15, random_state=0),
     "Histogram boosting": HistGradientBoostingClassifier(
@@ -29,7 +30,7 @@ ESTIMATORS = {
 
 
 def run(report):
-    size, seeds, estimators = 5, range(3), ESTIMATORS
+    size, estimators = 5, ESTIMATORS
     if report.quick:
         X, y = load_wine(return_X_y=True, as_frame=True)
         sets, size, estimators = [("wine", X, y)], 1, {"RBF SVM": SVC()}
@@ -37,15 +38,17 @@ def run(report):
         sets = report.load_each(SETS)
     report.text(
         f"`HoeffdingRaceSelector` with its defaults, and scikit-learn's selector with "
-        f"five folds, each select {size} features going forward. Each of "
-        f"{len(seeds)} splits trains on two thirds of the rows, at most "
+        f"five folds, each select {size} features going forward. Each set is split "
+        f"{SPLITS} times, or {SPLITS_OF_SMALL_SETS} if it is small. A split trains "
+        "on two thirds of the rows, at most "
         f"{MOST_TRAINING_ROWS:,}, and scores the final model on the rest. The forest "
         "has 15 trees, and boosting 15 rounds of 15 leaves. Columns are standardised, "
         "and categories coded as integers. Times are CPU seconds on one thread; ± is "
-        "the standard deviation over splits."
+        "the standard deviation over splits and, in a row of means, over the rows "
+        "averaged."
     )
     runs = {
-        (label, name): np.array([compare(model, X, y, size, seed) for seed in seeds])
+        (label, name): np.array([compare(model, X, y, size, seed) for seed in seeds(X)])
         for name, X, y in sets
         for label, model in estimators.items()
     }
@@ -53,9 +56,17 @@ def run(report):
     for label in estimators:
         own = {name: found for (one, name), found in runs.items() if one == label}
         rows += [summary(label, name, found) for name, found in own.items()]
-        rows.append(summary(label, "**mean**", np.mean(list(own.values()), axis=0)))
-    rows.append(summary("**All**", "**mean**", np.mean(list(runs.values()), axis=0)))
+        rows.append(summary(label, "**mean**", means(own)))
+    rows.append(summary("**All**", "**mean**", means(runs)))
     report.table(rows)
+
+
+def seeds(X):
+    return range(SPLITS if len(X) > MOST_TRAINING_ROWS else SPLITS_OF_SMALL_SETS)
+
+
+def means(runs):
+    return np.array([found.mean(axis=0) for found in runs.values()])
 
 
 def compare(model, X, y, size, seed):
@@ -91,5 +102,5 @@ def summary(label, name, figures):
         "Times sooner": spread(their_time / our_time, digits=1),
         "scikit-learn, %": spread(their_score, digits=1),
         "Race, %": spread(our_score, digits=1),
-        "Difference": spread(our_score - their_score, digits=1),
+        "Difference": spread(our_score - their_score, digits=2),
     }

@@ -49,7 +49,7 @@ engine : {"auto", "refit", "exact"}, default="auto"
 verbose : int, default=0
     1 shows a progress bar with the best score so far.""",
     "{attributes}": """\
-support_ : ndarray of bool, of shape (n_features_in_,)
+support_ : ndarray of bool, of shape (n_features,)
     The selected columns.
 n_features_to_select_ : int
     How many columns were selected.
