@@ -81,7 +81,7 @@ class LWPRRegressor(MultiOutputMixin, RegressorMixin, VersionedEstimator):
         The passes made by the last call of ``fit`` or ``partial_fit``.
     n_features_in_ : int
         The number of inputs.
-    feature_names_in_ : ndarray of shape (n_features_in_,)
+    feature_names_in_ : ndarray of shape (n_features,)
         Their names, if ``X`` had string names.
 
     Examples
