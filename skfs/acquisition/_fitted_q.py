@@ -93,19 +93,17 @@ class Learner:
             last.append(states[~going])
             states, episodes = states[going], episodes[going]
             logits = self._preferences(states, options.take(going))
-            unprobed = (np.zeros(0), np.zeros(0))
-            steps.append(
-                (states, *(self._probes(states, logits) if probe else unprobed))
-            )
+            probes, valid = self._probes(states, logits) if probe else np.zeros((2, 0))
+            steps.append((states, probes, valid))
             noisy = logits / temperature + self.rng.gumbel(size=logits.shape)
             states = states[np.arange(len(states))]
             simulator.request(states, policy.prices.actions[noisy.argmax(axis=1)])
             reached.append(simulator.update(states))
-        visited, probes, valid = zip(*steps, strict=True)
+        visited, all_probes, all_valid = zip(*steps, strict=True)
         return Episodes(
             States.join(visited),
-            np.concatenate(probes),
-            np.concatenate(valid),
+            np.concatenate(all_probes),
+            np.concatenate(all_valid),
             States.join(reached),
             States.join(last),
         )

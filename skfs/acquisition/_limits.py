@@ -108,11 +108,11 @@ class Tariff:
 
     def _point(self, limits: Limits, budget: float) -> int | None:
         """Give the tightest limit's point; None leaves the stop to the others."""
-        points = []
+        points: list[int] = []
         if limits.mean_budget < limits.budget:
             costs = self.costs[np.searchsorted(self.caps, budget)]
             mean_budget = round(limits.mean_budget / self.unit, 9)
-            points.append(np.count_nonzero(costs <= mean_budget + 1e-8) - 1)
+            points.append(int(np.count_nonzero(costs <= mean_budget + 1e-8)) - 1)
         if limits.reward == np.inf:
             points.append(self.last_helpful)
         elif limits.reward is not None:
