@@ -19,14 +19,14 @@ ORDER = 34
 PUBLISHED = {"Majority": 59.8, "Tree": 86.2, "Hill climbing": 86.9, "Best-first": 87.4}
 
 
-def selectors(groups, seed):
+def selectors(groups, n_folds, seed):
     tree, shared = c45_stand_in(), {"feature_groups": groups}
     seeded = {"random_state": seed, **shared}
     return {
         "Hill climbing": ProbabilisticWrapperSelector(
-            tree, search="hill_climb", direction="both", cv=10, **shared
+            tree, search="hill_climb", direction="both", cv=n_folds, **shared
         ),
-        "Best-first": BestFirstSelector(tree, **shared),
+        "Best-first": BestFirstSelector(tree, cv=n_folds, **shared),
         "Race": HoeffdingRaceSelector(tree, **seeded),
         "Probabilistic best-first": ProbabilisticWrapperSelector(tree, **seeded),
     }
@@ -41,7 +41,8 @@ def measure(frame, labels, seed):
     yield {"method": "Majority", "accuracy": majority, "size": 0}
     accuracy = held_out_accuracy(X, y, train, test)
     yield {"method": "Tree", "accuracy": accuracy, "size": len(groups)}
-    for method, selector in selectors(groups, seed).items():
+    n_folds = min(10, np.bincount(y[train]).max())  # the most that can be stratified
+    for method, selector in selectors(groups, n_folds, seed).items():
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", UserWarning)  # rare classes, weak features
             _, seconds = timed(selector.fit, X[train], y[train])
@@ -71,7 +72,8 @@ def run(report):
         scikit-learn's entropy tree, with two rows a leaf, stands in for C4.5; unlike
         C4.5 it is not pruned. A categorical feature is one group of one-hot columns.
         Hill climbing adds and deletes, on one 10-fold cross-validation. The other
-        selectors have their default settings.
+        selectors have their default settings. Where no class has ten training rows, as
+        in some splits of soybean-small, there are fewer folds.
 
         The first table gives means over the sets, ± their standard deviation over the
         splits. Kohavi had one unpublished split, so his figures are only a guide.

@@ -81,8 +81,8 @@ def run(report):
     report.text(
         f"""
         Gaussian naive Bayes, forward from the empty set, with five folds and the
-        default patience, on {n_splits} splits with a third held out and at most {MOST_ROWS:,}
-        training rows. Every subset is tested with
+        default patience, on {n_splits} splits with a third held out and at most
+        {MOST_ROWS:,} training rows. Every subset is tested with
         scikit-learn's `GaussianNB`. The times for skfs leave out imports and compiling.
         """
     )
