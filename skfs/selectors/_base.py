@@ -12,6 +12,7 @@ from sklearn.metrics import check_scoring
 from sklearn.utils import get_tags
 from sklearn.utils.metadata_routing import MetadataRouter
 
+from .._rollback import rollback_on_failure
 from ..evaluation import (
     ESTIMATE,
     Backend,
@@ -115,23 +116,13 @@ class BaseSelector(CallbackSupportMixin, MetaEstimatorMixin, FittedSelector):
         self : object
             The fitted selector.
         """
-        before = dict(vars(self))
-        try:
+        with rollback_on_failure(self, "_results"):
             self._fit(X, y, params)
-        except BaseException:
-            if getattr(self, "_results", None) is before.get("_results"):
-                self._restore(before)  # a fit that gave nothing takes nothing away
-            raise
         return self
 
     def _check_arguments(self) -> None:
         check_common_arguments(self, self._directions)
         self._check_own_arguments()
-
-    def _restore(self, state: dict[str, Any]) -> None:
-        for name in ("n_features_in_", "feature_names_in_"):
-            self.__dict__.pop(name, None)
-        self.__dict__.update(state)
 
     def _fit(self, X: Any, y: Any, params: dict[str, Any]) -> None:
         self._check_arguments()
