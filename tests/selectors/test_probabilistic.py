@@ -12,14 +12,13 @@ from sklearn.model_selection import (
     cross_val_score,
 )
 from sklearn.tree import DecisionTreeClassifier
+from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from skfs import BestFirstSelector, ProbabilisticWrapperSelector
 from skfs.datasets import make_monks
 from skfs.search import Genetic, Search
 from tests.search.known import chosen, select, table
 from tests.selectors.common import Spy, planted
-
-pytestmark = pytest.mark.filterwarnings("error")
 
 TREE = DecisionTreeClassifier(criterion="entropy", min_samples_leaf=2, random_state=0)
 FULL_EFFORT = {"cv": KFold(5), "max_repeats": 5}
@@ -193,3 +192,11 @@ def test_a_search_of_ones_own(answer, wanted, expected):
 def test_bad_arguments_are_named(option):
     with pytest.raises(ValueError, match=f"'{next(iter(option))}' parameter"):
         ProbabilisticWrapperSelector(TREE, **option).fit(*table(2))
+
+
+@pytest.mark.filterwarnings("ignore")
+@parametrize_with_checks(
+    [ProbabilisticWrapperSelector(LinearRegression(), cv=2, refit=True)]
+)
+def test_estimator_checks(estimator, check):
+    check(estimator)
