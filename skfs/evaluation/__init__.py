@@ -3,7 +3,7 @@
 from ._archive import EMPTY_ROW, ESTIMATE, HIGH, LOW, Archive
 from ._backend import Backend
 from ._evaluator import Evaluator
-from ._folds import Folds, draw_folds, k_fold
+from ._folds import Folds, draw_folds, k_fold, most_folds
 from ._left_out import LeftOutBackend, leaving_out_is_cheap, left_out_folds
 from ._limits import Limits, SearchStopped
 from ._losses import row_metric
@@ -41,6 +41,7 @@ __all__ = [
     "leaving_out_is_cheap",
     "left_out_folds",
     "memory_folder",
+    "most_folds",
     "pack",
     "row_metric",
     "split_params",

@@ -2,12 +2,22 @@
 
 from typing import Any
 
-from .._checks import check_number, check_option
-from ..evaluation import Evaluator, Subset
+from .._checks import check_number, check_option, is_integer
+from ..evaluation import (
+    Evaluator,
+    ExactEngine,
+    Folds,
+    Problem,
+    Subset,
+    draw_folds,
+    most_folds,
+)
 from ..search import SearchSpace
 from ..search._kohavi import plain_best_first
 from ._base import BaseSelector
 from ._docs import with_shared_docs
+
+_KOHAVIS_FOLDS = 10
 
 
 @with_shared_docs
@@ -32,6 +42,7 @@ class BestFirstSelector(BaseSelector):
     {scoring}
     cv : int, splitter or iterable, default=10
         As in scikit-learn. The folds are drawn once, so all candidates meet the same.
+        Data too small for the default of 10 gets as many as it can fill.
     patience : int, default=5
         Stop after this many expansions in a row that bring no gain. 1 is hill climbing.
     compound : bool, default=False
@@ -72,7 +83,7 @@ class BestFirstSelector(BaseSelector):
         tol: float | None = 0.001,
         direction: str = "forward",
         scoring: Any = None,
-        cv: Any = 10,
+        cv: Any = _KOHAVIS_FOLDS,
         patience: int = 5,
         compound: bool = False,
         size_penalty: float = 0.0,
@@ -117,6 +128,13 @@ class BestFirstSelector(BaseSelector):
         check_number("patience", self.patience, low=1, integer=True)
         check_option("compound", self.compound, (True, False))
         check_number("size_penalty", self.size_penalty, low=0)
+
+    def _draw_folds(
+        self, problem: Problem, split_params: dict[str, Any], exact: ExactEngine | None
+    ) -> Folds:
+        default = is_integer(self.cv) and self.cv == _KOHAVIS_FOLDS
+        cv = most_folds(problem, self.cv) if default else self.cv
+        return draw_folds(cv, problem, split_params)
 
     def _search(self, evaluator: Evaluator, space: SearchSpace) -> Subset:
         return plain_best_first(

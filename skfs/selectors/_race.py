@@ -20,6 +20,7 @@ from ..evaluation import (
     k_fold,
     leaving_out_is_cheap,
     left_out_folds,
+    most_folds,
     row_metric,
     with_trials,
 )
@@ -162,7 +163,10 @@ default="auto"
             if groups is None and n_rows > 1 and leaving_out_is_cheap(problem, exact):
                 return left_out_folds(n_rows)
             n_units = n_rows if groups is None else len(np.unique(groups))
-            n_folds, seed = max(min(_N_FOLDS, n_units), 2), rng.randint(2**31 - 1)
+            n_folds, seed = (
+                most_folds(problem, min(_N_FOLDS, n_units)),
+                rng.randint(2**31 - 1),
+            )
             cv = k_fold(problem, n_folds, grouped=groups is not None, seed=seed)
         elif type(cv) is LeaveOneOut and n_rows > 1 and row_metric(problem):
             return left_out_folds(n_rows)

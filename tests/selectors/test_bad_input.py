@@ -118,3 +118,10 @@ def test_a_warning_when_nothing_beats_the_empty_subset(make):
     with pytest.warns(UserWarning, match=r"no better than the empty subset.*\(0\.8\)"):
         selector = make(LogisticRegression()).fit(X, y)
     assert selector.n_features_to_select_ == 1
+
+
+@every_selector
+def test_default_folds_suit_any_data_that_five_folds_suit(make):
+    X, y = planted(12)
+    assert "x0" in chosen(make(Ridge()).fit(X, y))
+    assert make(LogisticRegression()).fit(X, y > y.median()).support_.any()
