@@ -134,8 +134,10 @@ def assess(
         judge.set_params(scoring=scoring)
     judge._check_arguments()
     X = check_table(judge, X, reset=True, accept_sparse="csr")
-    problem, _ = judge._problem(X, y, params)
     groups = params.get("groups")
+    if is_integer(judge.cv):
+        params.pop("groups", None)  # such folds ignore them, and routing would object
+    problem, _ = judge._problem(X, y, params)
     if groups is not None and is_integer(cv):
         cv = k_fold(problem, cv, grouped=True)
     folds = draw_folds(cv, problem, {} if groups is None else {"groups": groups})

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from sklearn import config_context
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import GroupKFold, ShuffleSplit, cross_val_score
 from sklearn.naive_bayes import GaussianNB
@@ -68,3 +69,15 @@ def test_groups_weights_and_scoring_apply_outside_too():
 def test_only_selectors_are_assessed():
     with pytest.raises(ValueError, match="'selector' parameter"):
         assess(Ridge(), *planted())
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("routing", [False, True])
+def test_groups_may_be_for_the_outer_splits_alone(routing):
+    X, y = planted()
+    groups = np.arange(200) % 4
+    selector = SequentialFeatureSelector(Ridge(), n_features_to_select=2)
+    with config_context(enable_metadata_routing=routing):
+        result = assess(selector, X, y, cv=4, groups=groups)
+    expected = cross_val_score(Ridge(), X, y, cv=GroupKFold(4), groups=groups)
+    np.testing.assert_allclose(result.baseline_scores, expected)
