@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import MetaEstimatorMixin, is_classifier
 from sklearn.frozen import FrozenEstimator
-from sklearn.utils import Bunch, Tags, check_random_state
+from sklearn.utils import Bunch, Tags
 from sklearn.utils.validation import (
     check_consistent_length,
     check_is_fitted,
@@ -15,8 +15,9 @@ from sklearn.utils.validation import (
     validate_data,
 )
 
-from .._checks import check_number, reject
+from .._checks import check_number, private_generator, reject
 from .._persistence import VersionedEstimator
+from .._rollback import rollback_on_failure
 from ..features import (
     FeatureLayout,
     check_table,
@@ -121,36 +122,8 @@ class BaseSequentialEstimator(MetaEstimatorMixin, VersionedEstimator, ABC):
         -------
         self : object
         """
-        y = validate_data(self, y=y)
-        X = check_table(self, X, reset=True)
-        groups = None if groups is None else column_or_1d(groups)
-        check_consistent_length(X, y, groups)
-        layout = resolve_layout(
-            X.shape[1],
-            column_names(X),
-            feature_groups=self.feature_groups,
-            fixed_features=self.fixed_features,
-            costs=self.costs,
-            shared_costs=self.shared_costs,
-        )
-        settings = check_settings(self, layout, self._limits())
-        rng = np.random.default_rng(
-            check_random_state(self.random_state).randint(2**31 - 1)
-        )
-        data = self._training_set(X, y, sample_weight, groups, layout, rng)
-        training = Training(data, X, settings, rng)
-        self._agent = agent = training.run()
-        self.masking_ = settings.masking
-        self.order_ = [layout.requests[group] for group in training.order]
-        rule = "fixed" if agent.tariff is None else agent.tariff.rule
-        self.policy_ = POLICY_NAMES.get(rule, "multi_step")
-        self.n_iter_ = len(training.history)
-        columns = np.reshape(training.history, (-1, len(HISTORY))).T
-        self.history_ = {
-            "round": np.arange(self.n_iter_),
-            **dict(zip(HISTORY, columns, strict=True)),
-        }
-        self.history_["n_episodes"] = self.history_["n_episodes"].astype(int)
+        with rollback_on_failure(self, "_agent"):
+            self._fit(X, y, sample_weight, groups)
         return self
 
     def predict(self, X: Any) -> np.ndarray:
@@ -368,6 +341,38 @@ class BaseSequentialEstimator(MetaEstimatorMixin, VersionedEstimator, ABC):
                 "resume comes from another fit. Use the estimator that began it."
             )
         return run.copy()
+
+    def _fit(self, X: Any, y: Any, sample_weight: Any, groups: Any) -> None:
+        y = validate_data(self, y=y)
+        X = check_table(self, X, reset=True)
+        groups = None if groups is None else column_or_1d(groups)
+        check_consistent_length(X, y, groups)
+        layout = resolve_layout(
+            X.shape[1],
+            column_names(X),
+            feature_groups=self.feature_groups,
+            fixed_features=self.fixed_features,
+            costs=self.costs,
+            shared_costs=self.shared_costs,
+        )
+        settings = check_settings(self, layout, self._limits())
+        rng = np.random.default_rng(
+            private_generator(self.random_state).randint(2**31 - 1)
+        )
+        data = self._training_set(X, y, sample_weight, groups, layout, rng)
+        training = Training(data, X, settings, rng)
+        self._agent = agent = training.run()
+        self.masking_ = settings.masking
+        self.order_ = [layout.requests[group] for group in training.order]
+        rule = "fixed" if agent.tariff is None else agent.tariff.rule
+        self.policy_ = POLICY_NAMES.get(rule, "multi_step")
+        self.n_iter_ = len(training.history)
+        columns = np.reshape(training.history, (-1, len(HISTORY))).T
+        self.history_ = {
+            "round": np.arange(self.n_iter_),
+            **dict(zip(HISTORY, columns, strict=True)),
+        }
+        self.history_["n_episodes"] = self.history_["n_episodes"].astype(int)
 
     def _training_set(
         self,

@@ -118,3 +118,18 @@ def test_awkward_data_gets_an_answer(table, labels, masking):
 )
 def test_splitters_that_do_not_hold_out_every_row(cv):
     assert quick(cv=cv).fit(X, y).score(X, y) > 0.7
+
+
+def test_a_failed_fit_leaves_the_earlier_one():
+    model = quick(max_iter=0).fit(FRAME, y)
+    before = model.predict_proba(FRAME)
+    with pytest.raises(ValueError, match="'cv'"):
+        model.set_params(cv=1).fit(X[:, :2], y + 5)
+    np.testing.assert_array_equal(model.predict_proba(FRAME), before)
+    assert model.classes_.tolist() == [0, 1]
+
+
+def test_fit_leaves_a_random_state_as_it_was():
+    generator = np.random.RandomState(0)
+    quick(max_iter=0, random_state=generator).fit(X, y)
+    assert generator.rand() == np.random.RandomState(0).rand()

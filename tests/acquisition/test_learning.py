@@ -9,6 +9,7 @@ from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.metrics import balanced_accuracy_score
 from sklearn.model_selection import train_test_split
 from sklearn.naive_bayes import GaussianNB
+from sklearn.neural_network import MLPRegressor
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from skfs.acquisition import (
@@ -149,6 +150,14 @@ def test_the_regressors_reward_is_per_unit_of_squared_error():
     for reward, bought in [(0.005, []), (0.05, [0]), (1, [0, 1]), (np.inf, [0, 1])]:
         share = model.acquire(X, reward=reward).mask.mean(axis=0)
         np.testing.assert_allclose(share, np.isin(range(3), bought), atol=0.1)
+
+
+def test_a_regression_network_gets_fresh_masks():
+    X = np.random.default_rng(0).normal(size=(200, 3))
+    y = X[:, 1] + 0.2 * X[:, 2]
+    network = MLPRegressor(hidden_layer_sizes=16, max_iter=60, learning_rate_init=0.03)
+    model = SequentialFeatureRegressor(network, budget=1, max_iter=1, random_state=0)
+    assert model.fit(X, y).score(X, y) > 0.9
 
 
 def test_500_features():
