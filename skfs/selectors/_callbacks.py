@@ -7,7 +7,9 @@ from typing import Any
 
 from ..evaluation import Backend, SearchStopped
 
-if find_spec("sklearn.callback"):
+HAS_CALLBACKS = find_spec("sklearn.callback") is not None
+
+if HAS_CALLBACKS:
     from sklearn.callback import CallbackSupportMixin, with_callbacks
 else:
 
@@ -18,7 +20,7 @@ else:
         return method
 
 
-__all__ = ["CallbackSupportMixin", "callback_tasks", "with_callbacks"]
+__all__ = ["HAS_CALLBACKS", "CallbackSupportMixin", "callback_tasks", "with_callbacks"]
 
 
 @contextmanager

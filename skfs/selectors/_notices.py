@@ -8,6 +8,9 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning, FitFailedWarning
 
 from ..evaluation import EMPTY_ROW, ESTIMATE, Backend, Evaluator, Subset, from_bits
+from ._callbacks import HAS_CALLBACKS
+
+_CALLER_OF_FIT = 5 if HAS_CALLBACKS else 4  # callbacks wrap fit in one more frame
 
 
 def warn_of_failures(backend: Backend) -> None:
@@ -24,7 +27,7 @@ def warn_of_failures(backend: Backend) -> None:
         f"{len(backend.failures)} of {len(archive.keys) - 1} candidate subsets failed, "
         f"and were passed over.{blame} The first error was {message}",
         FitFailedWarning,
-        stacklevel=4,
+        stacklevel=_CALLER_OF_FIT,
     )
 
 
@@ -34,7 +37,7 @@ def warn_if_cut_short(reason: str, winner: Subset) -> None:
         f"The search was cut short by {reason}, so the result is the best subset so "
         f"far, of size {len(winner)}.",
         ConvergenceWarning,
-        stacklevel=4,
+        stacklevel=_CALLER_OF_FIT,
     )
 
 
@@ -49,5 +52,5 @@ def warn_if_useless(backend: Backend, evaluator: Evaluator, winner: Subset) -> N
             f"constant prediction ({baseline:.4g}). The features may say nothing about "
             "y, or the estimator or the scoring may not suit them.",
             UserWarning,
-            stacklevel=4,
+            stacklevel=_CALLER_OF_FIT,
         )

@@ -125,3 +125,11 @@ def test_default_folds_suit_any_data_that_five_folds_suit(make):
     X, y = planted(12)
     assert "x0" in chosen(make(Ridge()).fit(X, y))
     assert make(LogisticRegression()).fit(X, y > y.median()).support_.any()
+
+
+@every_selector
+def test_warnings_point_at_the_users_line(make):
+    X = np.random.default_rng(0).normal(size=(60, 6))
+    with pytest.warns(UserWarning, match="cut short") as caught:
+        make(Ridge(), max_evaluations=3).fit(X, X.sum(axis=1))
+    assert {warning.filename for warning in caught} == {__file__}

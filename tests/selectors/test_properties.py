@@ -49,7 +49,8 @@ def test_the_container_and_the_workers_do_not_matter(make):
     X, y = noisy(0)
     X = X[:, :5]
     frame = pd.DataFrame(X, index=np.arange(len(X))[::-1]).add_prefix("x")
-    tree = DecisionTreeRegressor(max_depth=5, random_state=0)
+    # In tiny leaves splits tie, and a tree settles that differently on sparse input.
+    tree = DecisionTreeRegressor(min_samples_leaf=6, random_state=0)
     selector = make(tree, n_features_to_select=2, cv=2)
     expected = chosen(selector.fit(X, y)), pytest.approx(selector.best_score_)
     tables = [
