@@ -193,9 +193,9 @@ class Policy:
         else:
             best = self.scores(kind, q, options).max(axis=1)
             urge = np.log(np.maximum(best * self.task.stake(states.belief), 1e-12))
-            # Values are least sure deep in an episode, where a few rows that never
-            # stop would make the mean cost hard to foresee.
-            urge -= 2 * np.log1p(self.prices.scaled(states.spent) / 20)
+        # Deep in an episode little is gained and values are least sure. A few rows
+        # that never stop would make the mean cost hard to foresee.
+        urge -= 2 * np.log1p(self.prices.scaled(states.spent) / 20)
         # Rows that tie would all stop or all go on, and the mean cost would jump
         # past its target. The cells they have bought tell them apart.
         held = states.held
@@ -207,3 +207,14 @@ class Policy:
         urge[~held.any(axis=1) | free] = CERTAIN
         urge[~options.allowed.any(axis=1)] = -np.inf
         return urge
+
+
+def lasting_urge(so_far: np.ndarray, urge: np.ndarray) -> np.ndarray:
+    """Give what is held against the threshold: a little under the least urge yet.
+
+    With the least itself, rows that tie at one step would take that purchase and
+    all the keener ones after it together, and the mean cost would leap.
+    """
+    with np.errstate(invalid="ignore"):  # a row that has stopped is at minus infinity
+        wear = 0.02 / (1 + np.fmax(urge - so_far, 0))
+    return np.minimum(so_far, urge) - np.where(urge == CERTAIN, 0, wear)

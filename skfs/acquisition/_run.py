@@ -9,7 +9,7 @@ from ..features import FeatureLayout, Label
 from ._beliefs import Predictor, outputs_of, purchase_order
 from ._cells import Cells
 from ._limits import Limits, Plan, Tariff
-from ._policy import Policy
+from ._policy import Policy, lasting_urge
 from ._states import GIVEN, States
 
 DONE = -1
@@ -58,6 +58,7 @@ class Run:
         self.states = States.empty(np.arange(n_rows), agent.layout.n_groups, prior)
         self.requests = np.full(n_rows, DONE)
         self.undecided = np.ones(n_rows, dtype=bool)
+        self.urges = np.full(n_rows, np.inf)
         self.stale = np.zeros(n_rows, dtype=bool)
 
     def copy(self) -> "Run":
@@ -158,6 +159,7 @@ class Run:
             )
         else:
             urge = policy.urge(plan.urge, q, options, states, self.encoded)
+            urge = self.urges[states.rows] = lasting_urge(self.urges[states.rows], urge)
             going = urge > plan.threshold
             if plan.confidence <= 1:
                 going &= states.belief.max(axis=1) < plan.confidence

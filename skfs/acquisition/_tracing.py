@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import accumulate
 
 import numpy as np
 
 from ._fitted_q import Learner
+from ._policy import lasting_urge
 from ._states import States
 
 
@@ -34,7 +36,8 @@ class Sweep:
     def __init__(self, trace: Trace, kind: str, n_points: int) -> None:
         self._beliefs, self._costs = np.array(trace.beliefs), np.array(trace.costs)
         urges = np.array([step[kind] for step in trace.urges])[:-1]
-        self._lowest = np.minimum.accumulate(urges, axis=0)
+        start = np.full(urges.shape[1], np.inf)
+        self._lowest = np.array([*accumulate(urges, lasting_urge, initial=start)])[1:]
         # Purchases enter in the order of their urge, so marks in that order are
         # marks in the mean number of purchases. They are denser where it is low.
         events = np.sort(self._lowest[np.isfinite(self._lowest)])[::-1]

@@ -150,3 +150,11 @@ def test_with_nothing_to_pay_for_everything_is_used(params, masking):
     assert result.mask.all()
     assert not result.cost.any()
     assert model.cost_curve(X, y).score[0] > 0.85
+
+
+def test_rows_that_tie_do_not_make_the_mean_cost_leap():
+    # Each 1 makes a row less sure, and so keener to buy than it was a step before.
+    X = np.random.default_rng(0).random((3000, 4)) < [0.3, 0.7, 0.7, 0.7]
+    model = quick(DecisionTreeClassifier(), max_iter=0).fit(X, X.all(axis=1))
+    cost = model.acquire(X, mean_budget=1.35).cost.mean()
+    assert cost == pytest.approx(1.35, rel=0.05)
