@@ -55,7 +55,8 @@ class Workers:
         if here or self.count == 1:
             return (_attempt(task, lambda: self.engine, job) for job in jobs)
         parallel = self._parallel or self._start()
-        return iter(parallel(delayed(_attempt)(task, self._fetch, job) for job in jobs))
+        attempt = delayed(_attempt_on_worker)
+        return iter(parallel(attempt(task, self._fetch, job) for job in jobs))
 
     def _start(self) -> Parallel:
         backend = get_active_backend()[0]
@@ -97,3 +98,11 @@ def _attempt(
         return job.row, job.split, task(engine, job.columns, job.split)
     except Exception as error:
         return job.row, job.split, Failure(f"{type(error).__name__}: {error}")
+
+
+def _attempt_on_worker(
+    task: Task, fetch: Callable[[], RefitEngine], job: Job
+) -> tuple[int, int, Any]:
+    # Dask would otherwise send each of a forest's trees round the cluster again.
+    with joblib.parallel_config("threading", n_jobs=1):
+        return _attempt(task, fetch, job)

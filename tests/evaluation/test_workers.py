@@ -7,7 +7,7 @@ import threading
 import numpy as np
 import pytest
 from distributed import Client, LocalCluster
-from joblib import parallel_config
+from joblib import effective_n_jobs, parallel_config
 from sklearn.linear_model import Lasso
 
 from skfs import SequentialFeatureSelector
@@ -93,3 +93,12 @@ def test_dask_gives_the_same_result(client, tmp_path, die_at_size):
     assert (tmp_path / "died").exists() == (die_at_size is not None)
     arrivals = [int(pid) for pid in (tmp_path / "arrivals").read_text().split()]
     assert all(arrivals.count(pid) == 1 for pid in workers)
+
+
+def test_an_estimators_own_jobs_stay_on_its_worker(client):
+    selector = SequentialFeatureSelector(
+        Lasso(), n_features_to_select=1, scoring=lambda *_: effective_n_jobs(None)
+    )
+    with parallel_config("dask"):
+        selector.fit(*planted(n_columns=4))
+    assert set(selector.cv_results_["mean_test_score"]) == {1}
