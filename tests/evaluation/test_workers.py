@@ -96,6 +96,7 @@ def test_dask_gives_the_same_result(client, tmp_path, die_at_size):
 
 
 def test_an_estimators_own_jobs_stay_on_its_worker(client):
+    client.wait_for_workers(2)  # one may be restarting
     selector = SequentialFeatureSelector(
         Lasso(), n_features_to_select=1, scoring=lambda *_: effective_n_jobs(None)
     )
