@@ -114,7 +114,7 @@ class StayAtStart(Search):
 )
 def test_a_search_can_start_from_the_strong_features(data, strong):
     selector = ProbabilisticWrapperSelector(
-        TREE, search=StayAtStart(), initial_features="strong"
+        TREE, search=StayAtStart(), initial_features="strong", random_state=0
     )
     assert selector.fit(*data).get_support(indices=True).tolist() == strong
 
