@@ -6,6 +6,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 
 N_CELLS = 50
 BATCH_SIZE = 200
+PATTERN_STRENGTH = 0.5
 
 
 class PatchLSTM(ClassifierMixin, BaseEstimator):
@@ -16,8 +17,8 @@ class PatchLSTM(ClassifierMixin, BaseEstimator):
     patches : list of list of int
         Each patch's columns, as for ``feature_groups``. All are of one size.
     located : bool
-        Whether a one-hot code of the patch's place joins its pixels. The paper's
-        network has only the pixels.
+        Whether a fixed pattern for the patch's place is added to its pixels, which
+        takes no further inputs. The paper speaks only of pixels.
     """
 
     def __init__(self, patches, *, located=False, epochs=15, random_state=0):
@@ -31,8 +32,11 @@ class PatchLSTM(ClassifierMixin, BaseEstimator):
         self.classes_, codes = np.unique(y, return_inverse=True)
         n_patches, size = np.shape(self.patches)
         torch.manual_seed(self.random_state)
-        n_inputs = size + n_patches * self.located
-        self.lstm_ = torch.nn.LSTM(n_inputs, N_CELLS, batch_first=True)
+        signs = np.random.default_rng(self.random_state).choice(
+            [-1, 1], (n_patches, size)
+        )
+        self.patterns_ = PATTERN_STRENGTH * self.located * signs.astype(np.float32)
+        self.lstm_ = torch.nn.LSTM(size, N_CELLS, batch_first=True)
         self.readout_ = torch.nn.Linear(N_CELLS, len(self.classes_))
         weights = [*self.lstm_.parameters(), *self.readout_.parameters()]
         optimizer = torch.optim.Adam(weights, lr=0.01)
@@ -67,6 +71,5 @@ class PatchLSTM(ClassifierMixin, BaseEstimator):
 
     def _logits(self, X, order):
         steps = X[np.arange(len(X))[:, None, None], np.asarray(self.patches)[order]]
-        if self.located:
-            steps = np.concatenate([steps, np.eye(len(self.patches))[order]], axis=2)
+        steps = steps + self.patterns_[order]
         return self.readout_(self.lstm_(torch.as_tensor(steps, dtype=torch.float32))[0])

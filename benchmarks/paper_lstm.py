@@ -24,10 +24,11 @@ def run(report):
     images = load_images(report)
     n_repeats, rounds, epochs = (1, 2, 10) if report.quick else (3, 8, 15)
     report.text(f"""
-        [The paper's method](paper-2011.md) around an LSTM of 50 cells, trained once,
-        for {epochs} epochs, on uniformly random orders. The paper's network (49-50-10)
-        gets a patch's pixels and must guess where they come from. The second (65-50-10)
-        is ours: it also gets a one-hot code of the patch's place. Policies learn for
+        [The paper's method](paper-2011.md) around its LSTM (49-50-10), trained once,
+        for {epochs} epochs, on uniformly random orders. The first network gets a
+        patch's pixels and must guess where they come from, which is how we read the
+        paper. The second is our change: a fixed random pattern for each place is added
+        to the pixels. Policies learn for
         {rounds} rounds on training images; the table is of the {len(images.y_test):,}
         test images, over {n_repeats} repeats (the paper has 25). **Episodes stop at the
         first right answer, which takes the label.**
