@@ -76,7 +76,7 @@ def as_frames(*steps):
 
 ROUTES = {
     "names": pick(["d", "a"]),
-    "index": pick(TAGGED.columns[1:3]),
+    "index": pick(TAGGED.columns[1:3].astype(object)),  # as scikit-learn 1.6 needs
     "positions": pick([3, 0, -2]),
     "array": pick(np.array([2, 1])),
     "slice": pick(slice(1, 3)),
