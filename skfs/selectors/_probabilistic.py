@@ -23,7 +23,7 @@ from ..search import Race, Search, SearchSpace
 from ..search._names import SEARCHES
 from ._base import BaseSelector
 from ._docs import with_shared_docs
-from ._winner import choose_winner
+from ._winner import refine_winner
 
 _SEED_LIMIT = 2**31 - 1
 
@@ -197,7 +197,7 @@ class ProbabilisticWrapperSelector(BaseSelector):
             return answer
         try:
             for wanted in ("best", self.n_features_to_select):
-                _refine_winner(backend, evaluator, space, wanted)
+                refine_winner(backend, evaluator, space, wanted)
         except SearchStopped as stop:
             evaluator.stop_reason = stop.args[0]
         return answer
@@ -218,16 +218,3 @@ class ProbabilisticWrapperSelector(BaseSelector):
             ("high_test_score", results["mean_test_score"] + radius),
         ]
         return dict(columns)
-
-
-def _refine_winner(
-    backend: Backend, evaluator: Evaluator, space: SearchSpace, wanted: Any
-) -> None:
-    """Give the leader all repeats until it stays ahead, so that no lucky one wins."""
-    archive = backend.archive
-    while winner := choose_winner(
-        backend, evaluator, space, wanted, None, any_size=False
-    ):
-        if archive.done[archive.row_of(winner.bits), : evaluator.n_splits].all():
-            return
-        evaluator.fold_scores([winner], range(evaluator.n_splits))

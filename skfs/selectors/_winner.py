@@ -7,6 +7,8 @@ import numpy as np
 from ..evaluation import ESTIMATE, HIGH, LOW, Backend, Evaluator, Subset, from_bits
 from ..search import SearchSpace
 
+_ALONE = 8  # leaders refined one by one; later batches waste at most one fit in as many
+
 
 def choose_winner(
     backend: Backend,
@@ -45,6 +47,29 @@ def choose_winner(
             if rival is not None and not evaluator.beats(best, rival, loss):
                 return rival
     return best
+
+
+def refine_winner(
+    backend: Backend, evaluator: Evaluator, space: SearchSpace, wanted: Any
+) -> None:
+    """Give the leader all repeats until it stays ahead, so that no lucky one wins."""
+    archive, splits, n_refined = backend.archive, range(evaluator.n_splits), 0
+    while winner := choose_winner(
+        backend, evaluator, space, wanted, None, any_size=False
+    ):
+        rows = archive.complete_rows()
+        rough = rows[~archive.done[rows, : len(splits)].all(axis=1)]
+        if archive.row_of(winner.bits) not in rough:
+            return
+        batch = [winner]
+        # On wide data a thousand may lead in turn, so ever more of them go together.
+        if n_refined >= _ALONE:
+            peers = _lawful(backend, space, rough[archive.sizes[rough] == len(winner)])
+            queue = evaluator.ranking()
+            queue.add([peer for peer in peers if peer != winner])
+            batch += filter(None, (queue.pop() for _ in range(n_refined // _ALONE)))
+        evaluator.fold_scores(batch, splits)
+        n_refined += len(batch)
 
 
 def _lawful(backend: Backend, space: SearchSpace, rows: np.ndarray) -> list[Subset]:

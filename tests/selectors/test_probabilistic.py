@@ -16,6 +16,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from skfs import BestFirstSelector, ProbabilisticWrapperSelector
 from skfs.datasets import make_monks
+from skfs.evaluation import Evaluator
 from skfs.search import Genetic, Search
 from tests.search.known import chosen, select, table
 from tests.selectors.common import Spy, planted
@@ -81,6 +82,31 @@ def test_the_winner_of_a_given_size_has_had_every_repeat(search, wanted):
     at = results["features"].tolist().index(tuple(sorted(chosen(selector))))
     assert results["n_splits"][at] == 6
     assert results["mean_test_score"][at] == selector.best_score_
+
+
+class BestSingle(Search):
+    def run(self, evaluator, space):
+        return evaluator.best(space.additions(space.start))
+
+
+def test_a_crowd_of_lucky_leaders_is_refined_in_batches(monkeypatch):
+    batches, fold_scores = [], Evaluator.fold_scores
+
+    def spy(evaluator, subsets, splits):
+        batches.append(len(subsets))
+        return fold_scores(evaluator, subsets, splits)
+
+    def lucky_at_first(model, X, y):
+        reshuffled = np.ptp(y) >= len(y)
+        return float(model.columns_ == {170}) / 2 if reshuffled else 1.0
+
+    monkeypatch.setattr(Evaluator, "fold_scores", spy)
+    selector = select(
+        BestSingle(), len, 200, scoring=lucky_at_first, n_features_to_select=1
+    )
+    assert chosen(selector) == {170}
+    assert sum(batches) == 200
+    assert len(batches) < 50
 
 
 def test_a_subset_that_fails_only_in_a_repeat_is_given_up():
