@@ -1,5 +1,6 @@
 """What the classifier and the regressor share."""
 
+import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any
@@ -23,7 +24,9 @@ from ..features import (
     check_table,
     check_weights,
     column_names,
+    refuse_unusable,
     resolve_layout,
+    take_rows,
 )
 from ._cells import Cells
 from ._episode import Episode
@@ -360,6 +363,8 @@ class BaseSequentialEstimator(MetaEstimatorMixin, VersionedEstimator, ABC):
             private_generator(self.random_state).randint(2**31 - 1)
         )
         data = self._training_set(X, y, sample_weight, groups, layout, rng)
+        if data.cells.levels:
+            self._try_labels(X, y, data.usable)
         training = Training(data, X, settings, rng)
         self._agent = agent = training.run()
         self.masking_ = settings.masking
@@ -373,6 +378,14 @@ class BaseSequentialEstimator(MetaEstimatorMixin, VersionedEstimator, ABC):
             **dict(zip(HISTORY, columns, strict=True)),
         }
         self.history_["n_episodes"] = self.history_["n_episodes"].astype(int)
+
+    def _try_labels(self, X: Any, y: np.ndarray, rows: np.ndarray) -> None:
+        """Fail now, not after the scouting, if the estimator needs numbers."""
+        few = rows[:: len(rows) // 100 + 1]
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # they would be about the small sample
+            table, no_gaps = take_rows(X, few), np.empty(0, dtype=np.intp)
+            refuse_unusable(table, y[few], self.estimator, no_gaps, whole=True)
 
     def _training_set(
         self,

@@ -5,6 +5,7 @@ from ._layout import FeatureLayout, Label, SharedCost, within_budget
 from ._narrow import narrow_estimator, needs_narrowing
 from ._resolve import resolve_groups, resolve_layout
 from ._table import check_table, column_names, is_frame, take_columns, take_rows
+from ._unusable import number_columns, refuse_non_finite, refuse_unusable
 from ._weights import check_weights, weight_fit_params
 
 __all__ = [
@@ -19,6 +20,9 @@ __all__ = [
     "is_frame",
     "narrow_estimator",
     "needs_narrowing",
+    "number_columns",
+    "refuse_non_finite",
+    "refuse_unusable",
     "resolve_groups",
     "resolve_layout",
     "take_columns",

@@ -33,6 +33,8 @@ from ..features import (
     check_table,
     column_names,
     narrow_estimator,
+    refuse_non_finite,
+    refuse_unusable,
     resolve_groups,
     resolve_layout,
     take_columns,
@@ -211,12 +213,12 @@ class BaseSelector(CallbackSupportMixin, MetaEstimatorMixin, FittedSelector):
         non_finite = "all"
         if not get_tags(estimator).input_tags.allow_nan:
             numbers = problem.X if getattr(X, "dtype", None) == "O" else X
-            missing = _inputs.refuse_non_finite(numbers, allow_nan=True)
+            missing = refuse_non_finite(numbers, allow_nan=True)
             expected = _inputs.takes_nan(estimator)
             non_finite = "nan" if expected or len(missing) else "none"
             missing = missing[:0] if expected else missing
         table = X if column_names(X) and len(missing) else problem.X
-        return non_finite, _inputs.refuse_unusable(table, problem.y, estimator, missing)
+        return non_finite, refuse_unusable(table, problem.y, estimator, missing)
 
     def _exact_engine(self, problem: Problem) -> ExactEngine | None:
         try:

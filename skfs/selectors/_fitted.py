@@ -14,8 +14,15 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from .._persistence import VersionedEstimator
-from ..features import FeatureLayout, check_table, is_frame, take_columns
-from ._inputs import number_columns, refuse_non_finite, takes_nan
+from ..features import (
+    FeatureLayout,
+    check_table,
+    is_frame,
+    number_columns,
+    refuse_non_finite,
+    take_columns,
+)
+from ._inputs import takes_nan
 from ._metadata import routing_enabled
 from ._results import expand_results
 

@@ -120,6 +120,15 @@ def test_splitters_that_do_not_hold_out_every_row(cv):
     assert quick(cv=cv).fit(X, y).score(X, y) > 0.7
 
 
+@pytest.mark.parametrize("masking", ["augment", "refit", "fill"])
+@pytest.mark.parametrize("dtype", [object, "string", "category"])
+def test_text_for_an_estimator_that_needs_numbers(masking, dtype):
+    table = FRAME.assign(site=pd.Series(["east", "west"] * 30, dtype=dtype))
+    for model in (quick(), SequentialFeatureRegressor(Ridge())):
+        with pytest.raises(ValueError, match=r"needs numbers.*\['site'\].*encoder"):
+            model.set_params(masking=masking).fit(table, y)
+
+
 def test_a_failed_fit_leaves_the_earlier_one():
     model = quick(max_iter=0).fit(FRAME, y)
     before = model.predict_proba(FRAME)

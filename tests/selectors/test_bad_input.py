@@ -3,11 +3,13 @@ import pandas as pd
 import pytest
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeRegressor
 
+from skfs import SequentialFeatureSelector
 from tests.selectors.common import chosen, every_selector, planted
 
 
@@ -64,6 +66,30 @@ def test_cells_that_the_estimator_cannot_take(make, estimator, value, message):
     X["x3"] = [value, *X["x3"][1:]]
     with pytest.raises(ValueError, match=message):
         make(estimator).fit(X, y)
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        pd.Categorical(["east", "west"] * 20),
+        pd.array([None, "west"] * 20, dtype="string"),
+        pd.date_range("2020", periods=40, tz="UTC"),
+        pd.date_range("2020", periods=40).date,
+        pd.period_range("2020", periods=40, freq="M"),
+        pd.cut(np.arange(40), 3),
+    ],
+)
+@pytest.mark.parametrize("estimator", [GaussianNB(), LogisticRegression()])
+def test_every_kind_of_column_that_is_no_number_is_named(estimator, column):
+    X, y = planted(40)
+    with pytest.raises(ValueError, match=r"needs numbers.*\['odd'\]"):
+        SequentialFeatureSelector(estimator).fit(X.assign(odd=column), y > 0)
+
+
+def test_only_the_text_of_an_object_array_is_blamed():
+    X, y = planted(40)
+    with pytest.raises(ValueError, match=r"other values in the columns \[6\]\."):
+        SequentialFeatureSelector(Ridge()).fit(X.assign(site="east").to_numpy(), y)
 
 
 @every_selector
