@@ -1,4 +1,4 @@
-"""Names, groups and costs resolved to positions; cutting arrays and frames."""
+"""Names, groups and costs resolved to positions; checking and cutting tables."""
 
 from ._kept import column_positions, is_by_name
 from ._layout import FeatureLayout, Label, SharedCost, within_budget
