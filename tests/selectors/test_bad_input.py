@@ -79,11 +79,17 @@ def test_cells_that_the_estimator_cannot_take(make, estimator, value, message):
         pd.cut(np.arange(40), 3),
     ],
 )
-@pytest.mark.parametrize("estimator", [GaussianNB(), LogisticRegression()])
-def test_every_kind_of_column_that_is_no_number_is_named(estimator, column):
+def test_every_kind_of_column_that_is_no_number_is_named(column):
     X, y = planted(40)
     with pytest.raises(ValueError, match=r"needs numbers.*\['odd'\]"):
-        SequentialFeatureSelector(estimator).fit(X.assign(odd=column), y > 0)
+        SequentialFeatureSelector(Ridge()).fit(X.assign(odd=column), y)
+
+
+def test_categories_are_named_when_the_estimator_fails_only_in_its_arithmetic():
+    X, y = planted(40)
+    X["odd"] = pd.Categorical(["east", "west"] * 20)
+    with pytest.raises(ValueError, match=r"needs numbers.*\['odd'\]"):
+        SequentialFeatureSelector(GaussianNB()).fit(X, y > 0)
 
 
 def test_only_the_text_of_an_object_array_is_blamed():
