@@ -3,17 +3,17 @@
 from ._archive import EMPTY_ROW, ESTIMATE, HIGH, LOW, Archive
 from ._backend import Backend
 from ._evaluator import Evaluator
-from ._folds import Folds, draw_folds, k_fold, most_folds
-from ._left_out import LeftOutBackend, leaving_out_is_cheap, left_out_folds
 from ._limits import Limits, SearchStopped
 from ._losses import row_metric
 from ._problem import Problem
-from ._refit import RefitEngine, fit_and_score, split_params
 from ._samples import Samples
-from ._store import ScoreStore, memory_folder
 from ._subset import Subset, from_bits, pack, unpack
-from ._trials import with_trials
+from .cache._store import ScoreStore, memory_folder
 from .exact import Declined, ExactEngine
+from .refit._engine import RefitEngine, fit_and_score, split_params
+from .splits._folds import Folds, draw_folds, k_fold, most_folds
+from .splits._left_out import LeftOutBackend, leaving_out_is_cheap, left_out_folds
+from .splits._trials import with_trials
 
 __all__ = [
     "EMPTY_ROW",

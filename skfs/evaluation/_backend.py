@@ -10,13 +10,13 @@ import numpy as np
 from ._archive import EMPTY_ROW, ESTIMATE, FAILED, HIGH, LOW, Archive
 from ._baseline import constant_scores
 from ._batches import GroupColumns
-from ._folds import Folds
 from ._limits import Limits, SearchStopped
 from ._problem import Problem
-from ._refit import RefitEngine, fit_and_score
-from ._store import ScoreStore
-from ._workers import Failure, Job, Task, Workers
+from .cache._store import ScoreStore
 from .exact import ExactEngine
+from .refit._engine import RefitEngine, fit_and_score
+from .refit._workers import Failure, Job, Task, Workers
+from .splits._folds import Folds
 
 Cell = tuple[int, int]  # an archive row and a split's number
 

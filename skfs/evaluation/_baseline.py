@@ -8,8 +8,8 @@ from sklearn.base import is_classifier, is_regressor
 
 from ..features import take_rows
 from ._problem import Problem, Split
-from ._refit import split_params
-from ._scoring import direct_metric, direct_score, scoring_name
+from .refit._engine import split_params
+from .refit._scoring import direct_metric, direct_score, scoring_name
 
 
 def constant_scores(problem: Problem, splits: Sequence[Split]) -> list[float]:

@@ -6,8 +6,8 @@ import numpy as np
 from sklearn.base import is_classifier, is_regressor
 
 from ._problem import Problem
-from ._refit import RefitEngine
-from ._scoring import direct_score, scoring_name
+from .refit._engine import RefitEngine
+from .refit._scoring import direct_score, scoring_name
 
 # For bounds that need a range, log loss is cut off at this probability.
 _LEAST_PROBABILITY = 1e-3

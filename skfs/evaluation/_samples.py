@@ -7,9 +7,9 @@ import numpy as np
 
 from ._archive import EMPTY_ROW, RaceEntry
 from ._evaluator import Evaluator, rounded
-from ._left_out import LeftOutBackend
 from ._losses import RowMetric, close_enough, fit_for_score_and_losses, row_metric
 from ._subset import Subset
+from .splits._left_out import LeftOutBackend
 
 _FIRST_BLOCK = 32  # rows; on fewer, models that differ agree too often by chance
 _GROWTH = 1.5

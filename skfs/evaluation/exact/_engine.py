@@ -7,14 +7,14 @@ from scipy import sparse
 from sklearn.base import is_classifier
 
 from .._problem import Problem, Split
-from ._column_map import ColumnMap
 from ._fold_cache import FoldCache
 from ._inputs import as_floats, column_dtypes, densify, encode_target, least_precision
-from ._levels import TextLevels
-from ._plan import final_estimator, plan_preprocessing
-from ._preprocess import PreprocessedFold
 from ._protocol import Changes, Declined, Fold
 from ._registry import check_parameters, find_model
+from .pipelines._column_map import ColumnMap
+from .pipelines._levels import TextLevels
+from .pipelines._plan import final_estimator, plan_preprocessing
+from .pipelines._preprocess import PreprocessedFold
 
 # Prepared folds may take this much, beside a few copies of X.
 _CACHE_BYTES = 2**28

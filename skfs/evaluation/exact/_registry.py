@@ -8,19 +8,12 @@ import numpy as np
 from sklearn.base import clone
 
 from ._protocol import Declined
+from .models import bayes, iterative, linear, neighbors
 
-# Estimators go by name and models by module, so that neither is imported unless used.
 _MODELS = {
-    "LinearRegression": ("_least_squares", "LeastSquaresModel"),
-    "Ridge": ("_least_squares", "LeastSquaresModel"),
-    "RidgeClassifier": ("_least_squares", "LeastSquaresModel"),
-    "LogisticRegression": ("_logistic", "LogisticModel"),
-    "LinearDiscriminantAnalysis": ("_discriminant", "DiscriminantModel"),
-    "GaussianNB": ("_naive_bayes", "GaussianBayesModel"),
-    "BernoulliNB": ("_naive_bayes", "BernoulliBayesModel"),
-    "CategoricalNB": ("_naive_bayes", "CategoricalBayesModel"),
-    "KNeighborsClassifier": ("_neighbors", "NeighborsModel"),
-    "KNeighborsRegressor": ("_neighbors", "NeighborsModel"),
+    name: (f"{family.__name__}.{module}", model)
+    for family in (linear, iterative, bayes, neighbors)
+    for name, (module, model) in family.MODELS.items()
 }
 
 
@@ -39,7 +32,7 @@ def find_model(estimator: Any) -> Any:
             f"for each of scikit-learn's {', '.join(_MODELS)}, but not for subclasses."
         )
     module, model = _MODELS[name]
-    return getattr(import_module(f".{module}", __package__), model)
+    return getattr(import_module(module), model)
 
 
 def check_parameters(estimator: Any, classes: np.ndarray | None) -> None:

@@ -25,11 +25,11 @@ from sklearn.preprocessing import (
 )
 from sklearn.tree import DecisionTreeRegressor
 
-from skfs.evaluation._folds import Folds
 from skfs.evaluation._problem import Split
-from skfs.evaluation._refit import RefitEngine, fit_and_score
 from skfs.evaluation.exact import Declined, ExactEngine
 from skfs.evaluation.exact._fold_cache import FoldCache
+from skfs.evaluation.refit._engine import RefitEngine, fit_and_score
+from skfs.evaluation.splits._folds import Folds
 from tests.evaluation.exact.differential import pack, subsets
 from tests.evaluation.exact.messy import (
     SPLIT,

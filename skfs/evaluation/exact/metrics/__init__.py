@@ -1,0 +1,1 @@
+"""From responses known within bounds to scores known within bounds."""

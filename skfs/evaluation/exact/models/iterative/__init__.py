@@ -1,0 +1,5 @@
+"""Linear models that a solver fits step by step."""
+
+MODELS = {
+    "LogisticRegression": ("_logistic", "LogisticModel"),
+}

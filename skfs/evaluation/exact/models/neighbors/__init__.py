@@ -1,0 +1,6 @@
+"""Nearest neighbours, whose distances add over columns."""
+
+MODELS = {
+    "KNeighborsClassifier": ("_neighbors", "NeighborsModel"),
+    "KNeighborsRegressor": ("_neighbors", "NeighborsModel"),
+}

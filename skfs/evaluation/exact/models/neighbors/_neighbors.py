@@ -1,0 +1,230 @@
+"""Nearest neighbours, whose distances add over columns."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.base import is_classifier
+
+from ..._chunks import in_chunks
+from ..._protocol import Changes, Declined, Fold
+from ...metrics._metrics import (
+    EVERY_ROW,
+    ClassificationMetric,
+    RegressionMetric,
+    Rows,
+    check_scoring,
+    mark_unsure,
+)
+from ...metrics._softmax import EPS, normalize
+from ._neighbor_kernels import search
+
+_POWERS = {"euclidean": 2, "l2": 2, "manhattan": 1, "cityblock": 1, "l1": 1}
+_MOST_NEIGHBORS = 128  # beyond this our insertion costs more than the estimator's heap
+_MOST_TREE_COLUMNS = 15  # beyond this algorithm="auto" means brute force
+_CHUNK_CELLS = 2**17
+_LEAST_MARGIN = 1e-10
+
+
+def _power(estimator: Any) -> int:
+    metric = estimator.metric if isinstance(estimator.metric, str) else None
+    power = estimator.p if metric == "minkowski" else _POWERS.get(metric or "")
+    if power not in (1, 2) or estimator.metric_params:
+        raise Declined("only plain Euclidean and Manhattan distances are covered")
+    return int(power)
+
+
+def _sum_by_change(per_column: np.ndarray, changes: Changes) -> np.ndarray:
+    n_changes = len(changes.adds)
+    owners = np.repeat(np.arange(n_changes), np.diff(changes.offsets))
+    return np.bincount(owners, per_column[changes.columns], n_changes)
+
+
+class NeighborsModel:
+    """``KNeighborsClassifier`` and ``KNeighborsRegressor``.
+
+    On a subset S, row t lies at ``D(t) = sum(abs(x[j] - X[t, j]) ** p for j in S)``
+    from a query x. The k rows of least D vote, each with weight 1 or ``D ** (-1 / p)``.
+
+    A change adds or subtracts its own terms. For each query, the rows are put in order
+    once, by the least D that any change could give them. Each change then reads along
+    that order until it passes its own k-th distance. A left-out row is passed over.
+
+    Which of several equally distant rows the estimator takes is not specified, so the
+    bounds cover every choice. They have no width where all choices give one answer.
+    """
+
+    name = "neighbors"
+
+    @staticmethod
+    def check(estimator: Any, scoring: str, *, weighted: bool, sparse: bool) -> None:
+        check_scoring(scoring, classifier=is_classifier(estimator))
+        _power(estimator)
+        if estimator.weights not in (None, "uniform", "distance"):
+            raise Declined("weights is a function")
+        if estimator.n_neighbors is None or estimator.n_neighbors > _MOST_NEIGHBORS:
+            raise Declined(f"n_neighbors is not at most {_MOST_NEIGHBORS}")
+
+    def __init__(self, estimator: Any, scoring: str, fold: Fold) -> None:
+        self._k = int(estimator.n_neighbors)
+        if fold.train_weight is not None:
+            raise Declined("nearest neighbours take no weights in fit")
+        if self._k > len(fold.y_train):
+            raise Declined("a fold has fewer training rows than n_neighbors")
+        if fold.eps > np.finfo(np.float32).eps:
+            raise Declined("the data are less precise than float32")
+        self._fold = fold
+        self._power = _power(estimator)
+        self._algorithm = "brute" if fold.sparse else estimator.algorithm
+        if self._algorithm == "auto" and self._k >= (len(fold.y_train) - 1) // 2:
+            self._algorithm = "brute"
+        self._by_distance = estimator.weights == "distance"
+
+        self._metric: ClassificationMetric | RegressionMetric
+        if fold.classes is None:
+            self._metric = RegressionMetric(scoring, fold)
+            self._y, self._n_classes = np.array(fold.y_train), 0
+        else:
+            self._metric = metric = ClassificationMetric(scoring, fold, EPS)
+            self._y = np.searchsorted(metric.trained, fold.y_train).astype(np.float64)
+            self._n_classes = len(metric.trained)
+        self._measure_columns()
+
+    def _measure_columns(self) -> None:
+        fold = self._fold
+        low = np.minimum(fold.X_train.min(axis=0), fold.X_test.min(axis=0))
+        high = np.maximum(fold.X_train.max(axis=0), fold.X_test.max(axis=0))
+        reach = np.maximum(high, -low)
+        if reach.max() > (1e100 if fold.eps == EPS else 1e15):
+            raise Declined("distances may overflow")
+        self._spans = (high - low) ** self._power
+        self._norms = reach**self._power
+        # Small whole numbers are added and multiplied without rounding.
+        self._whole = (4 * self._norms.sum() * fold.eps < 1) and all(
+            np.array_equal(np.rint(X), X) for X in (fold.X_test, fold.X_train)
+        )
+
+    def scores(self, base: np.ndarray, changes: Changes) -> np.ndarray:
+        return self._answer(base, changes, None)
+
+    def row_losses(self, base: np.ndarray, changes: Changes) -> np.ndarray:
+        return self._answer(base, changes, EVERY_ROW)
+
+    def left_out_losses(
+        self, base: np.ndarray, changes: Changes, rows: np.ndarray
+    ) -> np.ndarray:
+        if self._k == len(self._y):
+            return mark_unsure(np.empty((3, len(changes.adds), len(rows))), slice(None))
+        return self._answer(base, changes, rows)
+
+    def _answer(self, base: np.ndarray, changes: Changes, rows: Rows) -> np.ndarray:
+        X, queries = self._fold.X_train, self._fold.X_test
+        own_rows = np.full(len(queries), -1)
+        if isinstance(rows, np.ndarray):
+            queries, own_rows = X[rows], rows.astype(np.intp)
+        elif self._refitting_is_faster(len(base), changes):
+            shape = () if rows is None else (len(queries),)
+            return mark_unsure(np.empty((3, len(changes.adds), *shape)), slice(None))
+        base_cells = np.ascontiguousarray(X.take(base, axis=1).T)
+
+        def answer(part: Changes) -> np.ndarray:
+            firsts = base[:0] if len(base) else part.columns[part.offsets[:-1]]
+            first_cells = X.take(firsts, axis=1).T.copy()
+            first_orders = np.argsort(first_cells, axis=1).astype(np.uint32)
+            first_cells.sort(axis=1)
+            relative, absolute, exact_zeros = self._margins(base, part)
+            alive = np.ones(len(part.adds), bool)
+            bounds = search(
+                X,
+                self._y,
+                queries,
+                own_rows,
+                base,
+                base_cells,
+                float(self._spans[base].sum()),
+                np.searchsorted(base, part.columns),
+                first_orders,
+                first_cells,
+                *part,
+                relative,
+                absolute,
+                exact_zeros,
+                (self._k + 8) * self._fold.eps,
+                self._k,
+                self._power == 2,
+                self._by_distance,
+                self._n_classes,
+                alive,
+                rows is None,
+            )
+            bounds[:, ~alive] = 1
+            return mark_unsure(self._score(bounds, rows), ~alive)
+
+        return in_chunks(answer, changes, self._chunk_size(len(queries)))
+
+    def _chunk_size(self, n_queries: int) -> int:
+        """Each chunk orders the rows anew, so chunks may grow with X."""
+        X = self._fold.X_train
+        cells = max(n_queries * max(self._n_classes, 1), len(X) // 4)
+        return max(max(_CHUNK_CELLS, X.size // 2) // cells, 16)
+
+    def _margins(
+        self, base: np.ndarray, changes: Changes
+    ) -> tuple[float, np.ndarray, np.ndarray]:
+        """Bound the gap between our distances and the estimator's.
+
+        Give its relative part, its absolute part, and whether equal rows are surely
+        at no distance.
+        """
+        fold = self._fold
+        n_moved = np.diff(changes.offsets)
+        n_terms = len(base) + n_moved + 4
+        relative = _LEAST_MARGIN + 2 * (n_terms.max(initial=0) + self._k) * fold.eps
+        if self._whole and self._algorithm != "ball_tree":
+            return relative, np.zeros(len(n_moved)), np.ones(len(n_moved), bool)
+
+        signs = np.where(changes.adds, 1, -1)
+        norms = self._norms[base].sum() * (1 + n_terms * EPS)
+        norms += signs * _sum_by_change(self._norms, changes)
+        # Brute force expands the square, and a ball tree prunes by differences of
+        # distances. Both round in step with the size of the rows, not of their gap.
+        many = len(base) + signs * n_moved > _MOST_TREE_COLUMNS
+        brute = many if self._algorithm == "auto" else self._algorithm == "brute"
+        coarse = (brute & (self._power == 2)) | (self._algorithm == "ball_tree")
+        absolute = coarse * 4 * (fold.eps if fold.sparse else EPS) * norms
+        absolute += EPS * ~changes.adds * _sum_by_change(self._spans, changes)
+        absolute *= n_terms
+
+        # A scaler fitted on other columns may move each cell by a few last bits, e.
+        # For squares, 2 e sqrt(D) <= relative D + e^2 / relative.
+        moved = 8 * EPS if self._power == 1 else (8 * EPS) ** 2 / _LEAST_MARGIN
+        return relative, absolute + moved * norms, absolute == 0
+
+    def _refitting_is_faster(self, n_base: int, changes: Changes) -> bool:
+        """Weigh our pass over all pairs of rows against a tree for each change.
+
+        The figures are rough nanoseconds a query.
+        """
+        if n_base == 0 or n_base > _MOST_TREE_COLUMNS or self._algorithm == "brute":
+            return False
+        n_train, n_test = len(self._y), len(self._fold.y_test)
+        n_changes = min(len(changes.adds), self._chunk_size(n_test))
+        n_removals = min(int(np.count_nonzero(~changes.adds)), n_changes)
+        ours = n_train * (3.5 + 0.1 * n_base + 0.5 * n_removals)
+        tree = min(400 * 1.6**n_base, 5 * n_train)
+        return bool(ours > n_changes * ((1e6 + 300 * n_train) / n_test + tree))
+
+    def _score(self, bounds: np.ndarray, rows: Rows) -> np.ndarray:
+        metric = self._metric
+        if isinstance(metric, RegressionMetric):
+            return metric.of_bounds(bounds[:, :, 0], rows)
+        if metric.counted:  # votes are in the order of the probabilities
+            return metric.of_probabilities(bounds, rows)
+        if not self._by_distance:
+            return metric.of_probabilities(bounds / self._k, rows)
+        exact = (bounds[1] == bounds[2]).all(axis=1, keepdims=True)  # plain counts
+        unanimous = np.count_nonzero(bounds[2], axis=1, keepdims=True) == 1
+        rounding = 4 * EPS * ((bounds[2] > 0) & ~exact & ~unanimous)
+        normalize(bounds)
+        bounds[1] -= rounding
+        bounds[2] += rounding
+        return metric.of_probabilities(np.clip(bounds, 0, 1, out=bounds), rows)

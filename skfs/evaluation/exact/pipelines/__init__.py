@@ -1,0 +1,1 @@
+"""Preprocessing that treats each column alone, fitted once for all subsets."""

@@ -1,0 +1,310 @@
+"""Column-wise preprocessing, fitted once for a fold on all of X's columns.
+
+The real transformers do the work. A column on which one fails, or for which a
+subset's own fit could give something else, is set aside as *unsure*, and only the
+candidates that hold it are refitted.
+"""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import narwhals.stable.v2 as nw
+import numpy as np
+from scipy import sparse
+
+from ....features import is_frame, narrow_estimator, take_columns, take_rows
+from ..._problem import Split
+from .._inputs import as_floats, column_dtypes, least_precision
+from .._registry import sklearn_name
+from . import _last_bit
+from ._levels import TextLevels, level_wise_steps
+from ._plan import Fork, Stage, Step
+from ._transformers import Trait, output_sources
+
+# A column that is encoded wider than this, such as an identifier, is left to refits.
+_MAX_WIDTH = 256
+# A step's dense output may have this many cells, or this many for each of its input.
+_MAX_CELLS = 2**25
+_MAX_GROWTH = 10
+
+
+class _Block(NamedTuple):
+    """Columns on their way through the stages."""
+
+    train: Any
+    test: Any
+    sources: np.ndarray  # the column of X behind each
+    inexact: np.ndarray  # whether its last bit may vary with the subset
+
+    def take(self, positions: np.ndarray) -> "_Block":
+        return _Block(
+            take_columns(self.train, positions),
+            take_columns(self.test, positions),
+            self.sources[positions],
+            self.inexact[positions],
+        )
+
+    def keep(self, mask: np.ndarray) -> "_Block":
+        if mask.all():
+            return self
+        if not mask.any():  # a polars frame without columns forgets its rows
+            n_train, n_test = len(self.train), len(self.test)
+            train, test = np.empty((n_train, 0)), np.empty((n_test, 0))
+            return _Block(train, test, self.sources[:0], self.inexact[:0])
+        return self.take(np.flatnonzero(mask))
+
+
+class PreprocessedFold:
+    """What the final estimator gets in one fold.
+
+    Attributes
+    ----------
+    X_train, X_test : ndarray
+        Finite, float64 and C-ordered.
+    sources : ndarray
+        The column of X behind each of their columns.
+    unsure : ndarray of bool
+        The columns of X that were set aside.
+    eps : float
+        Of the least precise dtype met on the way.
+    """
+
+    def __init__(
+        self,
+        stages: list[Stage],
+        estimator: Any,
+        X: Any,
+        y: Any,
+        levels: TextLevels,
+        split: Split,
+    ) -> None:
+        self._levels, self._split = levels, split
+        dtypes = column_dtypes(X)
+        self.eps = least_precision(dtypes)
+        self.unsure = np.zeros(len(dtypes), dtype=bool)
+        # Such columns are set aside where they are used, and harmless where dropped.
+        self._foreign = np.array([dtype.kind == "V" for dtype in dtypes])
+        self._itemsizes = np.array([dtype.itemsize for dtype in dtypes])
+        self._y = take_rows(y, split.train)
+
+        flags = np.flatnonzero([dtype.kind == "b" for dtype in dtypes])
+        if len(flags) and is_frame(X) and not hasattr(X, "iloc"):
+            # A boolean null is None on its own, and NaN beside numbers.
+            nulls = np.isnan(as_floats(take_columns(X, flags)))
+            self._foreign[flags] = nulls.any(axis=0)
+
+        train, test = take_rows(X, split.train), take_rows(X, split.test)
+        block = _Block(train, test, np.arange(len(dtypes)), np.zeros(len(dtypes), bool))
+        block = self._finish(self._run(stages, block), estimator)
+        self.X_train = np.ascontiguousarray(block.train)
+        self.X_test = np.ascontiguousarray(block.test)
+        self.sources = block.sources
+
+    def _set_aside(self, block: _Block, which: Any) -> _Block:
+        """Mark the sources of some columns, and give the block without any marked."""
+        self.unsure[block.sources[which]] = True
+        return block.keep(~self.unsure[block.sources])
+
+    def _run(self, stages: list[Stage], block: _Block) -> _Block:
+        if steps := level_wise_steps(stages):
+            output = self._run_on_stand_ins(steps, self._set_aside(block, []))
+            if output is not None:
+                stages, block = stages[len(steps) :], output
+        return self._run_in_turn(stages, block)
+
+    def _run_on_stand_ins(self, steps: list[Step], block: _Block) -> _Block | None:
+        if not len(block.sources):
+            return None
+        train, test = (
+            self._levels.stand_in(block.sources, rows, steps[0].transformer)
+            for rows in self._split
+        )
+        if train is None or test is None:
+            return None
+        small = block._replace(train=train.cells, test=test.cells)
+        output = self._run_in_turn(steps, small)
+        inputs = _positions(output.sources, block.sources)
+        return output._replace(
+            train=train.spread(output.train, inputs),
+            test=test.spread(output.test, inputs),
+        )
+
+    def _run_in_turn(self, stages: Sequence[Stage], block: _Block) -> _Block:
+        for stage in stages:
+            block = self._set_aside(block, [])
+            if not len(block.sources):
+                break
+            if isinstance(stage, Fork):
+                block = self._run_fork(stage, block)
+            else:
+                block = self._run_step(stage, block)
+        return block
+
+    def _run_fork(self, fork: Fork, block: _Block) -> _Block:
+        if fork.needs_frame and not is_frame(block.train):
+            return self._set_aside(block, slice(None))
+        parts = [block.keep(np.zeros(len(block.sources), dtype=bool))]
+        for columns, stages in fork.branches:
+            if columns is None:
+                parts.append(self._as_arrays(self._run(stages, block)))
+            elif len(present := _positions(columns, block.sources)):
+                parts.append(self._as_arrays(self._run(stages, block.take(present))))
+        return _Block(*(np.hstack(field) for field in zip(*parts, strict=True)))
+
+    def _as_arrays(self, block: _Block) -> _Block:
+        block = self._set_aside(block, self._foreign[block.sources])
+        if hasattr(block.train, "iloc"):
+            # ColumnTransformer refuses pandas.NA, depending on its output setting.
+            masked = [
+                hasattr(dtype, "na_value") and not isinstance(dtype.na_value, float)
+                for dtype in block.train.dtypes
+            ]
+            if any(masked):
+                gaps = block.train.isna().any() | block.test.isna().any()
+                block = self._set_aside(block, gaps.to_numpy() & masked)
+        numeric = all(dtype.kind != "O" for dtype in column_dtypes(block.train))
+        convert = as_floats if numeric else lambda X: np.asarray(X).astype(object)
+        return block._replace(train=convert(block.train), test=convert(block.test))
+
+    def _run_step(self, step: Step, block: _Block) -> _Block:
+        block = self._set_aside(block, self._foreign[block.sources])
+        dtypes = column_dtypes(block.train)
+        narrow = self._itemsizes[block.sources] <= 4
+        single = least_precision([np.dtype(np.float32)]) == self.eps
+        if Trait.COMPUTES in step.traits and single and set(dtypes) != {np.dtype("f4")}:
+            # Here they meet wider columns; on their own they stay in float32.
+            block = block._replace(inexact=block.inexact | narrow)
+        if Trait.JUMPS in step.traits:
+            block = self._set_aside(block, block.inexact)
+        if sklearn_name(step.transformer) == "FunctionTransformer":
+            # Small integers on their own give half-precision logarithms.
+            block = self._set_aside(block, self._itemsizes[block.sources] < 4)
+        elif Trait.KEEPS_DTYPE in step.traits:
+            block = self._check_each_dtype(step, block)
+
+        output = self._try(step, block)
+        if output is None:
+            failing = [
+                self._try(step, block.take(np.array([i]))) is None
+                for i in range(len(block.sources))
+            ]
+            block = self._set_aside(block, np.array(failing, dtype=bool))
+            output = self._try(step, block) if any(failing) else None
+        if output is None:  # it is some mix of columns that fails
+            return self._set_aside(block, slice(None))
+        # A later step that gets no column at all fails.
+        self.unsure[np.setdiff1d(block.sources, output.sources)] = True
+        return output
+
+    def _check_each_dtype(self, step: Step, block: _Block) -> _Block:
+        """Set aside the columns that an imputer treats differently on their own."""
+        if not is_frame(block.train):
+            return block
+        kinds = _dtype_labels(block.train)
+        if len(set(kinds)) == 1:
+            return block
+        imputer = step.transformer
+        fills_by_dtype = imputer.strategy == "constant" and imputer.fill_value is None
+        doubtful, text = np.zeros((2, len(kinds)), dtype=bool)
+        for kind in set(kinds):
+            alike = kinds == kind
+            alone = self._try(step, block.take(np.flatnonzero(alike)[:1]))
+            doubtful[alike] = alone is None
+            text[alike] = alone is None or column_dtypes(alone.train)[0].kind == "O"
+        if fills_by_dtype and text.any():  # 0 alone, but "missing_value" beside text
+            doubtful |= ~text
+        return self._set_aside(block, doubtful)
+
+    def _try(self, step: Step, block: _Block) -> _Block | None:
+        try:
+            return self._transform(step, block) if len(block.sources) else None
+        except Exception:  # the refit meets it again, and reports it
+            return None
+
+    def _transform(self, step: Step, block: _Block) -> _Block:
+        n_inputs = len(block.sources)
+        written_for = block.sources if step.columns is None else step.columns
+        present = np.flatnonzero(np.isin(written_for, block.sources))
+        transformer = narrow_estimator(
+            step.transformer, present, len(written_for), None
+        )
+        name = sklearn_name(transformer)
+        if getattr(transformer, "copy", True) is False:
+            transformer.set_params(copy=True)
+
+        if name == "TargetEncoder":  # its fit_transform is not fit, then transform
+            train = transformer.fit_transform(block.train, self._y)
+            inputs = output_sources(transformer, n_inputs)
+        else:
+            inputs = output_sources(transformer.fit(block.train), n_inputs)
+            _check_size(inputs, n_inputs, len(self._split.train))
+            train = transformer.transform(block.train)
+        test = transformer.transform(block.test)
+        if sparse.issparse(train):
+            train, test = train.toarray(), test.toarray()
+        dtypes = set(column_dtypes(train))
+        if train.shape[1] != len(inputs) or any(dtype.kind == "V" for dtype in dtypes):
+            raise ValueError(f"{name} gave other columns than expected.")
+        self.eps = max(self.eps, least_precision(dtypes))
+
+        inexact = block.inexact[inputs] | (Trait.ROUNDS in step.traits)
+        if name == "SimpleImputer":
+            if transformer.strategy == "mean":
+                means = transformer.statistics_[inputs]
+                inexact |= _last_bit.imputes_rounded_mean(
+                    means, as_floats(train), as_floats(test), self.eps
+                )
+        elif Trait.COMPUTES in step.traits and inexact.any():
+            values = as_floats(block.train)
+            shaky = block.inexact & _last_bit.nearly_constant(values, self.eps)
+            if Trait.ROUNDS in step.traits:
+                shaky |= _last_bit.centres_on_noise(values)
+            self.unsure[block.sources[shaky]] = True
+        return _Block(train, test, block.sources[inputs], inexact)
+
+    def _finish(self, block: _Block, estimator: Any) -> _Block:
+        """Turn the last block into finite floats."""
+        block = self._as_arrays(block)
+        block = block._replace(train=_numbers(block.train), test=_numbers(block.test))
+        for side in (0, 1):
+            block = self._set_aside(block, ~np.isfinite(block[side]).all(axis=0))
+            if block.inexact.any():
+                near = _last_bit.on_a_threshold(estimator, block[side], self.eps)
+                block = self._set_aside(block, block.inexact & near)
+        return block
+
+
+def _positions(wanted: np.ndarray, among: np.ndarray) -> np.ndarray:
+    """Give the positions of those of ``wanted`` that are there, in its order."""
+    position = {column: i for i, column in enumerate(among.tolist())}
+    return np.array([position[j] for j in wanted.tolist() if j in position], np.intp)
+
+
+def _check_size(inputs: np.ndarray, n_inputs: int, n_rows: int) -> None:
+    widest = np.bincount(inputs, minlength=1).max()
+    allowed = max(_MAX_CELLS // n_rows, _MAX_GROWTH * n_inputs)
+    if widest > _MAX_WIDTH or len(inputs) > allowed:
+        raise MemoryError("The encoding is too wide to keep dense.")
+
+
+def _dtype_labels(frame: Any) -> np.ndarray:
+    if not hasattr(frame, "iloc"):
+        return np.array(
+            [type(d).__name__ for d in nw.from_native(frame).schema.dtypes()]
+        )
+    # Categories reach a transformer in the dtype of their values.
+    return np.array(
+        [f"{d} {getattr(d, 'categories', np.empty(0)).dtype}" for d in frame.dtypes]
+    )
+
+
+def _numbers(values: np.ndarray) -> np.ndarray:
+    """Convert to float64, with NaN throughout any column that is not all numbers."""
+    if values.dtype != object:
+        return values
+    numbers = np.full(values.shape, np.nan)
+    for i, column in enumerate(values.T):
+        kinds = set(map(type, column))
+        if all(issubclass(kind, int | float | np.number | np.bool_) for kind in kinds):
+            numbers[:, i] = column
+    return numbers

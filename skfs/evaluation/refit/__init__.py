@@ -1,0 +1,1 @@
+"""Scoring a subset by fitting the real estimator, here or on workers."""

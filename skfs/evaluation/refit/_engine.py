@@ -1,0 +1,119 @@
+"""The engine that works for everything: clone, fit, score."""
+
+from copy import copy
+from typing import Any
+
+import numpy as np
+from scipy.sparse import issparse
+from sklearn import config_context
+from sklearn.base import clone
+
+from ...features import narrow_estimator, needs_narrowing, take_columns, take_rows
+from .._problem import Problem
+from ..splits._folds import Folds
+from ..splits._trials import lightened
+from ._distinct_rows import predict_distinct
+from ._scoring import direct_metric, direct_score
+from ._shortcuts import find_shortcuts
+
+
+def split_params(params: dict[str, Any], rows: np.ndarray, n_rows: int) -> Any:
+    """Cut the arguments that have one entry per row; pass the others whole."""
+    return {
+        name: take_rows(value, rows) if _length(value) == n_rows else value
+        for name, value in params.items()
+    }
+
+
+def _length(value: Any) -> int | None:
+    if isinstance(value, list | tuple):
+        return len(value)
+    return next(iter(getattr(value, "shape", ())), None)
+
+
+class RefitEngine:
+    """Fits the real estimator on some columns of one split.
+
+    It is sent to each worker once; jobs then name columns and a split's number.
+    """
+
+    def __init__(self, problem: Problem, folds: Folds) -> None:
+        self.problem = problem
+        self.folds = folds
+        self.splits = folds.splits
+        self.direct_metric = direct_metric(problem)
+        self._narrows = needs_narrowing(problem.estimator)
+        self._shortcuts = find_shortcuts(problem)
+        self._has_fitted = False
+        self._latest: tuple[bytes, Any] = (b"", None)
+
+    def fit(self, columns: np.ndarray, split: int) -> tuple[Any, Any, Any]:
+        """Give the fitted model with the X and y of the test rows."""
+        problem, (train, test) = self.problem, self.splits[split]
+        table = self._table(columns)
+        model = self._unfitted(columns)
+        if self.folds.is_trial(split):
+            model = lightened(model)
+        y = () if problem.y is None else (take_rows(problem.y, train),)
+        params = split_params(problem.fit_params, train, table.shape[0])
+        if self._shortcuts.unchecked_tree:
+            params["check_input"] = False
+        with config_context(
+            skip_parameter_validation=self._has_fitted or None,
+            assume_finite=self._shortcuts.assume_finite or None,
+        ):
+            model.fit(take_rows(table, train), *y, **params)
+        self._has_fitted = True
+        return model, take_rows(table, test), take_rows(problem.y, test)
+
+    def score_fitted(self, model: Any, X: Any, y: Any, split: int) -> float:
+        """Score what ``fit`` gave."""
+        problem, test = self.problem, self.splits[split].test
+        if self.direct_metric is not None:
+            weights = take_rows(problem.score_weight, test)
+            score = direct_score(
+                self.direct_metric, y, self._predict(model, X), weights
+            )
+            if score is not None:
+                return score
+        params = split_params(problem.score_params, test, problem.X.shape[0])
+        score = problem.scorer(model, X, *(() if y is None else (y,)), **params)
+        if np.ndim(score) or isinstance(score, dict | str) or score is None:
+            raise ValueError(f"scoring must return a number, got {score!r} instead.")
+        if np.isnan(score):
+            raise ValueError(
+                f"scoring={problem.scoring!r} returned NaN on a test fold of "
+                f"{len(test)} rows. Use folds on which the score is defined (fewer, "
+                "or stratified), or another scoring."
+            )
+        return float(score)
+
+    def _predict(self, model: Any, X: Any) -> Any:
+        if self._shortcuts.unchecked_tree:
+            return model.predict(X, check_input=False)
+        with config_context(assume_finite=self._shortcuts.assume_finite or None):
+            return predict_distinct(model, X)
+
+    def _table(self, columns: np.ndarray) -> Any:
+        """Cut the columns once for all the folds of a candidate."""
+        key, table = self._latest
+        if key != columns.tobytes():
+            table = take_columns(self.problem.X, columns)
+            table = table.tocsr() if issparse(table) else table
+            if self._shortcuts.unchecked_tree:
+                table = table.astype(np.float32)
+            self._latest = columns.tobytes(), table
+        return table
+
+    def _unfitted(self, columns: np.ndarray) -> Any:
+        estimator, layout = self.problem.estimator, self.problem.layout
+        if self._narrows:
+            return narrow_estimator(
+                estimator, columns, layout.n_columns, layout.column_names
+            )
+        return copy(estimator) if self._shortcuts.shallow_copy else clone(estimator)
+
+
+def fit_and_score(engine: RefitEngine, columns: np.ndarray, split: int) -> float:
+    """The job behind every refitted score."""
+    return engine.score_fitted(*engine.fit(columns, split), split)

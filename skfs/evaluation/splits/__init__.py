@@ -1,0 +1,1 @@
+"""Which rows train and which test: folds, trials, and rows left out."""

@@ -1,0 +1,217 @@
+import tracemalloc
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy import sparse
+from sklearn.base import is_classifier
+from sklearn.linear_model import LinearRegression, Ridge, RidgeClassifier
+
+from skfs.evaluation.exact._protocol import Declined
+from skfs.evaluation.exact.models.linear._least_squares import (
+    LeastSquaresModel,
+    _cuts_off_at_tol,
+)
+from tests.evaluation.exact.differential import (
+    KINDS,
+    REGRESSION_SCORINGS,
+    Case,
+    awkward,
+    pack,
+    random_batch,
+    random_weights,
+)
+from tests.evaluation.exact.models.linear_checks import (
+    model_of,
+    score_widths,
+    select_like_sklearn,
+)
+
+ESTIMATORS = [LinearRegression(), Ridge(), RidgeClassifier()]
+NOTHING = np.empty(0, dtype=np.intp)
+
+
+def case_of(estimator, kind, seed=0, **options):
+    classify = is_classifier(estimator)
+    X, y = awkward(kind, seed, n_classes=(2 + seed % 2) * classify)
+    return Case(estimator, "accuracy" if classify else "r2", X, y, **options)
+
+
+@pytest.mark.parametrize("estimator", ESTIMATORS, ids=str)
+@pytest.mark.parametrize("kind", KINDS)
+def test_intervals_hold_the_refit(estimator, kind):
+    case = case_of(estimator, kind, KINDS.index(kind))
+    widths = score_widths(case, (2, 26) if kind == "wide" else (2, 6))
+    if kind in ("plain", "discrete", "binary", "rare", "separable"):
+        assert widths.max() < 1e-8
+
+
+@pytest.mark.parametrize("seed", [0, 1])
+@pytest.mark.parametrize("scoring", REGRESSION_SCORINGS)
+def test_regression_scorings_with_weights(scoring, seed):
+    X, y = awkward("plain", seed, n_classes=0)
+    case = Case(ESTIMATORS[seed], scoring, X + 2, y + 5, random_weights(len(y), seed))
+    assert score_widths(case, [3]).max() < 1e-8
+
+
+@pytest.mark.parametrize(
+    "scoring", ["balanced_accuracy", "f1", "roc_auc", "average_precision"]
+)
+@pytest.mark.parametrize("class_weight", ["balanced", {0: 3.0}], ids=str)
+def test_classifier_scorings_with_weights(scoring, class_weight):
+    X, y = awkward("plain")
+    estimator = RidgeClassifier(class_weight=class_weight)
+    case = Case(estimator, scoring, X, y, random_weights(len(y)))
+    assert score_widths(case, [3]).max() < 1e-8
+
+
+@pytest.mark.parametrize(
+    "estimator",
+    [
+        LinearRegression(fit_intercept=False),
+        Ridge(30, fit_intercept=False),
+        Ridge(0),
+        Ridge(np.array([2.0]), solver="svd"),
+    ],
+    ids=str,
+)
+def test_settings(estimator):
+    X, y = awkward("plain", n_classes=0)
+    assert score_widths(Case(estimator, "r2", X + 1, y + 3), [0, 4]).max() < 1e-8
+
+
+@pytest.mark.parametrize("kind", ["duplicate", "constant"])
+def test_dependent_columns_in_the_base_need_no_refit(kind):
+    base, changes = np.arange(6), pack([(True, [6]), (False, [0]), (False, [2, 3])])
+    for estimator in [Ridge(), *[LinearRegression()] * _cuts_off_at_tol()]:
+        case = case_of(estimator, kind)
+        assert case.check_scores(model_of(case), base, changes).max() < 1e-7
+
+
+def test_a_singular_value_near_the_cut_off_is_left_to_a_refit():
+    X, y = awkward("plain", n_classes=0)
+    X[:, 1] *= 1e-6 if _cuts_off_at_tol() else 1e-14
+    case = Case(LinearRegression(), "r2", X, y)
+    changes = pack([(True, [1]), (True, [2])])
+    widths = case.check_scores(model_of(case), np.array([0]), changes)
+    assert widths[0] == np.inf and widths[1] < 1e-8
+
+
+def test_perfect_fits_tie_exactly():
+    X, _ = awkward("plain")
+    case = Case(LinearRegression(), "r2", X, X[:, 0] - 2 * X[:, 1])
+    changes = pack([(True, [j]) for j in range(2, 7)])
+    assert not case.check_scores(model_of(case), np.arange(2), changes).any()
+
+
+class SparseCase(Case):
+    def _fit(self, train, columns):
+        X = sparse.csr_matrix(self.X[:, columns][train])
+        return type(self.estimator)().fit(X, self.y[train])
+
+
+@pytest.mark.parametrize("scoring", ["r2", "neg_mean_absolute_error", "accuracy"])
+def test_one_hot_groups_dense_or_sparse(scoring):
+    rng = np.random.default_rng(0)
+    codes = np.minimum(rng.geometric(0.3, (400, 3)) - 1, 11)
+    X = np.hstack([np.eye(12)[column] for column in codes.T])
+    y = X @ rng.normal(size=36) + rng.normal(size=400)
+    estimator = Ridge()
+    if scoring == "accuracy":
+        estimator, y = RidgeClassifier(), (y > np.median(y)).astype(int)
+    changes = pack([(True, range(24, 36)), (False, range(12)), (True, [])])
+    for kind in (Case, SparseCase):
+        case = kind(estimator, scoring, X, y)
+        model = model_of(case, replace(case.fold(), sparse=True))
+        assert case.check_scores(model, np.arange(24), changes).max() < 0.02
+        case.check_row_losses(model, np.arange(24), changes)
+
+
+@pytest.mark.parametrize(
+    "estimator", [*ESTIMATORS, Ridge(solver="sparse_cg", fit_intercept=False)], ids=str
+)
+@pytest.mark.parametrize("kind", ["plain", "collinear", "constant", "rare", "float32"])
+def test_left_out_losses(estimator, kind):
+    case = case_of(estimator, kind, seed=1, leave_one_out=True)
+    changes = pack([(True, [5, 6]), (False, [0]), (False, [3, 4])])
+    rows = np.array([5, 40, case.y.argmax()])
+    widths = case.check_left_out_losses(model_of(case), np.arange(5), changes, rows)
+    if kind == "plain":
+        assert widths.max() < (0.05 if "cg" in str(estimator) else 1e-7)
+
+
+@pytest.mark.parametrize("estimator", ESTIMATORS, ids=str)
+def test_row_losses(estimator):
+    case = case_of(estimator, "plain", seed=1)
+    assert case.check_row_losses(model_of(case), *random_batch(7, 3)).max() < 1e-7
+
+
+@pytest.mark.parametrize("scoring", ["r2", "neg_mean_absolute_error"])
+def test_many_columns_get_no_full_gram_matrix(scoring):
+    X, y = awkward("plain", n_classes=0, n_rows=60, n_columns=4000)
+    case, base = Case(Ridge(), scoring, X, y), np.array([1, 3000])
+    moves = [(False, [3000]), *((True, [j]) for j in range(2, 3000))]
+    model, picked = model_of(case), [0, 1, 1500, 2998]
+    few = pack([moves[i] for i in picked])
+    assert case.check_scores(model, base, few).max() < 1e-8
+
+    fold, changes = case.fold(), pack(moves)
+    tracemalloc.start()
+    answer = model_of(case, fold).scores(base, changes)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < X.nbytes
+    np.testing.assert_allclose(answer[:, picked], model.scores(base, few), atol=1e-10)
+
+
+def test_a_huge_group_is_left_to_a_refit():
+    X, y = awkward("plain", n_classes=0, n_rows=30, n_columns=600)
+    case = Case(Ridge(), "r2", X, y)
+    changes = pack([(True, [0]), (True, range(2, 600)), (True, [1])])
+    widths = case.check_scores(model_of(case), NOTHING, changes)
+    assert np.isinf(widths).tolist() == [False, True, False]
+
+
+@pytest.mark.parametrize("factor", [1e-200, 1e200])
+@pytest.mark.parametrize("estimator", ESTIMATORS, ids=str)
+@pytest.mark.filterwarnings("error")
+def test_overflow_and_underflow_spoil_only_their_own_subsets(estimator, factor):
+    case = case_of(estimator, "plain")
+    case.X[:, 0] *= factor
+    changes = pack([(True, [0]), (True, [1])])
+    assert case.check_scores(model_of(case), NOTHING, changes)[1] < 1e-8
+
+
+def test_conjugate_gradients_that_overflow_are_left_to_a_refit():
+    X, y = awkward("plain", n_classes=0)
+    X = (X * [1e9, 1, 1, 1, 1, 1, 1]).astype(np.float32)
+    case = Case(Ridge(solver="sparse_cg"), "r2", X, 100 * y)
+    changes = pack([(True, [0]), (True, [1])])
+    widths = case.check_scores(model_of(case), NOTHING, changes)
+    assert widths[0] == np.inf and widths[1] < 1e-3
+
+
+@pytest.mark.parametrize(
+    ("estimator", "is_sparse", "reason"),
+    [
+        (Ridge(positive=True), False, "positive"),
+        (Ridge(solver="sag"), False, "solver"),
+        (Ridge(solver="cholesky"), True, "solver"),
+        (Ridge(max_iter=3), True, "max_iter"),
+        (LinearRegression(), True, "sparse"),
+    ],
+)
+def test_declines(estimator, is_sparse, reason):
+    with pytest.raises(Declined, match=reason):
+        LeastSquaresModel.check(estimator, "r2", weighted=False, sparse=is_sparse)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_same_subset_as_sklearn(kind):
+    seed = KINDS.index(kind)
+    case = case_of(ESTIMATORS[seed % 3], kind, seed)
+    direction = "backward" if seed % 2 else "forward"
+    X, y = (case.X[:10], case.y[:10]) if kind == "wide" else (case.X, case.y)
+    ours = select_like_sklearn(case.estimator, X[:, :6], y, direction=direction)
+    assert ours.engine_ == "least_squares"
+    assert kind != "plain" or ours.n_fits_ == 0
