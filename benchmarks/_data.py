@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 from sklearn.datasets import fetch_openml
 
 from benchmarks._prices import TURNEY
@@ -49,6 +50,7 @@ _MONKS = "Sebastian Thrun et al., 1991"
 _CORRAL = "George John, Ron Kohavi and Karl Pfleger, 1994"
 _THYROID = f"{_GARVAN}; prepared by Schiffmann, Joost and Werner"
 _MNIST = "Yann LeCun, Corinna Cortes and Christopher Burges, from NIST data"
+_MODELDATA = "from R's modeldata"
 
 SETS = {
     "breast-cancer": Source("holte/breast-cancer.csv", 13, _LJUBLJANA),
@@ -143,6 +145,24 @@ SETS = {
         "Michael Redmond, La Salle University, from US Census, LEMAS and FBI data",
         _without("state", "county", "community", "communityname", "fold"),
     ),
+    "credit": Source("work/credit.csv.gz", None, f"Gaston Sanchez; {_MODELDATA}"),
+    "churn": Source("work/churn.csv.gz", None, f"IBM Watson Analytics; {_MODELDATA}"),
+    "grants": Source(
+        "work/grants.csv.gz",
+        None,
+        "University of Melbourne; prepared by Max Kuhn and Kjell Johnson, 2013",
+    ),
+    "leaves": Source(
+        "work/leaves.csv.gz", None, "Jayani Lakshika and Thiyanga Talagala, 2021"
+    ),
+    "speech": Source("work/speech.csv.gz", None, "Sakar et al., 2019"),
+    "deliveries": Source("work/deliveries.csv.gz", None, f"Max Kuhn; {_MODELDATA}"),
+    "doctor-visits": Source(
+        "work/doctor-visits.csv.gz", None, "Partha Deb and Pravin Trivedi, 1997"
+    ),
+    "reviews": Source(
+        "work/reviews.npz", None, "Julian McAuley and Jure Leskovec, Stanford's SNAP"
+    ),
 }
 
 # The sixteen sets of Holte (1993), which Kohavi (1994) reports on.
@@ -150,7 +170,7 @@ HOLTE = [name for name, source in SETS.items() if source.file.startswith("holte/
 
 
 def load(name, folder=None):
-    """Return a DataFrame and a Series; for MNIST, flat float32 pixels in [0, 1]."""
+    """Return a DataFrame and a Series; pixels in [0, 1]; or sparse word counts."""
     source = SETS[name]
     if folder is None:
         table = _fetch(name, source)
@@ -160,6 +180,10 @@ def load(name, folder=None):
         part = name.removeprefix("mnist-")
         with np.load(folder / source.file) as arrays:
             return _as_pixels(arrays[f"X_{part}"], arrays[f"y_{part}"])
+    elif source.file.endswith(".npz"):
+        with np.load(folder / source.file) as arrays:
+            parts = arrays["data"], arrays["indices"], arrays["indptr"]
+            return sparse.csr_matrix(parts, shape=arrays["shape"]), arrays["y"]
     else:
         # Only an empty cell is missing: "None" and "NA" can be categories.
         table = pd.read_csv(folder / source.file, keep_default_na=False, na_values=[""])

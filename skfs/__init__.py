@@ -1,6 +1,8 @@
 """Feature selection and per-row feature buying for scikit-learn."""
 
 from . import datasets, search
+from ._format1 import answer_old_imports as _answer_old_imports
+from ._persistence import publish as _publish
 from .acquisition import (
     FetchError,
     SequentialFeatureClassifier,
@@ -11,6 +13,7 @@ from .acquisition import (
 )
 from .lwpr import LWPRRegressor
 from .selectors import (
+    Assessment,
     BestFirstSelector,
     HoeffdingRaceSelector,
     ProbabilisticWrapperSelector,
@@ -22,6 +25,7 @@ from .selectors import (
 __version__ = "0.1.0"
 
 __all__ = [
+    "Assessment",
     "BestFirstSelector",
     "FetchError",
     "HoeffdingRaceSelector",
@@ -38,3 +42,6 @@ __all__ = [
     "relevance",
     "search",
 ]
+
+_publish(globals())
+_answer_old_imports()

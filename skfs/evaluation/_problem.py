@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..features import FeatureLayout
+from ..features import FeatureLayout, narrow_estimator
 
 
 class Split(NamedTuple):
@@ -37,6 +37,8 @@ class Problem:
         The weights that reach the final model's ``fit``, and the score.
     other_params : bool
         Whether the params hold anything but those two: exact engines then decline.
+    narrow : callable or None
+        The user's own way to fit the estimator's settings to a subset.
     """
 
     estimator: Any
@@ -50,3 +52,11 @@ class Problem:
     fit_weight: np.ndarray | None = None
     score_weight: np.ndarray | None = None
     other_params: bool = False
+    narrow: Callable[[Any, list[Any]], Any] | None = None
+
+    def narrowed(self, columns: np.ndarray) -> Any:
+        """Give an unfitted estimator for these columns of X."""
+        layout = self.layout
+        return narrow_estimator(
+            self.estimator, columns, layout.n_columns, layout.column_names
+        )

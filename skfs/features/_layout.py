@@ -6,9 +6,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._persistence import record
+
 Label = str | int | tuple[str | int, ...]
 
 
+@record("shared cost")
 class SharedCost(NamedTuple):
     """A charge paid once, with the first of ``groups``."""
 
@@ -22,6 +25,7 @@ def within_budget(cost: Any, budget: Any) -> Any:
     return cost <= budget * (1 + 1e-12)
 
 
+@record("layout")
 @dataclass(frozen=True, eq=False)
 class FeatureLayout:
     """The columns of X as groups, numbered in the order of their lowest column.

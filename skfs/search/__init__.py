@@ -1,5 +1,6 @@
 """Searches over subsets, for ``ProbabilisticWrapperSelector(search=...)``."""
 
+from .._persistence import publish as _publish
 from ..evaluation import Evaluator, Subset
 from ._annealing import Annealing
 from ._base import Search
@@ -36,3 +37,5 @@ __all__ = [
     "SearchSpace",
     "Subset",
 ]
+
+_publish(globals())

@@ -1,6 +1,6 @@
 """Transformers that choose one subset of features for all rows."""
 
-from ._assess import assess
+from ._assess import Assessment, assess
 from ._best_first import BestFirstSelector
 from ._probabilistic import ProbabilisticWrapperSelector
 from ._race import HoeffdingRaceSelector
@@ -8,6 +8,7 @@ from ._relevance import relevance
 from ._sequential import SequentialFeatureSelector
 
 __all__ = [
+    "Assessment",
     "BestFirstSelector",
     "HoeffdingRaceSelector",
     "ProbabilisticWrapperSelector",

@@ -8,6 +8,7 @@ from sklearn.base import clone
 from sklearn.utils.parallel import Parallel, delayed
 
 from .._checks import is_integer, reject
+from .._persistence import Versioned
 from ..evaluation import RefitEngine, draw_folds, fit_and_score, k_fold, split_params
 from ..features import Label, check_table, take_rows
 from ._base import BaseSelector
@@ -16,7 +17,7 @@ _FEATURES_IN_SUMMARY = 15
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Assessment:
+class Assessment(Versioned):
     """What :func:`skfs.assess` found. Print it for a summary.
 
     Attributes

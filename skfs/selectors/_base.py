@@ -74,6 +74,8 @@ class BaseSelector(CallbackSupportMixin, MetaEstimatorMixin, FittedSelector):
     max_evaluations: int | None
     memory: Any
     engine: str
+    narrow: Any
+    screen: int | str | None
     verbose: int
 
     _directions: tuple[str, ...] = ("forward", "backward", "both")
@@ -191,6 +193,7 @@ class BaseSelector(CallbackSupportMixin, MetaEstimatorMixin, FittedSelector):
             layout,
             self.scoring,
             scorer,
+            narrow=self.narrow,
             **metadata.problem_fields,
         )
         return problem, metadata.split_params

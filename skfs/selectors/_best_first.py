@@ -99,6 +99,8 @@ class BestFirstSelector(BaseSelector):
         memory: Any = None,
         refit: bool = False,
         engine: str = "auto",
+        narrow: Any = None,
+        screen: int | str | None = None,
         verbose: int = 0,
     ) -> None:
         self.estimator = estimator
@@ -122,6 +124,8 @@ class BestFirstSelector(BaseSelector):
         self.memory = memory
         self.refit = refit
         self.engine = engine
+        self.narrow = narrow
+        self.screen = screen
         self.verbose = verbose
 
     def _check_own_arguments(self) -> None:

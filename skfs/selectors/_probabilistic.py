@@ -123,6 +123,8 @@ class ProbabilisticWrapperSelector(BaseSelector):
         memory: Any = None,
         refit: bool = False,
         engine: str = "auto",
+        narrow: Any = None,
+        screen: int | str | None = None,
         verbose: int = 0,
     ) -> None:
         self.estimator = estimator
@@ -148,6 +150,8 @@ class ProbabilisticWrapperSelector(BaseSelector):
         self.memory = memory
         self.refit = refit
         self.engine = engine
+        self.narrow = narrow
+        self.screen = screen
         self.verbose = verbose
 
     def _check_own_arguments(self) -> None:

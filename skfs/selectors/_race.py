@@ -115,6 +115,8 @@ default="auto"
         memory: Any = None,
         refit: bool = False,
         engine: str = "auto",
+        narrow: Any = None,
+        screen: int | str | None = "auto",
         verbose: int = 0,
     ) -> None:
         self.estimator = estimator
@@ -138,6 +140,8 @@ default="auto"
         self.memory = memory
         self.refit = refit
         self.engine = engine
+        self.narrow = narrow
+        self.screen = screen
         self.verbose = verbose
 
     def _check_own_arguments(self) -> None:
