@@ -1,28 +1,46 @@
 """From responses known within bounds to scores known within bounds."""
 
+from inspect import signature
+
 import numpy as np
+from sklearn.metrics import brier_score_loss
 
 from .._protocol import Declined, Fold
-from ._counting import COUNTED, choose, choose_by_sign, counted_scores, tally
+from ._counting import choose, choose_by_sign, counted_scores, matthews, tally
 from ._ranking import average_precision, find_twins, roc_auc
+from ._row_losses import bound_losses
+from ._scorers import (
+    LABEL_METRICS,
+    RANK_METRICS,
+    REGRESSION_METRICS,
+    Scoring,
+    as_scoring,
+)
 from ._softmax import EPS, softmax
-
-RANKED = frozenset(["roc_auc", "average_precision"])
-PROBABILISTIC = frozenset(["neg_log_loss", "roc_auc_ovr", "roc_auc_ovr_weighted"])
-SQUARED = frozenset(["r2", "neg_mean_squared_error", "neg_root_mean_squared_error"])
-REGRESSION = SQUARED | {"neg_mean_absolute_error"}
 
 EVERY_ROW = slice(None)
 Rows = np.ndarray | slice | None
 
+# The argument came with the release that took Brier's score beyond two classes.
+_BRIER_TAKES_MANY = "scale_by_half" in signature(brier_score_loss).parameters
 
-def check_scoring(scoring: str, *, classifier: bool, proba: bool = True) -> None:
+
+def check_scoring(
+    scoring: str | Scoring, *, classifier: bool, proba: bool = True
+) -> None:
     """Decline a scoring that is not covered for this kind of estimator."""
-    covered = COUNTED | RANKED if classifier else REGRESSION
-    if scoring not in covered and not (
-        classifier and proba and scoring in PROBABILISTIC
-    ):
-        raise Declined(f"scoring={scoring!r} has no exact form for this estimator")
+    scoring = as_scoring(scoring)
+    if classifier == (scoring.name in REGRESSION_METRICS):
+        kind = "classifier" if classifier else "regressor"
+        raise Declined(
+            f"The score {scoring.name} has no exact form for a {kind}. Choose a "
+            f"scoring that is meant for {kind}s."
+        )
+    if scoring.needs_proba and not proba:
+        raise Declined(
+            f"The score {scoring.name} needs predict_proba, which this estimator "
+            "lacks. Score its labels or its decision_function."
+        )
 
 
 def mark_unsure(answer: np.ndarray, unsure: np.ndarray | slice) -> np.ndarray:
@@ -62,19 +80,19 @@ class _Metric:
     rows that ``rows`` picks, and so are the losses: (3, n_changes, n_rows).
     """
 
-    def __init__(self, scoring: str, fold: Fold, eps: float | None = None) -> None:
-        self.scoring = scoring
+    def __init__(self, scoring: str | Scoring, fold: Fold, eps: float | None) -> None:
+        self.scoring = as_scoring(scoring)
         self._eps = fold.eps if eps is None else eps
         self._weighted = fold.test_weight is not None
         self._defined = True  # row losses may exist where the scorer fails
         n_rows = len(fold.y_test)
         if n_rows == 0:
-            raise Declined("a fold has no test rows")
+            raise Declined("A fold has no test rows.")
         self._weight = np.ones(n_rows)
         if fold.test_weight is not None:
             self._weight = np.array(fold.test_weight, dtype=np.float64)
             if not (self._weight.min() >= 0 and 0 < self._weight.sum() < np.inf):
-                raise Declined("test weights are negative, infinite or all zero")
+                raise Declined("Test weights are negative, infinite or all zero.")
         self._share = self._weight / self._weight.sum()
         # Ours are running sums in double precision; scikit-learn's are pairwise.
         self._rounding = EPS * n_rows + 32 * self._eps
@@ -86,20 +104,51 @@ class _Metric:
 
 
 class RegressionMetric(_Metric):
-    """Squared and absolute error. ``eps`` is that of the predictions' dtype."""
+    """Errors and deviances. ``eps`` is that of the predictions' dtype.
 
-    def __init__(self, scoring: str, fold: Fold, eps: float | None = None) -> None:
+    With several targets, predictions have an axis for them before that of the rows,
+    and scores and losses are means over the targets.
+
+    Attributes
+    ----------
+    squared : bool
+        Whether the score follows from the mean squared error of the predictions.
+    """
+
+    def __init__(
+        self, scoring: str | Scoring, fold: Fold, eps: float | None = None
+    ) -> None:
         super().__init__(scoring, fold, eps)
-        self._y = fold.y_test
-        if scoring == "r2":
-            self._variance = (self._y - self._y @ self._share) ** 2 @ self._share
-            # The scorer centres on a rounded mean, of targets that it may round too.
-            drift = (self._rounding * np.abs(self._y).max()) ** 2
-            self._defined = bool(self._variance > 4 * drift)
-            if self._defined:
-                self._rounding = 2 * (self._rounding + drift / self._variance)
-            else:
-                self._variance = 1.0
+        self._loss, self._summary = REGRESSION_METRICS[self.scoring.name]
+        self._y = np.ascontiguousarray(fold.y_test.T)
+        self._inverse = getattr(fold, "inverse", None)
+        if self._loss == "deviance" and self._y.ndim > 1:
+            raise Declined("Deviances take a single target.")
+        self.squared = self._inverse is None and (
+            self._loss in ("squared", "deviance") and not self.scoring.power
+        )
+        if self._summary == "explained":
+            self._find_null_loss()
+
+    def _find_null_loss(self) -> None:
+        """Measure the loss of the test rows' own mean, and how well that is known."""
+        y = self._y
+        mean = (y @ self._share)[..., None]
+        drift = self._rounding * np.abs(y).max(axis=-1, keepdims=True)
+        with np.errstate(all="ignore"):
+            if self.scoring.power:
+                bounds = np.broadcast_to(_bounds(mean, drift), (3, *y.shape))
+                null, low, high = self._losses(y, bounds) @ self._share
+                error = high - low
+            else:  # the scorer centres on a rounded mean, of targets it may round too
+                null, error = (y - mean) ** 2 @ self._share, drift[..., 0] ** 2
+        self._defined = bool(np.all(null > 4 * error))
+        self._null = null if self._defined else 1.0
+        if self._defined:
+            self._rounding = 2 * (self._rounding + float(np.max(error / null)))
+
+    def _losses(self, y: np.ndarray, bounds: np.ndarray) -> np.ndarray:
+        return bound_losses(self._loss, self.scoring.power, y, bounds, self._eps)
 
     def of_predictions(
         self, values: np.ndarray, errors: np.ndarray | float, rows: Rows = None
@@ -110,38 +159,36 @@ class RegressionMetric(_Metric):
 
     def of_bounds(self, bounds: np.ndarray, rows: Rows = None) -> np.ndarray:
         """Take predictions, bounded: (3, n_changes, n_rows)."""
-        y = self._y if rows is None else self._y[rows]
-        with np.errstate(invalid="ignore", over="ignore"):
-            slack = self._eps * np.abs(y)  # the scorer may round the targets
-            above, below = bounds[2] - (y - slack), (y + slack) - bounds[1]
-            losses = np.stack(
-                [
-                    np.abs(bounds[0] - y),
-                    -np.minimum(above, below),
-                    np.maximum(above, below),
-                ]
-            )
-            np.maximum(losses[1], 0, out=losses[1])
-            if self.scoring in SQUARED:
-                np.square(losses, out=losses)
+        y = self._y if rows is None else self._y[..., rows]
+        with np.errstate(all="ignore"):
+            if self._inverse is not None:
+                bounds = self._inverse(bounds)
+            losses = self._losses(y, bounds)
             if rows is None:
                 return self.of_mean_losses(losses @ self._share)
+            if y.ndim > 1:
+                losses = losses.mean(axis=2)
             losses[1] *= 1 - 4 * self._eps
             losses[2] *= 1 + 4 * self._eps
         return _drop_not_finite(losses, losses[2])
 
     def of_mean_losses(self, losses: np.ndarray) -> np.ndarray:
         """Take bounds (3, n_changes) on the weighted mean of the row losses."""
-        scores = np.maximum(losses[[0, 2, 1]], 0)
+        scores = losses[[0, 2, 1]]
         with np.errstate(invalid="ignore", over="ignore"):
-            if self.scoring == "neg_root_mean_squared_error":
+            if not self.scoring.power:  # a rounded deviance may be below zero
+                np.maximum(scores, 0, out=scores)
+            if self._summary == "root":
                 np.sqrt(scores, out=scores)
-            if self.scoring == "r2":
-                scores /= self._variance
-                margin = self._rounding * scores[1] + 2 * self._eps
-                scores = self._widen(1 - scores, margin)
+            elif self._summary == "explained":
+                scores /= self._null
+            if scores.ndim > 2:
+                scores = scores.mean(axis=2)
+            margin = self._rounding * scores[1]
+            if self._summary == "explained":
+                scores = self._widen(1 - scores, margin + 2 * self._eps)
             else:
-                scores = self._widen(-scores, self._rounding * scores[1])
+                scores = self._widen(-scores, margin)
         return _drop_not_finite(scores, losses[2])
 
 
@@ -162,16 +209,19 @@ class ClassificationMetric(_Metric):
     truth : ndarray of bool, (n_trained, n_test)
     """
 
-    def __init__(self, scoring: str, fold: Fold, eps: float | None = None) -> None:
+    def __init__(
+        self, scoring: str | Scoring, fold: Fold, eps: float | None = None
+    ) -> None:
         super().__init__(scoring, fold, eps)
+        name = self.scoring.name
         assert fold.classes is not None
         n_classes = len(fold.classes)
         in_train = np.bincount(fold.y_train, minlength=n_classes) > 0
         self.trained = np.flatnonzero(in_train)
         if len(self.trained) < 2:
-            raise Declined("a fold trains on fewer than two classes")
-        self.counted = scoring in COUNTED
-        self.ranked = not self.counted and scoring != "neg_log_loss"
+            raise Declined("A fold trains on fewer than two classes.")
+        self.counted = name in LABEL_METRICS
+        self.ranked = name in RANK_METRICS
         self.truth = fold.y_test == self.trained[:, None]
         self._labels = np.searchsorted(self.trained, fold.y_test)
         support = np.bincount(fold.y_test, self._weight, n_classes)
@@ -182,29 +232,39 @@ class ClassificationMetric(_Metric):
         )
         # NumPy sums eight or more terms in an order that depends on their places.
         same_order = not len(untrained) and (n_classes < 8 or support.all())
-        self._to_the_bit = whole_weights and (scoring == "accuracy" or same_order)
+        self._to_the_bit = whole_weights and (name == "accuracy" or same_order)
 
         if not self.counted:
             if not in_train[fold.y_test].all():
-                raise Declined("a fold tests on a class that it does not train on")
+                raise Declined("A fold tests on a class that it does not train on.")
             self._defined = bool(self._support.all())
-            if not self._defined and scoring != "neg_log_loss":
-                raise Declined(f"{scoring} needs every class among a fold's test rows")
-        if scoring.endswith("_macro") and not (self._weight.all() or support.all()):
-            raise Declined("macro averages count the classes of rows with no weight")
+            if not self._defined and name not in ("neg_log_loss", "decision"):
+                raise Declined(f"{name} needs every class among a fold's test rows.")
+        macro = name == "fbeta" and self.scoring.average == "macro"
+        if macro and not (self._weight.all() or support.all()):
+            raise Declined("Macro averages count the classes of rows with no weight.")
         self._positive = self._find_positive(fold.classes)
 
     def _find_positive(self, classes: np.ndarray) -> int:
-        two_only = self.scoring in ("f1", "precision", "recall", "roc_auc")
-        if two_only and len(classes) != 2:
-            raise Declined(f"scoring={self.scoring!r} needs two classes")
-        binary_precision = self.scoring == "average_precision" and len(self.truth) == 2
-        if binary_precision or (two_only and self.counted):
-            labels = classes[self.trained].tolist()
-            if 1 not in labels:
-                raise Declined(f"scoring={self.scoring!r} needs a class labelled 1")
-            return labels.index(1)
-        return 1
+        """Give the positive class's place among the trained ones."""
+        name, label = self.scoring.name, self.scoring.pos_label
+        labels, brier = classes[self.trained].tolist(), "brier" in name
+        two_only = name == "roc_auc" or self.scoring.average == "binary"
+        if (two_only or (brier and not _BRIER_TAKES_MANY)) and len(classes) != 2:
+            raise Declined(f"The score {name} needs two classes.")
+        if len(labels) > 2:
+            if name == "average_precision" and label != 1:
+                raise Declined("With more than two classes, pos_label must be 1.")
+            return 1
+        if label is None:
+            if self.scoring.average == "binary" or (brier and isinstance(labels[0], str)):
+                raise Declined(f"The score {name} needs a pos_label.")
+            return 1
+        if label not in labels:  # the scorer looks for it even where it averages
+            if name == "fbeta" and self.scoring.average != "binary" and label == 1:
+                return 1
+            raise Declined(f"The score {name} needs a class labelled {label!r}.")
+        return labels.index(label)
 
     def of_decisions(
         self, values: np.ndarray, errors: np.ndarray | float, rows: Rows = None
@@ -226,7 +286,9 @@ class ClassificationMetric(_Metric):
         binary = bounds.ndim == 3
         if self.counted:
             return self.of_choices(choose(bounds), rows)
-        if self.scoring in RANKED:
+        if self.scoring.name == "decision":
+            return bounds if binary else self._of_own_class(bounds, rows)
+        if not self.scoring.needs_proba:
             if binary:
                 bounds = np.stack([-bounds[[0, 2, 1]], bounds], axis=2)
             return self._of_ranks(bounds)
@@ -262,9 +324,38 @@ class ClassificationMetric(_Metric):
         if self.ranked:
             return self._of_ranks(bounds)
 
+        brier = "brier" in self.scoring.name
+        losses = (self._squared_errors if brier else self._log_losses)(bounds, rows)
+        eps = self._eps
+        if rows is not None:
+            losses[1] -= 4 * eps * (1 + losses[1])
+            losses[2] += 4 * eps * (1 + losses[2])
+            return losses
+        scores = -(losses @ self._share)[[0, 2, 1]]
+        self._widen(scores, 2 * eps - self._rounding * scores[1])
+        if self.scoring.name.startswith("neg_"):
+            return scores
+        shares = self._support / self._support.sum()
+        null = shares @ (1 - shares) if brier else -shares @ np.log(shares)
+        scores /= null / 2 if brier and len(shares) == 2 else null
+        return self._widen(1 + scores, 4 * self._rounding * (1 - scores[1] / null))
+
+    def _of_own_class(self, bounds: np.ndarray, rows: Rows) -> np.ndarray:
         labels = self._labels if rows is None else self._labels[rows]
         places = labels * len(labels) + np.arange(len(labels))
-        given = bounds.reshape(*bounds.shape[:2], -1).take(places, axis=2)[[0, 2, 1]]
+        return bounds.reshape(*bounds.shape[:2], -1).take(places, axis=2)
+
+    def _squared_errors(self, bounds: np.ndarray, rows: Rows) -> np.ndarray:
+        """Give Brier's loss: that of the positive class, or the sum over many."""
+        truth = self.truth if rows is None else self.truth[:, rows]
+        if len(truth) == 2:
+            positive = slice(self._positive, self._positive + 1)
+            truth, bounds = truth[positive], bounds[:, :, positive]
+        return np.square(np.where(truth, 1 - bounds[[0, 2, 1]], bounds)).sum(axis=2)
+
+    def _log_losses(self, bounds: np.ndarray, rows: Rows) -> np.ndarray:
+        labels = self._labels if rows is None else self._labels[rows]
+        given = self._of_own_class(bounds, rows)[[0, 2, 1]]
         if len(self.truth) == 2:  # the scorer is handed the second column alone
             scored = np.where(labels == 1, given, 1 - bounds[:, :, 1])
             if rows is not None:  # a row's loss may be read from either
@@ -276,13 +367,7 @@ class ClassificationMetric(_Metric):
         limits = ((eps, 1 - eps), (eps, 1 - EPS), (EPS, 1 - eps))
         for side, (least, most) in zip(given, limits, strict=True):
             np.clip(side, least, most, out=side)
-        losses = np.negative(np.log(given, out=given), out=given)
-        if rows is not None:
-            losses[1] -= 4 * eps * (1 + losses[1])
-            losses[2] += 4 * eps * (1 + losses[2])
-            return losses
-        scores = -(losses @ self._share)[[0, 2, 1]]
-        return self._widen(scores, 2 * eps - self._rounding * scores[1])
+        return np.negative(np.log(given, out=given), out=given)
 
     def of_choices(self, chosen: np.ndarray, rows: Rows = None) -> np.ndarray:
         """Take whether each class is predicted: by estimate, surely and possibly."""
@@ -293,6 +378,9 @@ class ClassificationMetric(_Metric):
 
     def of_tally(self, totals: np.ndarray) -> np.ndarray:
         """Take the weights of right and wrong predictions, as ``tally`` gives them."""
+        if self.scoring.name == "matthews_corrcoef":
+            rounding = 0.0 if self._to_the_bit else 4 * len(self._weight) * EPS
+            return matthews(totals, self._support, rounding)
         scores = counted_scores(self.scoring, totals, self._support, self._positive)
         if self._to_the_bit:
             return scores
@@ -302,7 +390,7 @@ class ClassificationMetric(_Metric):
         self, bounds: np.ndarray, keys: np.ndarray | None = None
     ) -> np.ndarray:
         twins = None if keys is None else find_twins(keys)
-        score = average_precision if self.scoring == "average_precision" else roc_auc
+        score = roc_auc if "roc_auc" in self.scoring.name else average_precision
         if len(self.truth) == 2:
             k = self._positive
             scores = score(bounds[:, :, k], self.truth[k], self._weight, twins)
@@ -311,6 +399,6 @@ class ClassificationMetric(_Metric):
                 score(bounds[:, :, k], positive, self._weight, twins)
                 for k, positive in enumerate(self.truth)
             ]
-            weights = self._support if self.scoring.endswith("weighted") else None
+            weights = self._support if self.scoring.average == "weighted" else None
             scores = np.average(by_class, axis=0, weights=weights)
         return self._widen(scores, 4 * len(self._weight) * EPS)

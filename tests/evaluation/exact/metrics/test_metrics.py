@@ -5,7 +5,6 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.metrics import get_scorer
 
 from skfs.evaluation.exact._protocol import Declined, Fold
-from skfs.evaluation.exact.metrics._counting import COUNTED
 from skfs.evaluation.exact.metrics._metrics import (
     ClassificationMetric,
     RegressionMetric,
@@ -82,7 +81,7 @@ def test_decisions_within_their_errors_score_within_the_interval(scoring, labels
         assert low <= real <= high
         if error == 0 and "ovr" not in scoring:
             whole = weight is None or not (weight % 1).any()
-            to_the_bit = whole and scoring in COUNTED
+            to_the_bit = whole and metric.counted
             assert high - low <= (0 if to_the_bit else 1e-12)
 
 

@@ -10,7 +10,6 @@ from sklearn.linear_model import LinearRegression
 from ..._protocol import Changes, Declined, Fold
 from ...metrics._metrics import (
     EVERY_ROW,
-    SQUARED,
     ClassificationMetric,
     RegressionMetric,
     Rows,
@@ -152,7 +151,7 @@ class LeastSquaresModel(NormalEquationsModel):
         return Window(equations, test, np.zeros(equations.sides.shape))
 
     def scores(self, base: np.ndarray, changes: Changes) -> np.ndarray:
-        if self._metric.scoring in SQUARED:
+        if isinstance(self._metric, RegressionMetric) and self._metric.squared:
             evaluate, n_rows = self._squared_scores, 0
         else:
             evaluate, n_rows = partial(self._judge, rows=None), len(self._fold.y_test)
@@ -226,7 +225,7 @@ class LeastSquaresModel(NormalEquationsModel):
         alone = Solutions(*(field[c : c + 1] for field in solutions))
         responses = self._respond(window, alone, window.test)
         y = self._fold.y_test
-        if self._metric.scoring == "r2" and self._fold.test_weight is None:
+        if self._metric.scoring.name == "r2" and self._fold.test_weight is None:
             worst = np.abs(responses.values[0, 0] - y) + responses.errors[0]
             if worst @ worst < _EPS / 8 * y.var() * len(y):
                 return np.ones(3)  # 1 - x rounds to 1, so such subsets tie exactly
