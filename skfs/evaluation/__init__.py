@@ -9,7 +9,7 @@ from ._problem import Problem
 from ._samples import Samples
 from ._subset import Subset, from_bits, pack, unpack
 from .cache._store import ScoreStore, memory_folder
-from .exact import Declined, ExactEngine
+from .exact import Declined, ExactEngine, Mismatch
 from .refit._engine import RefitEngine, fit_and_score, split_params
 from .splits._folds import Folds, draw_folds, k_fold, most_folds
 from .splits._left_out import LeftOutBackend, leaving_out_is_cheap, left_out_folds
@@ -28,6 +28,7 @@ __all__ = [
     "Folds",
     "LeftOutBackend",
     "Limits",
+    "Mismatch",
     "Problem",
     "RefitEngine",
     "Samples",

@@ -1,11 +1,37 @@
-"""Answer a long batch of changes in parts, so that work arrays stay small."""
+"""Long work in parts, so that arrays stay small and a search can be stopped."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from itertools import pairwise
 
 import numpy as np
 
 from ._protocol import Changes
+
+_CHECK: ContextVar[Callable[[], None]] = ContextVar("check", default=lambda: None)
+
+
+def checkpoint() -> None:
+    """Let the search end here, by raising, if it has to."""
+    _CHECK.get()()
+
+
+@contextmanager
+def checked_by(check: Callable[[], None]) -> Iterator[None]:
+    """Have ``checkpoint`` call ``check``, in this thread."""
+    token = _CHECK.set(check)
+    try:
+        yield
+    finally:
+        _CHECK.reset(token)
+
+
+def cut(changes: Changes, start: int, stop: int) -> Changes:
+    """Give the changes from ``start`` up to ``stop``."""
+    offsets = changes.offsets[start : stop + 1]
+    columns = changes.columns[offsets[0] : offsets[-1]]
+    return Changes(columns, offsets - offsets[0], changes.adds[start:stop])
 
 
 def in_chunks(
@@ -18,8 +44,6 @@ def in_chunks(
         return answer(changes)
     parts = []
     for start, stop in pairwise(np.arange(n_parts + 1) * n_changes // n_parts):
-        offsets = changes.offsets[start : stop + 1]
-        columns = changes.columns[offsets[0] : offsets[-1]]
-        part = Changes(columns, offsets - offsets[0], changes.adds[start:stop])
-        parts.append(answer(part))
+        checkpoint()
+        parts.append(answer(cut(changes, start, stop)))
     return np.concatenate(parts, axis=1)

@@ -1,29 +1,53 @@
 """The bridge from a Problem to the exact model of its estimator."""
 
-from typing import Any, NamedTuple
+from collections.abc import Callable, Hashable
+from dataclasses import replace
+from functools import wraps
+from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 from scipy import sparse
 from sklearn.base import is_classifier
 
 from .._problem import Problem, Split
-from ._fold_cache import FoldCache
-from ._inputs import as_floats, column_dtypes, densify, encode_target, least_precision
+from ._chunks import checkpoint
+from ._fold_cache import FoldCache, array_bytes
+from ._fold_maker import FoldMaker
 from ._protocol import Changes, Declined, Fold
 from ._registry import check_parameters, find_model
 from .pipelines._column_map import ColumnMap
-from .pipelines._levels import TextLevels
-from .pipelines._plan import final_estimator, plan_preprocessing
-from .pipelines._preprocess import PreprocessedFold
+from .pipelines._plan import plan_estimator
 
-# Prepared folds may take this much, beside a few copies of X.
-_CACHE_BYTES = 2**28
-_CACHED_COPIES = 6
+_CACHE_BYTES = 2**29  # prepared folds beyond this are prepared again when needed
+_SMALL_FOLD_BYTES = 2**24  # such a fold is kept beside its model, for confirming it
+_N_PROBED_ROWS = 200
+_NO_COLUMNS = np.empty(0, dtype=np.intp)
+
+Method = TypeVar("Method", bound=Callable[..., Any])
+
+
+def _declining_on_error(method: Method) -> Method:
+    """Turn any error into Declined: refitting can still give the answer."""
+
+    @wraps(method)
+    def guarded(*arguments: Any, **options: Any) -> Any:
+        try:
+            return method(*arguments, **options)
+        except Declined:
+            raise
+        except Exception as error:
+            raise Declined(
+                f"The exact engine failed with {type(error).__name__}: {error}. A "
+                "newer skfs may know this scikit-learn better."
+            ) from error
+
+    return cast(Method, guarded)
 
 
 class _Prepared(NamedTuple):
     model: Any  # None where the fold was declined
     column_map: ColumnMap | None = None  # None where the model gets X's own columns
+    fold: Fold | None = None  # if it is small
 
 
 class ExactEngine:
@@ -31,61 +55,61 @@ class ExactEngine:
 
     Answers are as a FoldModel gives them. A fold or a subset that cannot be done
     gets ``(nan, -inf, inf)``. Different splits may be asked for from different
-    threads.
+    threads. ``key`` names a split that is made afresh each time it is needed.
+
+    Attributes
+    ----------
+    name : str
+        What ``engine_`` reports.
+    can_leave_one_out : bool
+    all_rows : Split
+        The split behind ``left_out_losses``: it trains and tests on every row.
+    fallback_reason : str or None
+        Why some fold or column is left to refitting.
 
     Raises
     ------
     Declined
-        If no exact model applies to the problem.
+        If no exact model applies, and from any method after an unexpected error.
     """
 
+    @_declining_on_error
     def __init__(self, problem: Problem) -> None:
-        self._problem = problem
-        self._estimator = final_estimator(problem.estimator)
-        self._model_class = find_model(self._estimator)
+        self._plan = plan = plan_estimator(problem, find_model)
+        self._model_class: Any = find_model(plan.final)
         self.name: str = self._model_class.name
-
-        classify = is_classifier(self._estimator)
-        self._scoring = _scoring_name(problem, classify)
-        if problem.other_params:
-            raise Declined("Exact engines take no parameters but sample_weight.")
-        self._y, self._classes = encode_target(problem.y, classify)
-        check_parameters(self._estimator, self._classes)
-
+        self._scoring = _find_metric(problem.scoring, plan.scored)
+        self._folds = FoldMaker(problem, plan, self._model_class)
+        check_parameters(plan.final, self._folds.classes)
         weighted = problem.fit_weight is not None or problem.score_weight is not None
-        self._stages, self._sparse = plan_preprocessing(problem)
         self._model_class.check(
-            self._estimator, self._scoring, weighted=weighted, sparse=self._sparse
+            plan.final, self._scoring, weighted=weighted, sparse=plan.sparse
         )
-        X = densify(problem.X) if sparse.issparse(problem.X) else problem.X
-        dtypes = column_dtypes(X)
-        names = problem.layout.column_names
-        self._X = X if self._stages else _finite_matrix(X, dtypes, names)
-        self._levels = TextLevels(self._X)
-        targets = [] if classify else [np.asarray(problem.y).dtype]
-        self._eps = least_precision(dtypes + targets)
 
         self.can_leave_one_out = (
             not weighted
-            and getattr(self._estimator, "class_weight", None) is None
-            and not self._stages  # they too would have to be fitted without the row
+            and getattr(plan.final, "class_weight", None) is None
+            and not plan.stages  # they too would have to be fitted without the row
+            and plan.target_wrapper is None
             and hasattr(self._model_class, "left_out_losses")
         )
-        every_row = np.arange(X.shape[0])
-        self._all_rows = Split(every_row, every_row)
-        self._cache = FoldCache(
-            _CACHE_BYTES + _CACHED_COPIES * 8 * X.shape[0] * X.shape[1]
-        )
+        every_row = np.arange(problem.X.shape[0])
+        self.all_rows = Split(every_row, every_row)
+        self.fallback_reason: str | None = None
+        self._problem = problem
+        self._cache = FoldCache(_CACHE_BYTES)
 
-    def scores(self, split: Split, base: np.ndarray, changes: Changes) -> np.ndarray:
+    def scores(
+        self, split: Split, base: np.ndarray, changes: Changes, key: Hashable = None
+    ) -> np.ndarray:
         """Give test scores, of shape (3, n_changes)."""
-        return self._ask("scores", split, base, changes, ())
+        return self._ask("scores", split, key, base, changes, ())
 
     def row_losses(
-        self, split: Split, base: np.ndarray, changes: Changes
+        self, split: Split, base: np.ndarray, changes: Changes, key: Hashable = None
     ) -> np.ndarray:
         """Give unweighted test losses, of shape (3, n_changes, n_test)."""
-        return self._ask("row_losses", split, base, changes, (len(split.test),))
+        return self._ask("row_losses", split, key, base, changes, (len(split.test),))
 
     def left_out_losses(
         self, base: np.ndarray, changes: Changes, rows: np.ndarray
@@ -95,19 +119,67 @@ class ExactEngine:
         The shape is (3, n_changes, len(rows)). It needs ``can_leave_one_out``.
         """
         return self._ask(
-            "left_out_losses", self._all_rows, base, changes, (len(rows),), rows
+            "left_out_losses", self.all_rows, None, base, changes, (len(rows),), rows
         )
 
+    @_declining_on_error
+    def sample_columns(self, split: Split, key: Hashable = None) -> np.ndarray:
+        """Pick a few of X's columns that the engine covers, some from each branch."""
+        column_map = self._cache.get(split, key, self._prepare).column_map
+        everything = np.arange(self._problem.layout.n_columns)
+        covered = everything if column_map is None else column_map.covered
+        if not len(covered):
+            return covered
+        picked = [covered[[0, len(covered) // 2, -1]]]
+        picked += [np.intersect1d(one, covered)[:1] for one in self._plan.branches]
+        return np.unique(np.concatenate(picked))
+
+    @_declining_on_error
+    def responses(
+        self, split: Split, columns: np.ndarray, key: Hashable = None
+    ) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+        """Say what a fit on ``columns`` predicts, for a real fit to be compared with.
+
+        Give some places in ``split.test`` and, by the name of a scoring, the bounds
+        (3, n_places) on those rows' losses. There may be no scoring to give.
+        """
+        model, column_map, fold = self._cache.get(split, key, self._prepare)
+        if model is None:
+            return _NO_COLUMNS, {}
+        if column_map is not None:
+            _, change, answerable = column_map.translate(_NO_COLUMNS, adding(columns))
+            if not answerable.all():
+                return _NO_COLUMNS, {}
+            columns = np.sort(change.columns)
+        places, fold = _cut(fold or self._folds.make(split)[0], columns)
+        final, scorings = self._plan.final, ["neg_mean_absolute_error"]
+        if is_classifier(final):
+            soft = "neg_log_loss" if hasattr(final, "predict_proba") else "decision"
+            scorings = ["accuracy", soft]
+        found, whole = {}, adding(np.arange(len(columns)))
+        for scoring in scorings:
+            try:
+                small = self._model_class(final, _find_metric(scoring, final), fold)
+            except Declined:
+                continue
+            bounds = small.row_losses(_NO_COLUMNS, whole)[:, 0]
+            if np.isfinite(bounds).all(axis=0).any():
+                found[scoring] = bounds
+        return places, found
+
+    @_declining_on_error
     def _ask(
         self,
         method: str,
         split: Split,
+        key: Hashable,
         base: np.ndarray,
         changes: Changes,
         shape: tuple[int, ...],
         *arguments: Any,
     ) -> np.ndarray:
-        model, column_map = self._cache.get(split, self._prepare)
+        checkpoint()
+        model, column_map, _ = self._cache.get(split, key, self._prepare)
         if model is not None and column_map is None:
             return getattr(model, method)(base, changes, *arguments)
         answer = np.empty((3, len(changes.adds), *shape))
@@ -121,67 +193,46 @@ class ExactEngine:
         return answer
 
     def _prepare(self, split: Split) -> _Prepared:
-        train, test = split
-        if not (len(train) and len(test)):
-            return _Prepared(None)
-        if self._stages:
-            made = PreprocessedFold(
-                self._stages,
-                self._estimator,
-                self._X,
-                self._problem.y,
-                self._levels,
-                split,
-            )
-            if not len(made.sources):
-                return _Prepared(None)
-            X_train, X_test = made.X_train, made.X_test
-            eps, column_map = max(self._eps, made.eps), None
-            if not np.array_equal(made.sources, np.arange(len(made.unsure))):
-                column_map = ColumnMap(made.sources, made.unsure)
-        else:
-            X_train = self._X.take(train, axis=0)
-            X_test = X_train if test is train else self._X.take(test, axis=0)
-            eps, column_map = self._eps, None
-        fit_weight, score_weight = self._problem.fit_weight, self._problem.score_weight
-        fold = Fold(
-            X_train,
-            X_test,
-            self._y[train],
-            self._y[test],
-            self._classes,
-            None if fit_weight is None else fit_weight[train],
-            None if score_weight is None else score_weight[test],
-            eps,
-            self._sparse,
-        )
         try:
-            model = self._model_class(self._estimator, self._scoring, fold)
-        except Declined:
+            fold, column_map = self._folds.make(split)
+            model = self._model_class(self._plan.final, self._scoring, fold)
+        except Declined as reason:
+            self.fallback_reason = str(reason)
             return _Prepared(None)
-        return _Prepared(model, column_map)
+        if column_map is not None and len(column_map.unsure):
+            self.fallback_reason = self._folds.explain(column_map.unsure)
+        small = array_bytes((fold.X_train, fold.X_test)) <= _SMALL_FOLD_BYTES
+        return _Prepared(model, column_map, fold if small else None)
 
 
-def _scoring_name(problem: Problem, classify: bool) -> str:
-    if problem.scoring is None:
-        return "accuracy" if classify else "r2"
-    if not isinstance(problem.scoring, str):
+def adding(columns: np.ndarray) -> Changes:
+    """Give the one change that adds all these columns."""
+    return Changes(columns, np.array([0, len(columns)], np.intp), np.ones(1, bool))
+
+
+def _cut(fold: Fold, columns: np.ndarray) -> tuple[np.ndarray, Fold]:
+    """Cut a fold to some columns, and to a few test rows; give their places too."""
+    places = np.arange(len(fold.y_test))
+    if fold.classes is not None:
+        places = places[np.isin(fold.y_test, fold.y_train)]
+    places = places[:: max(-(-len(places) // _N_PROBED_ROWS), 1)]
+    tables = fold.X_train[:, columns], fold.X_test[:, columns][places]
+    X_train, X_test = (
+        X.tocsc().sorted_indices() if sparse.issparse(X) else np.ascontiguousarray(X)
+        for X in tables
+    )
+    y_test = fold.y_test[places]
+    return places, replace(
+        fold, X_train=X_train, X_test=X_test, y_test=y_test, test_weight=None
+    )
+
+
+def _find_metric(scoring: Any, estimator: Any) -> Any:
+    if scoring is None:
+        return "accuracy" if is_classifier(estimator) else "r2"
+    if scoring == "decision" or not isinstance(scoring, str):
         raise Declined(
             "Exact engines cannot see into a scorer object. Give scoring by its name, "
             "such as 'roc_auc'."
         )
-    return problem.scoring
-
-
-def _finite_matrix(
-    X: Any, dtypes: list[np.dtype], names: tuple[str, ...] | None
-) -> np.ndarray:
-    usable: Any = [dtype.kind in "biuf" for dtype in dtypes]
-    fault = "is not of a plain numeric type"
-    if all(usable):
-        matrix = np.ascontiguousarray(as_floats(X))
-        if np.isfinite(matrix).all():
-            return matrix
-        usable, fault = np.isfinite(matrix).all(axis=0), "holds NaN or infinity"
-    column = int(np.argmin(usable))
-    raise Declined(f"Column {names[column] if names else column!r} of X {fault}.")
+    return scoring

@@ -5,6 +5,7 @@ answers with intervals that hold what the real estimator would give. The evaluat
 refits only where intervals overlap and the overlap could change a decision.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
@@ -12,7 +13,22 @@ import numpy as np
 
 
 class Declined(Exception):
-    """No exact answer is to be had. The message tells the user why."""
+    """No exact answer is to be had. The message says why, and what would avoid it."""
+
+
+class Mismatch(Declined):
+    """A real fit fell outside an engine's interval, so none of them can be trusted."""
+
+
+class Entry(NamedTuple):
+    """Where an estimator's model is, and which of its parameters the model knows.
+
+    Any other parameter that is set away from its default is declined.
+    """
+
+    module: str
+    model: str
+    parameters: str  # names, with spaces between them
 
 
 class Changes(NamedTuple):
@@ -35,10 +51,12 @@ class Fold:
     Attributes
     ----------
     X_train, X_test : ndarray
-        Dense, finite, float64 and C-ordered. Never written to.
+        Dense, finite, float64 and C-ordered. Never written to. A model that opts in
+        may get a CSC array or a RowView instead.
     y_train, y_test : ndarray
         One-dimensional: intp positions in ``classes``, or float64 targets.
-        Either side may lack some of the classes.
+        Either side may lack some of the classes. A model that opts in may get
+        several targets, as (n_rows, n_targets).
     classes : ndarray or None
         The sorted labels of the whole of y; None for regression.
     train_weight, test_weight : ndarray or None
@@ -47,10 +65,14 @@ class Fold:
     sparse : bool
         Whether the estimator may get some subsets as sparse matrices, which can
         change its solver or make it fail.
+    inverse : callable or None
+        Given if ``y_train`` is transformed, while ``y_test`` is not. It maps bounded
+        predictions, (3, n_changes, [n_targets,] n_rows), to those in ``y_test``'s
+        units, with NaN where there are none.
     """
 
-    X_train: np.ndarray
-    X_test: np.ndarray
+    X_train: Any
+    X_test: Any
     y_train: np.ndarray
     y_test: np.ndarray
     classes: np.ndarray | None
@@ -58,6 +80,7 @@ class Fold:
     test_weight: np.ndarray | None = None
     eps: float = float(np.finfo(np.float64).eps)
     sparse: bool = False
+    inverse: Callable[[np.ndarray], np.ndarray] | None = None
 
 
 class FoldModel(Protocol):
@@ -67,18 +90,26 @@ class FoldModel(Protocol):
     ``low == high`` promises the real estimator's value to the last bit. A subset
     that the model is unsure of, or on which the estimator or the scorer would
     fail, gets ``(nan, -inf, inf)``. ``base`` holds sorted intp columns.
+
+    A model calls ``checkpoint`` at least every 0.2 s, so that a search can be stopped.
+    It opts in to other forms of Fold by class attributes, which are False if absent:
+
+    - ``takes_sparse``: X as canonical CSC arrays, if it is sparse and no step precedes.
+    - ``takes_views``: X as RowView objects, if it is large and tall.
+    - ``takes_targets``: several targets of a regression.
+    - ``takes_inverse``: a transformed target.
     """
 
     name: str  # what ``engine_`` reports
 
-    def __init__(self, estimator: Any, scoring: str, fold: Fold) -> None:
+    def __init__(self, estimator: Any, scoring: Any, fold: Fold) -> None:
         """Prepare the fold, or raise Declined for this fold alone."""
 
     @staticmethod
-    def check(estimator: Any, scoring: str, *, weighted: bool, sparse: bool) -> None:
+    def check(estimator: Any, scoring: Any, *, weighted: bool, sparse: bool) -> None:
         """Raise Declined for settings that the algebra does not cover.
 
-        ``scoring`` is never None: the default arrives as "accuracy" or "r2".
+        ``scoring`` is what ``find_metric`` gives.
         """
 
     def scores(self, base: np.ndarray, changes: Changes) -> np.ndarray:
@@ -89,7 +120,10 @@ class FoldModel(Protocol):
 
         They are 0/1 errors for "accuracy", squared errors for "r2" and
         "neg_mean_squared_error", absolute errors for "neg_mean_absolute_error" and
-        log losses for "neg_log_loss". No other scoring is asked for.
+        log losses for "neg_log_loss". For "decision" they are the decision values of
+        the rows' own classes. No other scoring is asked for. Real fits are compared
+        with these, so they have to work for absolute errors, or else for accuracy and
+        either log loss or, if the estimator gives no probabilities, decisions.
         """
 
 

@@ -2,25 +2,22 @@
 
 import warnings
 from importlib import import_module
+from inspect import signature
 from typing import Any
 
 import numpy as np
 from sklearn.base import clone
 
+from ...features import sklearn_name
 from ._protocol import Declined
 from .models import bayes, iterative, linear, neighbors
 
 _MODELS = {
-    name: (f"{family.__name__}.{module}", model)
+    name: entry._replace(module=f"{family.__name__}.{entry.module}")
     for family in (linear, iterative, bayes, neighbors)
-    for name, (module, model) in family.MODELS.items()
+    for name, entry in family.MODELS.items()
 }
-
-
-def sklearn_name(estimator: Any) -> str | None:
-    """Name the class if it is scikit-learn's own: a subclass may fit differently."""
-    kind = type(estimator)
-    return kind.__name__ if kind.__module__.startswith("sklearn.") else None
+_N_TRIAL_ROWS = 12  # of each class: enough for an estimator's own ten folds
 
 
 def find_model(estimator: Any) -> Any:
@@ -31,20 +28,43 @@ def find_model(estimator: Any) -> Any:
             f"There is no exact engine for {type(estimator).__name__}. There is one "
             f"for each of scikit-learn's {', '.join(_MODELS)}, but not for subclasses."
         )
-    module, model = _MODELS[name]
-    return getattr(import_module(module), model)
+    entry = _MODELS[name]
+    decline_unknown(estimator, entry.parameters)
+    return getattr(import_module(entry.module), entry.model)
+
+
+def decline_unknown(estimator: Any, known: str) -> None:
+    """Decline a parameter that is not among ``known``, unless it is at its default."""
+    for name in _changed_parameters(estimator):
+        if name not in known.split():
+            raise Declined(
+                f"{type(estimator).__name__} has {name}={getattr(estimator, name)!r}, "
+                f"a parameter that the exact engine does not know. Leave {name} at its "
+                "default, or upgrade skfs."
+            )
+
+
+def _changed_parameters(estimator: Any) -> list[str]:
+    declared = signature(type(estimator).__init__).parameters
+    return [
+        name
+        for name, value in estimator.get_params(deep=False).items()
+        if name not in declared or not _same(value, declared[name].default)
+    ]
+
+
+def _same(value: Any, default: Any) -> bool:
+    # Clones copy defaults, and NaN or arrays would not compare equal.
+    alike = type(value) is type(default)
+    return value is default or (alike and repr(value) == repr(default))
 
 
 def check_parameters(estimator: Any, classes: np.ndarray | None) -> None:
     """Decline parameters that the estimator's own ``fit`` would refuse."""
-    given = vars(estimator)
-    if all(
-        type(given[name]) is type(default) and given[name] == default
-        for name, default in vars(type(estimator)()).items()
-    ):
+    if not _changed_parameters(estimator):
         return
     # Only fit validates parameters, so fit one column that suits every estimator.
-    y = np.repeat([0.0, 1.0] if classes is None else classes, 3)
+    y = np.repeat([1.0, 2.0] if classes is None else classes, _N_TRIAL_ROWS)
     X = (np.arange(len(y)) % 4).astype(np.float64)[:, None]
     check_fit(clone(estimator), X, y)
 
@@ -57,5 +77,6 @@ def check_fit(estimator: Any, X: Any, y: Any) -> None:
             estimator.fit(X, y)
     except Exception as error:
         raise Declined(
-            f"A trial fit of {type(estimator).__name__} failed: {error}"
+            f"A trial fit of {type(estimator).__name__} failed, so check its "
+            f"parameters: {str(error).rstrip('.')}."
         ) from error

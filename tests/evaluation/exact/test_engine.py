@@ -62,8 +62,8 @@ def ridge_after(*steps):
         (GaussianNB(priors=[1.0]), {"y": Y > 2}, "priors"),
         (Ridge(), {"scoring": get_scorer("r2")}, "by its name"),
         (Ridge(), {"other_params": True}, "sample_weight"),
-        (Ridge(), {"y": X}, "one-dimensional"),
-        (Ridge(), {"y": None}, "one-dimensional"),
+        (RidgeClassifier(), {"y": X > 0}, "one column of labels"),
+        (Ridge(), {"y": None}, "one column"),
         (Ridge(), {"y": np.r_[Y[1:], np.nan]}, "finite"),
         (RidgeClassifier(), {}, "whole numbers"),
         (RidgeClassifier(), {"y": np.arange(80).astype(object)}, "whole numbers"),
@@ -186,5 +186,5 @@ def test_the_cache_is_bounded_and_still_hits_when_splits_come_in_turn():
 
     cache, splits = FoldCache(max_bytes=2400), [[i] for i in range(5)]
     for split in splits * 2:
-        cache.get(split, prepare)
+        cache.get(split, None, prepare)
     assert prepared == [0, 1, 2, 3, 4, 2, 3, 4]

@@ -14,12 +14,19 @@ class ColumnMap:
         For each of the model's columns, the column of X that it comes from.
     unsure : ndarray of bool
         X's columns that only a refit can judge. They are the source of nothing.
+
+    Attributes
+    ----------
+    unsure, covered : ndarray of intp
+        The positions in X of those columns, and of the ones that reach the model.
     """
 
     def __init__(self, sources: np.ndarray, unsure: np.ndarray) -> None:
         self._sources = sources
         self._unsure = unsure.astype(np.intp)
         self._widths = np.bincount(sources, minlength=len(unsure))
+        self.unsure = np.flatnonzero(unsure)
+        self.covered = np.flatnonzero(self._widths)
         self._outputs = np.argsort(sources, kind="stable")
         self._starts = np.cumsum(self._widths) - self._widths
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from .._registry import sklearn_name
+from ....features import sklearn_name
 
 _DOUBLE_EPS = float(np.finfo(np.float64).eps)
 # Scaling magnifies rounding by a column's size over its range.

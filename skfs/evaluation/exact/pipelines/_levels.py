@@ -9,9 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ....features import is_frame, take_columns
+from ....features import is_frame, sklearn_name, take_columns
 from .._inputs import column_dtypes
-from .._registry import sklearn_name
 from ._plan import Stage, Step
 
 

@@ -1,5 +1,6 @@
 """A pipeline read as column-wise preprocessing and a final estimator."""
 
+from collections.abc import Callable
 from copy import copy
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
@@ -7,22 +8,36 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 from sklearn import get_config
-from sklearn.utils.validation import has_fit_parameter
 
 from ....features import (
     column_positions,
     is_by_name,
     is_frame,
-    narrow_estimator,
+    is_pipeline,
     needs_narrowing,
+    nested_estimators,
+    pipeline_steps,
+    sklearn_name,
     take_columns,
 )
 from ..._problem import Problem
 from .._protocol import Declined
-from .._registry import check_fit, sklearn_name
-from ._transformers import Trait, find_traits, makes_sparse, takes_sparse
+from .._registry import check_fit, decline_unknown
+from ._transformers import Trait, check_known, find_traits, makes_sparse, takes_sparse
 
 _ONE_CELL = np.zeros((1, 1))
+_JOINING = "n_jobs transformer_weights verbose verbose_feature_names_out"
+# Any other parameter that is set away from its default is declined.
+_KNOWN = {
+    "Pipeline": "memory steps transform_input verbose",
+    "FeatureUnion": f"{_JOINING} transformer_list",
+    "ColumnTransformer": (
+        f"{_JOINING} force_int_remainder_cols remainder sparse_threshold transformers"
+    ),
+    "TransformedTargetRegressor": (
+        "check_inverse func inverse_func regressor transformer"
+    ),
+}
 
 
 class Step(NamedTuple):
@@ -61,56 +76,117 @@ class _Input:
     joined: bool = False
 
 
-def final_estimator(estimator: Any) -> Any:
-    """Give the last step of a pipeline, however nested; else the estimator."""
-    while sklearn_name(estimator) == "Pipeline" and estimator.steps:
-        estimator = estimator.steps[-1][1]
-    return estimator
+class Plan(NamedTuple):
+    """An estimator, taken apart."""
+
+    stages: list[Stage]
+    final: Any
+    target_wrapper: Any  # the TransformedTargetRegressor around it, or None
+    sparse: bool  # whether ``final`` may get sparse X
+
+    @property
+    def scored(self) -> Any:
+        """The estimator whose ``score`` is the default."""
+        return self.final if self.target_wrapper is None else self.target_wrapper
+
+    @property
+    def branches(self) -> list[np.ndarray]:
+        """The columns of X that each part of a ColumnTransformer gets."""
+        forks = [stage for stage in self.stages if isinstance(stage, Fork)]
+        lists = (branch.columns for fork in forks for branch in fork.branches)
+        return [columns for columns in lists if columns is not None]
 
 
-def plan_preprocessing(problem: Problem) -> tuple[list[Stage], bool]:
-    """Give the stages before the final estimator, and whether it may get sparse X."""
+def plan_estimator(problem: Problem, check_final: Callable[[Any], Any]) -> Plan:
+    """Take the estimator apart, or decline it.
+
+    ``check_final`` may decline the final estimator, before any step is looked at.
+    """
     estimator, layout = problem.estimator, problem.layout
+    steps, final, target_wrapper = _take_apart(estimator)
+    check_final(final)
+    if problem.narrow is not None:
+        raise Declined(
+            "narrow may change the estimator for each subset. Leave it at None, "
+            "unless a setting points at columns."
+        )
+    if problem.other_params:
+        raise Declined(
+            "Exact engines take no arguments of fit but sample_weight and groups. "
+            "Leave the others out."
+        )
     given = _Input(np.arange(layout.n_columns), sparse.issparse(problem.X))
-    if sklearn_name(estimator) != "Pipeline":
-        return [], given.sparse
     try:
-        stages, output = _Planner(problem).read(estimator, given, has_model=True)
-        if needs_narrowing(estimator):  # what refitting cannot do has no exact answer
-            first = np.zeros(1, dtype=np.intp)
-            narrow_estimator(estimator, first, layout.n_columns, layout.column_names)
+        _check_pipelines(estimator)
+        stages, output = _Planner(problem).read_all(steps, given)
+        if steps and needs_narrowing(estimator):
+            # What refitting cannot do has no exact answer.
+            problem.narrowed(np.zeros(1, dtype=np.intp))
     except (IndexError, KeyError, TypeError, ValueError) as error:
-        raise Declined(f"The pipeline does not fit X's columns: {error!r}") from error
-    return stages, output.sparse
+        raise Declined(
+            f"The pipeline does not fit X's columns: {error!r}. Write it for all of X."
+        ) from error
+    return Plan(stages, final, target_wrapper, output.sparse)
+
+
+def _take_apart(estimator: Any) -> tuple[list[Any], Any, Any]:
+    """Give the steps, the final estimator, and any wrapper that transforms y."""
+    *steps, wrapper = _flat_steps(estimator)
+    if sklearn_name(wrapper) != "TransformedTargetRegressor":
+        return steps, wrapper, None
+    from sklearn.linear_model import LinearRegression
+
+    decline_unknown(wrapper, _KNOWN["TransformedTargetRegressor"])
+    regressor = LinearRegression() if wrapper.regressor is None else wrapper.regressor
+    *inner, final = _flat_steps(regressor)
+    if any(map(_learns_from_y, inner)):
+        raise Declined(
+            "A TargetEncoder would learn from the transformed target. Put it before "
+            "the TransformedTargetRegressor."
+        )
+    return steps + inner, final, wrapper
+
+
+def _flat_steps(estimator: Any) -> list[Any]:
+    return [step for _, step in pipeline_steps(estimator, exact=True)]
+
+
+def _check_pipelines(estimator: Any) -> None:
+    for part in nested_estimators(estimator):
+        if is_pipeline(part, exact=True):
+            _check_shell(part, steps=[(key, "passthrough") for key, _ in part.steps])
+
+
+def _learns_from_y(step: Any) -> bool:
+    parts = nested_estimators(step) if hasattr(step, "get_params") else []
+    return any(sklearn_name(part) == "TargetEncoder" for part in parts)
 
 
 class _Planner:
     def __init__(self, problem: Problem) -> None:
         self._X = problem.X
         self._names = problem.layout.column_names
-        self._routes = (
-            bool(problem.fit_params) and get_config()["enable_metadata_routing"]
-        )
+        routes = get_config()["enable_metadata_routing"]
+        self._routed = list(problem.fit_params) if routes else []
 
-    def read(
-        self, step: Any, given: _Input, has_model: bool = False
-    ) -> tuple[list[Stage], _Input]:
+    def read_all(self, steps: list[Any], given: _Input) -> tuple[list[Stage], _Input]:
+        stages = []
+        for step in steps:
+            more, given = self.read(step, given)
+            stages += more
+        return stages, given
+
+    def read(self, step: Any, given: _Input) -> tuple[list[Stage], _Input]:
         name = sklearn_name(step)
         if name == "Pipeline":
-            _check_shell(step, steps=[(key, "passthrough") for key, _ in step.steps])
-            stages = []
-            for i, (_, inner) in enumerate(step.steps, start=1):
-                more, given = self.read(
-                    inner, given, has_model and i == len(step.steps)
-                )
-                stages += more
-            return stages, given
-        if has_model or step is None or step == "passthrough":
+            return self.read_all(_flat_steps(step), given)
+        if step is None or step == "passthrough":
             return [], given
         if name == "FunctionTransformer" and step.func is None and not step.validate:
+            check_known(step)
             return [], given
         if getattr(step, "transformer_weights", None):
-            raise Declined(f"{name} has transformer_weights.")
+            raise Declined(f"{name} has transformer_weights. Leave them at None.")
         if name == "ColumnTransformer":
             return self._read_column_transformer(step, given)
         if name == "FeatureUnion":
@@ -132,11 +208,15 @@ class _Planner:
                 "dtype varies with the subset. Move it inside."
             )
         if given.columns is None and needs_narrowing(step):
-            raise Declined(f"{name} has per-column settings, after columns were moved.")
-        if self._routes and has_fit_parameter(step, "sample_weight"):
-            requests = step.get_metadata_routing().fit.requests
-            if requests.get("sample_weight") is not False:
-                raise Declined(f"{name} has not turned down the routed sample_weight.")
+            raise Declined(
+                f"{name} has a setting for each column, after columns were moved. Put "
+                "it inside the ColumnTransformer, or give one value for all."
+            )
+        if self._routed and step.get_metadata_routing().consumes("fit", self._routed):
+            raise Declined(
+                f"{name} takes the routed sample_weight. Turn it down with "
+                "set_fit_request(sample_weight=False)."
+            )
         output = replace(
             given,
             columns=None if Trait.WIDENS in traits else given.columns,
@@ -152,7 +232,8 @@ class _Planner:
     ) -> tuple[list[Stage], _Input]:
         if given.columns is None or given.sparse:
             raise Declined(
-                "A ColumnTransformer gets columns that are no longer X's own."
+                "A ColumnTransformer gets columns that are no longer X's own, or "
+                "are sparse. Make it the first step, on dense X."
             )
         shell = _check_shell(
             step,
@@ -171,7 +252,9 @@ class _Planner:
             if sklearn_name(key) == "make_column_selector" and given.raw:
                 key = key(take_columns(self._X, given.columns))
                 if is_frame(self._X) and names is None:
-                    raise Declined("A column selector needs columns named by strings.")
+                    raise Declined(
+                        "A column selector needs columns named by strings. Rename them."
+                    )
             if callable(key) or np.isscalar(key):
                 raise Declined(
                     "A ColumnTransformer must pick a list, slice or mask of columns, "
@@ -179,7 +262,10 @@ class _Planner:
                 )
             positions = column_positions(key, len(given.columns), names)
             if len(set(positions)) < len(positions):
-                raise Declined(f"A ColumnTransformer lists a column twice in {key!r}.")
+                raise Declined(
+                    f"A ColumnTransformer lists a column twice in {key!r}. "
+                    "List it once."
+                )
             needs_frame |= is_by_name(key)
             unused[positions] = False
             parts.append((inner, given.columns[positions]))
@@ -199,14 +285,20 @@ class _Planner:
         branches, any_sparse = [], False
         for inner, columns in parts:
             if inner is None:
-                raise Declined(f"{type(step).__name__} has None for a transformer.")
+                raise Declined(
+                    f"{type(step).__name__} has None for a transformer. Write "
+                    "'drop' or 'passthrough'."
+                )
             if inner != "drop" and (columns is None or len(columns)):
                 own = given if columns is None else replace(given, columns=columns)
                 stages, output = self.read(inner, own)
                 branches.append(Branch(columns, stages))
                 any_sparse |= output.sparse
         if step.verbose_feature_names_out is not True and _overlap(branches):
-            raise Declined(f"{type(step).__name__} may give two columns the same name.")
+            raise Declined(
+                f"{type(step).__name__} may give two columns the same name. "
+                "Leave verbose_feature_names_out at True."
+            )
         return [Fork(branches, needs_frame)], _Input(None, any_sparse, False, True)
 
 
@@ -219,6 +311,7 @@ def _overlap(branches: list[Branch]) -> bool:
 
 def _check_shell(composite: Any, **emptied: Any) -> Any:
     """Have a composite check its own parameters, with nothing in it to fit."""
+    decline_unknown(composite, _KNOWN[type(composite).__name__])
     shell = copy(composite)
     vars(shell).update(emptied, verbose=False)
     check_fit(shell, _ONE_CELL, None)

@@ -12,10 +12,15 @@ import narwhals.stable.v2 as nw
 import numpy as np
 from scipy import sparse
 
-from ....features import is_frame, narrow_estimator, take_columns, take_rows
+from ....features import (
+    is_frame,
+    narrow_estimator,
+    sklearn_name,
+    take_columns,
+    take_rows,
+)
 from ..._problem import Split
 from .._inputs import as_floats, column_dtypes, least_precision
-from .._registry import sklearn_name
 from . import _last_bit
 from ._levels import TextLevels, level_wise_steps
 from ._plan import Fork, Stage, Step

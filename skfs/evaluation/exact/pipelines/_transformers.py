@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from ....features import sklearn_name
 from .._protocol import Declined
-from .._registry import sklearn_name
+from .._registry import decline_unknown
 
 
 class Trait(Flag):
@@ -37,8 +38,44 @@ _TRAITS = {
     "OrdinalEncoder": Trait.JUMPS,
     "TargetEncoder": Trait.JUMPS | Trait.WIDENS,
 }
+_ENCODING = "categories dtype handle_unknown max_categories min_frequency"
+# Any other parameter that is set away from its default might mix columns.
+_KNOWN = {
+    "StandardScaler": "copy with_mean with_std",
+    "MinMaxScaler": "clip copy feature_range",
+    "MaxAbsScaler": "clip copy",
+    "RobustScaler": "copy quantile_range unit_variance with_centering with_scaling",
+    "PowerTransformer": "copy method standardize",
+    "QuantileTransformer": (
+        "copy ignore_implicit_zeros n_quantiles output_distribution random_state "
+        "subsample"
+    ),
+    "Binarizer": "copy threshold",
+    "KBinsDiscretizer": (
+        "dtype encode n_bins quantile_method random_state strategy subsample"
+    ),
+    "SplineTransformer": (
+        "degree extrapolation handle_missing include_bias knots n_knots order "
+        "sparse_output"
+    ),
+    "FunctionTransformer": (
+        "accept_sparse check_inverse feature_names_out func inv_kw_args inverse_func "
+        "kw_args validate"
+    ),
+    "SimpleImputer": (
+        "add_indicator copy fill_value keep_empty_features missing_values strategy"
+    ),
+    "OneHotEncoder": f"{_ENCODING} drop feature_name_combiner sparse_output",
+    "OrdinalEncoder": f"{_ENCODING} encoded_missing_value unknown_value",
+    "TargetEncoder": "categories cv random_state shuffle smooth target_type",
+}
 # Smooth functions of one cell. Any other function might mix columns.
 _FUNCTIONS = (np.log, np.log1p, np.log2, np.log10, np.sqrt, np.cbrt, np.arcsinh)
+
+
+def check_known(step: Any) -> None:
+    """Decline a column-wise step for a parameter that came with a later release."""
+    decline_unknown(step, _KNOWN[type(step).__name__])
 
 
 def find_traits(step: Any, n_rows: int) -> Trait:
@@ -49,6 +86,7 @@ def find_traits(step: Any, n_rows: int) -> Trait:
             f"The step {type(step).__name__} is not known to treat each column on its "
             f"own. Those that are: {', '.join(_TRAITS)}."
         )
+    check_known(step)
     if _draws_afresh(step, n_rows):
         raise Declined(
             f"{name} draws rows at random in each fit. Seed it, or its cv, with an int."
@@ -59,12 +97,18 @@ def find_traits(step: Any, n_rows: int) -> Trait:
             f"are numpy's {', '.join(function.__name__ for function in _FUNCTIONS)}."
         )
     if name == "KBinsDiscretizer" and step.strategy == "kmeans":
-        raise Declined("The k-means bins of KBinsDiscretizer vary with threading.")
+        raise Declined(
+            "The k-means bins of KBinsDiscretizer vary with threading. Use another "
+            "strategy."
+        )
     if name == "KBinsDiscretizer" and step.encode == "ordinal":
         return _TRAITS[name] & ~Trait.WIDENS
     if name == "SimpleImputer":
         if callable(step.strategy):
-            raise Declined("SimpleImputer has a function as its strategy.")
+            raise Declined(
+                "SimpleImputer has a function as its strategy. Name one, such as "
+                "'median'."
+            )
         traits = Trait.WIDENS if step.add_indicator else Trait.NONE
         averages = step.strategy in ("mean", "median")
         return traits | (Trait.COMPUTES if averages else Trait.KEEPS_DTYPE)

@@ -29,8 +29,9 @@ from sklearn.preprocessing import (
     TargetEncoder,
 )
 
+from skfs.evaluation.exact._registry import find_model
 from skfs.evaluation.exact.pipelines._levels import TextLevels
-from skfs.evaluation.exact.pipelines._plan import plan_preprocessing
+from skfs.evaluation.exact.pipelines._plan import plan_estimator
 from skfs.evaluation.exact.pipelines._preprocess import PreprocessedFold
 from skfs.features import column_names, narrow_estimator, take_columns, take_rows
 from tests.evaluation.exact.messy import (
@@ -50,7 +51,9 @@ FRAME, Y = messy_frame()
 def unsure_columns(step, X, y=Y, model=None, split=SPLIT):
     """Compare with real fits of some subsets, and name the columns set aside."""
     model = model or Ridge()
-    stages, may_be_sparse = plan_preprocessing(make_problem(chain(step, model), X, y))
+    stages, _, _, may_be_sparse = plan_estimator(
+        make_problem(chain(step, model), X, y), find_model
+    )
     fold = PreprocessedFold(stages, model, X, y, TextLevels(X), split)
     assert not fold.unsure[fold.sources].any()
     names, usable = column_names(X), np.unique(fold.sources)

@@ -1,6 +1,16 @@
 """Nearest neighbours, whose distances add over columns."""
 
+from ..._protocol import Entry
+
 MODELS = {
-    "KNeighborsClassifier": ("_neighbors", "NeighborsModel"),
-    "KNeighborsRegressor": ("_neighbors", "NeighborsModel"),
+    "KNeighborsClassifier": Entry(
+        "_neighbors",
+        "NeighborsModel",
+        "algorithm leaf_size metric metric_params n_jobs n_neighbors p weights",
+    ),
+    "KNeighborsRegressor": Entry(
+        "_neighbors",
+        "NeighborsModel",
+        "algorithm leaf_size metric metric_params n_jobs n_neighbors p weights",
+    ),
 }

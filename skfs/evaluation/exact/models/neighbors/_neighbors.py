@@ -29,7 +29,10 @@ def _power(estimator: Any) -> int:
     metric = estimator.metric if isinstance(estimator.metric, str) else None
     power = estimator.p if metric == "minkowski" else _POWERS.get(metric or "")
     if power not in (1, 2) or estimator.metric_params:
-        raise Declined("only plain Euclidean and Manhattan distances are covered")
+        raise Declined(
+            "Only plain Euclidean and Manhattan distances are covered. Use one of "
+            "those, with no metric_params."
+        )
     return int(power)
 
 
@@ -60,18 +63,21 @@ class NeighborsModel:
         check_scoring(scoring, classifier=is_classifier(estimator))
         _power(estimator)
         if estimator.weights not in (None, "uniform", "distance"):
-            raise Declined("weights is a function")
+            raise Declined("weights is a function. Use 'uniform' or 'distance'.")
         if estimator.n_neighbors is None or estimator.n_neighbors > _MOST_NEIGHBORS:
-            raise Declined(f"n_neighbors is not at most {_MOST_NEIGHBORS}")
+            raise Declined(
+                f"With n_neighbors={estimator.n_neighbors}, refitting is the faster "
+                f"way. The exact engine takes up to {_MOST_NEIGHBORS}."
+            )
 
     def __init__(self, estimator: Any, scoring: str, fold: Fold) -> None:
         self._k = int(estimator.n_neighbors)
         if fold.train_weight is not None:
-            raise Declined("nearest neighbours take no weights in fit")
+            raise Declined("Nearest neighbours take no weights in fit. Leave them out.")
         if self._k > len(fold.y_train):
-            raise Declined("a fold has fewer training rows than n_neighbors")
+            raise Declined("A fold has fewer training rows than n_neighbors. Lower it.")
         if fold.eps > np.finfo(np.float32).eps:
-            raise Declined("the data are less precise than float32")
+            raise Declined("X is less precise than float32. Convert it to float64.")
         self._fold = fold
         self._power = _power(estimator)
         self._algorithm = "brute" if fold.sparse else estimator.algorithm
@@ -95,7 +101,7 @@ class NeighborsModel:
         high = np.maximum(fold.X_train.max(axis=0), fold.X_test.max(axis=0))
         reach = np.maximum(high, -low)
         if reach.max() > (1e100 if fold.eps == EPS else 1e15):
-            raise Declined("distances may overflow")
+            raise Declined("Distances may overflow. Put a scaler before the estimator.")
         self._spans = (high - low) ** self._power
         self._norms = reach**self._power
         # Small whole numbers are added and multiplied without rounding.

@@ -1,0 +1,129 @@
+"""From a split of X and y to the Fold that an exact model takes."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import is_classifier
+
+from .._problem import Problem, Split
+from ._inputs import (
+    column_dtypes,
+    densify,
+    encode_target,
+    finite_matrix,
+    finite_sparse,
+    least_precision,
+)
+from ._protocol import Declined, Fold
+from ._views import RowView
+from .pipelines._column_map import ColumnMap
+from .pipelines._levels import TextLevels
+from .pipelines._plan import Plan
+from .pipelines._preprocess import PreprocessedFold
+from .pipelines._target import TargetMap
+
+_LARGE_CELLS = 2**21  # 16 MB: from here on, a copy of X for each fold is felt
+_N_NAMED = 5  # columns in a message
+
+
+class FoldMaker:
+    """X and y, checked once, in the forms that the model has opted in to.
+
+    Raises
+    ------
+    Declined
+        If the model cannot take them.
+    """
+
+    def __init__(self, problem: Problem, plan: Plan, model_class: Any) -> None:
+        self._problem, self._plan = problem, plan
+        final = type(plan.final).__name__
+
+        def takes(form: str) -> bool:
+            return getattr(model_class, f"takes_{form}", False)
+
+        classify = is_classifier(plan.final)
+        self._y, self.classes = encode_target(problem.y, classify)
+        if self._y.ndim > 1 and not takes("targets"):
+            raise Declined(
+                f"The exact engine for {final} takes one target, and y has "
+                f"{self._y.shape[1]}. Select for one target at a time."
+            )
+        if plan.target_wrapper is not None and not takes("inverse"):
+            raise Declined(
+                f"The exact engine for {final} takes no transformed target. Transform "
+                "y beforehand, if the score may be on that scale."
+            )
+
+        X, names = problem.X, problem.layout.column_names
+        dtypes = column_dtypes(X)
+        large = X.shape[0] * X.shape[1] > _LARGE_CELLS
+        self._X: Any
+        if sparse.issparse(X) and takes("sparse") and not plan.stages:
+            self._X = finite_sparse(X)
+        else:
+            self._X = densify(X) if sparse.issparse(X) else X
+            if plan.stages:
+                self._levels = TextLevels(self._X)
+            else:
+                self._X = finite_matrix(self._X, dtypes, names)
+                if not large:
+                    self._X = np.ascontiguousarray(self._X, dtype=np.float64)
+        self._views = large and X.shape[0] > X.shape[1] and takes("views")
+        targets = [] if classify else [np.asarray(problem.y).dtype]
+        self._eps = least_precision(dtypes + targets)
+
+    def make(self, split: Split) -> tuple[Fold, ColumnMap | None]:
+        """Give the fold and, unless its columns are X's own, the map to them."""
+        problem, plan, (train, test) = self._problem, self._plan, split
+        if not (len(train) and len(test)):
+            raise Declined("A split has no training rows, or no test rows. Check cv.")
+        y_train, inverse, eps, column_map = self._y[train], None, self._eps, None
+        if plan.target_wrapper is not None:
+            given = np.asarray(problem.y)[train].reshape(y_train.shape)
+            target = TargetMap(plan.target_wrapper, given)
+            y_train, inverse, eps = target.y_train, target.inverse, max(eps, target.eps)
+        if plan.stages:
+            made = PreprocessedFold(
+                plan.stages, plan.final, self._X, problem.y, self._levels, split
+            )
+            if not len(made.sources):
+                raise Declined(self.explain(np.flatnonzero(made.unsure)))
+            X_train, X_test, eps = made.X_train, made.X_test, max(eps, made.eps)
+            if not np.array_equal(made.sources, np.arange(len(made.unsure))):
+                column_map = ColumnMap(made.sources, made.unsure)
+        else:
+            X_train = self._rows(train)
+            X_test = X_train if test is train else self._rows(test)
+        fold = Fold(
+            X_train,
+            X_test,
+            y_train,
+            self._y[test],
+            self.classes,
+            None if problem.fit_weight is None else problem.fit_weight[train],
+            None if problem.score_weight is None else problem.score_weight[test],
+            eps,
+            plan.sparse,
+            inverse,
+        )
+        return fold, column_map
+
+    def _rows(self, rows: np.ndarray) -> Any:
+        if sparse.issparse(self._X):
+            return self._X[rows].tocsc()
+        view = RowView(self._X, rows)
+        return view if self._views else view[:]
+
+    def explain(self, unsure: np.ndarray) -> str:
+        """Say why the subsets that hold these columns of X are refitted."""
+        names, shown = self._problem.layout.column_names, unsure[:_N_NAMED].tolist()
+        listed = ", ".join(repr(names[j] if names else j) for j in shown)
+        more = " and others" if len(unsure) > len(shown) else ""
+        return (
+            f"Preprocessing has no sure outcome for the columns {listed}{more}: a "
+            "step fails on them, leaves gaps or text, makes hundreds of columns of "
+            "one, or magnifies rounding. Clean or drop them, or set handle_unknown "
+            "and max_categories in the encoder."
+        )
