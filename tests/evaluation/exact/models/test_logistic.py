@@ -43,6 +43,8 @@ def test_scorings_with_weights(scoring):
     "setting",
     [
         {"C": np.inf},
+        {"solver": "lbfgs"},
+        {"alpha": 30.0} if hasattr(LogisticRegression(), "alpha") else {"C": 1 / 30},
         {"C": 0.01, "fit_intercept": False},
         {"class_weight": "balanced"},
         {"class_weight": {0: 3.0}},

@@ -51,7 +51,7 @@ class LogisticModel:
     def check(estimator: Any, scoring: str, *, weighted: bool, sparse: bool) -> None:
         check_scoring(scoring, classifier=True)
         solvers = ["lbfgs", "newton-cg", "newton-cholesky"]
-        if estimator.solver not in solvers:  # these take no L1 penalty either
+        if _solver(estimator) not in solvers:  # these take no L1 penalty either
             raise Declined(f"solver={estimator.solver!r} is not one of {solvers}")
         if getattr(estimator, "multi_class", "auto") not in ("auto", "deprecated"):
             raise Declined("multi_class is set")
@@ -68,19 +68,18 @@ class LogisticModel:
         if not (weight.min() >= 0 and 0 < total < np.inf):
             raise Declined("training weights are negative, infinite or all zero")
 
-        self._retraceable = estimator.solver == "lbfgs" and fold.eps < 1e-10
+        self._retraceable = _solver(estimator) == "lbfgs" and fold.eps < 1e-10
         if not self._retraceable and n_classes > 2:
             raise Declined("more than two classes need lbfgs and double precision")
         self._n_targets = 1 if n_classes == 2 else n_classes
         self._intercept = bool(estimator.fit_intercept)
-        unpenalised = getattr(estimator, "penalty", "l2") is None
         labels = np.searchsorted(self._metric.trained, fold.y_train)
         self._objective = Objective(
             np.empty((0, 0, 0)),
             _in_blocks(labels),
             _in_blocks(weight / total),
             np.empty(0),
-            0.0 if unpenalised else 1 / (float(estimator.C) * total),
+            _strength(estimator) / total,
             float(estimator.tol),
             int(estimator.max_iter),
         )
@@ -176,6 +175,20 @@ class LogisticModel:
         return _around_optimum(
             objective, used[free], coef[0, free], test[free], self._fold.eps
         )
+
+
+def _strength(estimator: Any) -> float:
+    """Give the penalty's weight: ``1 / C``, or from scikit-learn 1.10 ``alpha``."""
+    if getattr(estimator, "penalty", "l2") is None:
+        return 0.0
+    C = getattr(estimator, "C", "deprecated")
+    return float(estimator.alpha if C == "deprecated" else 1 / C)
+
+
+def _solver(estimator: Any) -> str:
+    if estimator.solver == "auto" and not (estimator.l1_ratio and _strength(estimator)):
+        return "lbfgs"
+    return estimator.solver
 
 
 def _around_optimum(
