@@ -81,7 +81,9 @@ def counted_scores(
     name, average, beta = scoring.name, scoring.average, scoring.beta
     if name == "accuracy" or average == "micro":
         right, total = totals[0].sum(axis=-1), support.sum()
-        return right / total if name == "accuracy" else _fbeta(right, total, total, beta)
+        return (
+            right / total if name == "accuracy" else _fbeta(right, total, total, beta)
+        )
 
     n_untrained = len(support) - totals.shape[-1]
     if n_untrained:

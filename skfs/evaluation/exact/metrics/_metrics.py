@@ -137,8 +137,8 @@ class RegressionMetric(_Metric):
         drift = self._rounding * np.abs(y).max(axis=-1, keepdims=True)
         with np.errstate(all="ignore"):
             if self.scoring.power:
-                bounds = np.broadcast_to(_bounds(mean, drift), (3, *y.shape))
-                null, low, high = self._losses(y, bounds) @ self._share
+                bounds = _bounds(np.full((1, len(y)), mean), drift)
+                null, low, high = self._losses(y, bounds)[:, 0] @ self._share
                 error = high - low
             else:  # the scorer centres on a rounded mean, of targets it may round too
                 null, error = (y - mean) ** 2 @ self._share, drift[..., 0] ** 2
@@ -257,12 +257,12 @@ class ClassificationMetric(_Metric):
                 raise Declined("With more than two classes, pos_label must be 1.")
             return 1
         if label is None:
-            if self.scoring.average == "binary" or (brier and isinstance(labels[0], str)):
+            if self.scoring.average == "binary" or (
+                brier and isinstance(labels[0], str)
+            ):
                 raise Declined(f"The score {name} needs a pos_label.")
             return 1
         if label not in labels:  # the scorer looks for it even where it averages
-            if name == "fbeta" and self.scoring.average != "binary" and label == 1:
-                return 1
             raise Declined(f"The score {name} needs a class labelled {label!r}.")
         return labels.index(label)
 

@@ -72,7 +72,9 @@ _AVERAGES = ("binary", "macro", "micro", "weighted")
 _NAMES = {
     **{scoring.name: scoring for scoring, _ in _FUNCTIONS.values()},
     **{
-        f"{name}_{average}".removesuffix("_binary"): Scoring("fbeta", average, 1, beta)
+        f"{name}_{average}".removesuffix("_binary"): Scoring(
+            "fbeta", average, 1 if average == "binary" else None, beta
+        )
         for name, beta in (("f1", 1.0), ("precision", 0.0), ("recall", inf))
         for average in _AVERAGES
     },

@@ -121,7 +121,7 @@ def test_declines_where_the_scorer_fails(scoring, labels, y_test, reason):
 def test_scoring_must_suit_the_estimator():
     check_scoring("roc_auc", classifier=True, proba=False)
     for scoring, kind in [("neg_log_loss", True), ("r2", True), ("f1", False)]:
-        with pytest.raises(Declined, match=scoring):
+        with pytest.raises(Declined, match="The score"):
             check_scoring(scoring, classifier=kind, proba=False)
 
 

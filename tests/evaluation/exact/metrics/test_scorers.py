@@ -133,7 +133,11 @@ def test_regressors_score_within_the_interval_or_fail_and_get_none(scoring):
 
 @pytest.mark.parametrize(
     "estimator",
-    [PoissonRegressor(), GammaRegressor(), *(TweedieRegressor(power=p) for p in (0, 1.5))],
+    [
+        PoissonRegressor(),
+        GammaRegressor(),
+        *(TweedieRegressor(power=p) for p in (0, 1.5)),
+    ],
     ids=str,
 )
 def test_the_default_score_of_a_generalized_linear_model_is_its_own(estimator):
@@ -141,7 +145,9 @@ def test_the_default_score_of_a_generalized_linear_model_is_its_own(estimator):
     X = rng.normal(size=(N_ROWS, 2))
     y, weight = rng.gamma(2, np.exp(X[:, 0])), WEIGHTS[1]
     values = estimator.fit(X, y).predict(X)[None]
-    metric = RegressionMetric(find_metric(None, estimator), make_fold(y, y, None, weight))
+    metric = RegressionMetric(
+        find_metric(None, estimator), make_fold(y, y, None, weight)
+    )
     _, low, high = metric.of_predictions(values, 0.0)[:, 0]
     assert low <= estimator.score(X, y, weight) <= high < low + 1e-10
 
