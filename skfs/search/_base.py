@@ -25,6 +25,17 @@ class Search(VersionedEstimator, metaclass=ABCMeta):
     ...         return evaluator.best(pairs)
     """
 
+    def needs(self) -> set[str]:
+        """Say what the selector is to prepare, beside one cross-validation.
+
+        Returns
+        -------
+        needs : set of str
+            Any of "repeats" (reshuffled cross-validations, the default), "trials"
+            (cheap splits on fewer rows) and "row_losses" (a loss for each test row).
+        """
+        return {"repeats"}
+
     @abstractmethod
     def run(self, evaluator: Evaluator, space: SearchSpace) -> Iterable[int] | None:
         """Explore ``space``, and give the subset found best.

@@ -35,11 +35,12 @@ class Beam(Search):
     array([3])
     """
 
-    _uses_repeats = False
-
     def __init__(self, width: int = 5, patience: int = 2) -> None:
         self.width = width
         self.patience = patience
+
+    def needs(self) -> set[str]:
+        return set()
 
     def run(self, evaluator: Evaluator, space: SearchSpace) -> Subset:
         """Search, and give the subset found best."""

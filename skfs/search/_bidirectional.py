@@ -29,7 +29,8 @@ class Bidirectional(Search):
     array([3])
     """
 
-    _uses_repeats = False
+    def needs(self) -> set[str]:
+        return set()
 
     def run(self, evaluator: Evaluator, space: SearchSpace) -> Subset:
         """Search, and give the subset found best."""

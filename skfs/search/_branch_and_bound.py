@@ -39,7 +39,8 @@ class BranchAndBound(Search):
     array([3])
     """
 
-    _uses_repeats = False
+    def needs(self) -> set[str]:
+        return set()
 
     def run(self, evaluator: Evaluator, space: SearchSpace) -> Subset | None:
         """Search, and give the subset found best."""

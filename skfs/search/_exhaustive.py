@@ -34,7 +34,8 @@ class Exhaustive(Search):
     array([3])
     """
 
-    _uses_repeats = False
+    def needs(self) -> set[str]:
+        return set()
 
     def run(self, evaluator: Evaluator, space: SearchSpace) -> Subset | None:
         """Search, and give the subset found best."""

@@ -28,14 +28,15 @@ class Floating(Search):
     array([3])
     """
 
-    _uses_repeats = False
+    def needs(self) -> set[str]:
+        return set()
 
     def run(self, evaluator: Evaluator, space: SearchSpace) -> Subset:
         """Search, and give the subset found best."""
 
-        def should_stop(current: Subset, step: Subset | None) -> bool:
+        def reason_to_stop(current: Subset, step: Subset | None) -> str | None:
             if step is None or not space.own_size:
-                return False
-            return not evaluator.improves(step, current)
+                return None
+            return None if evaluator.improves(step, current) else "tol"
 
-        return stepwise(evaluator, space, floating=True, should_stop=should_stop)
+        return stepwise(evaluator, space, floating=True, reason_to_stop=reason_to_stop)

@@ -46,8 +46,6 @@ class Genetic(Search):
     array([3])
     """
 
-    _uses_repeats = False
-
     def __init__(
         self,
         population_size: int = 20,
@@ -59,6 +57,9 @@ class Genetic(Search):
         self.n_generations = n_generations
         self.mutations = mutations
         self.random_state = random_state
+
+    def needs(self) -> set[str]:
+        return set()
 
     def run(self, evaluator: Evaluator, space: SearchSpace) -> Subset | None:
         """Search, and give the subset found best."""

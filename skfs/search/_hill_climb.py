@@ -27,7 +27,8 @@ class HillClimb(Search):
     array([3])
     """
 
-    _uses_repeats = False
+    def needs(self) -> set[str]:
+        return set()
 
     def run(self, evaluator: Evaluator, space: SearchSpace) -> Subset:
         """Search, and give the subset found best."""

@@ -1,41 +1,49 @@
 """Kohavi's best-first search, which takes each mean score at face value."""
 
 from ..evaluation import Evaluator, Subset
+from ._base import Search
 from ._space import SearchSpace
 
 
-def plain_best_first(
-    evaluator: Evaluator, space: SearchSpace, *, patience: int, compound: bool
-) -> Subset:
+class PlainBestFirst(Search):
     """Expand the best subset not yet expanded, until ``patience`` expansions fail.
 
     Children are tested as they are scored, so a patience of 1 is hill climbing.
     ``compound`` adds the operators of Kohavi and John (1997).
     """
-    best = current = space.start
-    seen = {current.bits}
-    frontier = evaluator.ranking()
-    stale = 0
-    while True:
-        moves = [*space.removals(current), *space.additions(current)]
-        children = [child for child in moves if child.bits not in seen]
-        if compound:
-            compounds = _compounds(evaluator, space, current, moves)
-            children += [child for child in compounds if child.bits not in seen]
-        seen.update(child.bits for child in children)
-        frontier.add(children)
-        children.sort(key=len)
-        champion = evaluator.best(children)
-        stale += 1
-        if champion is not None and _replaces(evaluator, space, champion, best):
-            best, stale = champion, 0
-        following = frontier.pop() if stale < patience else None
-        if following is None:
-            exhausted = stale < patience
-            evaluator.stop_reason = "exhausted" if exhausted else "patience"
-            return best
-        current = following
-        evaluator.move_to(current)
+
+    def __init__(self, patience: int, compound: bool) -> None:
+        self.patience = patience
+        self.compound = compound
+
+    def needs(self) -> set[str]:
+        return set()
+
+    def run(self, evaluator: Evaluator, space: SearchSpace) -> Subset:
+        best = current = space.start
+        seen = {current.bits}
+        frontier = evaluator.ranking()
+        stale = 0
+        while True:
+            moves = [*space.removals(current), *space.additions(current)]
+            children = [child for child in moves if child.bits not in seen]
+            if self.compound:
+                compounds = _compounds(evaluator, space, current, moves)
+                children += [child for child in compounds if child.bits not in seen]
+            seen.update(child.bits for child in children)
+            frontier.add(children)
+            children.sort(key=len)
+            champion = evaluator.best(children)
+            stale += 1
+            if champion is not None and _replaces(evaluator, space, champion, best):
+                best, stale = champion, 0
+            following = frontier.pop() if stale < self.patience else None
+            if following is None:
+                exhausted = stale < self.patience
+                evaluator.stop_reason = "exhausted" if exhausted else "patience"
+                return best
+            current = following
+            evaluator.move_to(current)
 
 
 def _replaces(

@@ -29,10 +29,11 @@ class Palo(Search):
     Palo(random_state=0)
     """
 
-    _uses_repeats = False
-
     def __init__(self, random_state: Any = None) -> None:
         self.random_state = random_state
+
+    def needs(self) -> set[str]:
+        return set()
 
     def run(self, evaluator: Evaluator, space: SearchSpace) -> Subset:
         samples, rng = Samples(evaluator), check_random_state(self.random_state)

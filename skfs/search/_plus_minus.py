@@ -39,12 +39,13 @@ class PlusMinus(Search):
     array([3])
     """
 
-    _uses_repeats = False
-
     def __init__(self, n_ahead: int = 2, n_back: int = 1, patience: int = 2) -> None:
         self.n_ahead = n_ahead
         self.n_back = n_back
         self.patience = patience
+
+    def needs(self) -> set[str]:
+        return set()
 
     def run(self, evaluator: Evaluator, space: SearchSpace) -> Subset:
         """Search, and give the subset found best."""

@@ -36,11 +36,12 @@ default="auto"
     {'bound': 'betting', 'random_state': None}
     """
 
-    _uses_repeats = False
-
     def __init__(self, bound: str = "auto", random_state: Any = None) -> None:
         self.bound = bound
         self.random_state = random_state
+
+    def needs(self) -> set[str]:
+        return {"row_losses", "trials"} if self.bound == "auto" else {"row_losses"}
 
     def run(self, evaluator: Evaluator, space: SearchSpace) -> Subset:
         check_option("bound", self.bound, ("auto", *GUARANTEED, *HEURISTIC))

@@ -11,11 +11,11 @@ def stepwise(
     space: SearchSpace,
     *,
     floating: bool,
-    should_stop: Callable[[Subset, Subset | None], bool],
+    reason_to_stop: Callable[[Subset, Subset | None], str | None],
 ) -> Subset:
     """Take the best step in the space's direction until none is left.
 
-    ``should_stop(current, step)`` is asked before the candidates are scored, with
+    ``reason_to_stop(current, step)`` is asked before the candidates are scored, with
     None, and again with the best of them. It is not asked while over the budget.
 
     Floating (Pudil, Novovičová and Kittler, 1994) follows each step with steps the
@@ -29,15 +29,15 @@ def stepwise(
     records = {len(current): current}
     while True:
         may_stop = space.allows(current)
-        if may_stop and should_stop(current, None):
-            evaluator.stop_reason = "size"
+        if may_stop and (reason := reason_to_stop(current, None)):
+            evaluator.stop_reason = reason
             return current
         step = evaluator.best(onward(current))
         if step is None:
             evaluator.stop_reason = dead_end(space, current)
             return current
-        if may_stop and should_stop(current, step):
-            evaluator.stop_reason = "tol"
+        if may_stop and (reason := reason_to_stop(current, step)):
+            evaluator.stop_reason = reason
             return current
         record = records.get(len(step))
         if record is None or evaluator.beats(step, record):

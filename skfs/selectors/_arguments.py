@@ -7,7 +7,7 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.metrics import get_scorer_names
 
 from .._checks import check_number, check_option, is_integer, reject
-from ._inputs import nested_estimators
+from ..features import nested_estimators
 from ._sizes import check_size
 
 
@@ -32,6 +32,12 @@ def check_common_arguments(selector: Any, directions: tuple[str, ...]) -> None:
     check_number("max_evaluations", limit, low=1, integer=True, optional=True)
     check_option("refit", selector.refit, (True, False))
     check_option("engine", selector.engine, ("auto", "refit", "exact"))
+    if not (selector.narrow is None or callable(selector.narrow)):
+        expected = "None or a function of an estimator and a subset's columns"
+        raise reject("narrow", selector.narrow, expected)
+    screen = selector.screen
+    if not (screen >= 1 if is_integer(screen) else screen is None or screen == "auto"):
+        raise reject("screen", screen, "None, 'auto' or an int of at least 1")
     if not isinstance(selector.verbose, bool):
         check_number("verbose", selector.verbose, low=0, integer=True)
 

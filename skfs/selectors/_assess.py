@@ -1,17 +1,33 @@
 """Honest scores for a selector, by nested cross-validation."""
 
+from copy import copy
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
+from sklearn.model_selection import (
+    GroupKFold,
+    KFold,
+    StratifiedGroupKFold,
+    StratifiedKFold,
+    TimeSeriesSplit,
+)
 from sklearn.utils.parallel import Parallel, delayed
 
 from .._checks import is_integer, reject
 from .._persistence import Versioned
-from ..evaluation import RefitEngine, draw_folds, fit_and_score, k_fold, split_params
-from ..features import Label, check_table, take_rows
+from .._warn import warn
+from ..evaluation import (
+    Problem,
+    RefitEngine,
+    draw_folds,
+    fit_and_score,
+    k_fold,
+    split_params,
+)
+from ..features import Label, clone, take_rows
 from ._base import BaseSelector
+from ._selection import Selection
 
 _FEATURES_IN_SUMMARY = 15
 
@@ -103,7 +119,8 @@ def assess(
     y : array-like, default=None
         The target.
     cv : int, splitter or iterable, default=5
-        The outer splits. With ``groups``, a number means folds that keep them together.
+        The outer splits. A number means so many of the selector's own kind, such as
+        ``TimeSeriesSplit``; with ``groups``, k-fold splits keep them together.
     scoring : str or callable, default=None
         The score to report; None means the selector's.
     n_jobs : int, default=None
@@ -130,17 +147,20 @@ def assess(
     """
     if not isinstance(selector, BaseSelector):
         raise reject("selector", selector, "one of the selectors of skfs")
-    judge = clone(selector)
+    reporting = clone(selector)
     if scoring is not None:
-        judge.set_params(scoring=scoring)
-    judge._check_arguments()
-    X = check_table(judge, X, reset=True, accept_sparse="csr")
+        reporting.set_params(scoring=scoring)
     groups = params.get("groups")
-    if is_integer(judge.cv):
-        params.pop("groups", None)  # such folds ignore them, and routing would object
-    problem, _ = judge._problem(X, y, params)
-    if groups is not None and is_integer(cv):
-        cv = k_fold(problem, cv, grouped=True)
+    if groups is not None and (selector.cv is None or is_integer(selector.cv)):
+        del params["groups"]  # routing would object to them
+        warn(
+            f"The selector's cv={selector.cv} ignores groups, so each selection splits "
+            "them between training and test. Give the selector cv=GroupKFold()."
+        )
+    selection = Selection(reporting, X, y, params)
+    X, problem = selection.X, selection.problem
+    if is_integer(cv) and cv >= 2:
+        cv = _outer_splitter(selector.cv, cv, problem, grouped=groups is not None)
     folds = draw_folds(cv, problem, {} if groups is None else {"groups": groups})
     outcomes = Parallel(n_jobs)(
         delayed(_one_split)(selector, X, y, params, RefitEngine(problem, folds), split)
@@ -156,6 +176,22 @@ def assess(
         frequencies=dict(zip(labels, held.mean(axis=0).tolist(), strict=True)),
         stability=_stability(held),
     )
+
+
+def _outer_splitter(inner: Any, n_splits: int, problem: Problem, grouped: bool) -> Any:
+    """Give outer folds of the inner ones' kind, so that rows in order stay in order."""
+    if isinstance(inner, KFold | StratifiedKFold):
+        follows = not grouped
+    elif type(inner).__module__.startswith("sklearn."):
+        follows = isinstance(inner, TimeSeriesSplit | GroupKFold | StratifiedGroupKFold)
+    else:
+        follows = hasattr(inner, "get_n_splits")
+    if not follows:
+        return k_fold(problem, n_splits, grouped=grouped)
+    outer = copy(inner)
+    if "n_splits" in vars(outer):
+        outer.n_splits = n_splits
+    return outer
 
 
 def _one_split(

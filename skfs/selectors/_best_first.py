@@ -1,19 +1,17 @@
 """Kohavi's best-first selector."""
 
+from collections.abc import Set
 from typing import Any
 
 from .._checks import check_number, check_option, is_integer
 from ..evaluation import (
-    Evaluator,
     ExactEngine,
     Folds,
     Problem,
-    Subset,
     draw_folds,
     most_folds,
 )
-from ..search import SearchSpace
-from ..search._kohavi import plain_best_first
+from ..search._kohavi import PlainBestFirst
 from ._base import BaseSelector
 from ._docs import with_shared_docs
 
@@ -134,13 +132,17 @@ class BestFirstSelector(BaseSelector):
         check_number("size_penalty", self.size_penalty, low=0)
 
     def _draw_folds(
-        self, problem: Problem, split_params: dict[str, Any], exact: ExactEngine | None
+        self,
+        cv: Any,
+        problem: Problem,
+        split_params: dict[str, Any],
+        exact: ExactEngine | None,
+        needs: Set[str],
     ) -> Folds:
-        default = is_integer(self.cv) and self.cv == _KOHAVIS_FOLDS
-        cv = most_folds(problem, self.cv) if default else self.cv
-        return draw_folds(cv, problem, split_params)
-
-    def _search(self, evaluator: Evaluator, space: SearchSpace) -> Subset:
-        return plain_best_first(
-            evaluator, space, patience=self.patience, compound=self.compound
+        default = is_integer(cv) and cv == _KOHAVIS_FOLDS
+        return draw_folds(
+            most_folds(problem, cv) if default else cv, problem, split_params
         )
+
+    def _new_search(self) -> PlainBestFirst:
+        return PlainBestFirst(self.patience, self.compound)

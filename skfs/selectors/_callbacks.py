@@ -5,11 +5,10 @@ from contextlib import contextmanager
 from importlib.util import find_spec
 from typing import Any
 
-from ..evaluation import Backend, SearchStopped
+from ..evaluation import SearchStopped
+from ._selection import Selection
 
-HAS_CALLBACKS = find_spec("sklearn.callback") is not None
-
-if HAS_CALLBACKS:
+if find_spec("sklearn.callback"):
     from sklearn.callback import CallbackSupportMixin, with_callbacks
 else:
 
@@ -20,19 +19,20 @@ else:
         return method
 
 
-__all__ = ["HAS_CALLBACKS", "CallbackSupportMixin", "callback_tasks", "with_callbacks"]
+__all__ = ["CallbackSupportMixin", "callback_tasks", "with_callbacks"]
 
 
 @contextmanager
-def callback_tasks(selector: Any, backend: Backend) -> Iterator[None]:
+def callback_tasks(selection: Selection) -> Iterator[None]:
     """Report the fit as a task, and the way to each move as a subtask.
 
     A callback that returns True at the end of a subtask stops the search.
     """
+    selector: Any = selection.selector
     if not hasattr(selector, "set_callbacks"):
         yield
         return
-    data = {"estimator": selector, "X": backend.problem.X, "y": backend.problem.y}
+    data = {"estimator": selector, "X": selection.problem.X, "y": selection.problem.y}
     root = selector._init_callback_context(max_subtasks=None)
     root.call_on_fit_task_begin(**data)
     step = root.subcontext("step").call_on_fit_task_begin(**data)
@@ -44,7 +44,9 @@ def callback_tasks(selector: Any, backend: Backend) -> Iterator[None]:
         if stop:
             raise SearchStopped("callback")
 
-    backend.on_move = next_step
+    selection.on_move = next_step
     yield
     step.call_on_fit_task_end(**data)
-    root.call_on_fit_task_end(**data, reconstruction_attributes={})
+    # Without a final model there is nothing that a callback could score.
+    fitted: Any = {} if selector.refit else None
+    root.call_on_fit_task_end(**data, reconstruction_attributes=fitted)

@@ -46,8 +46,18 @@ refit : bool, default=False
 engine : {"auto", "refit", "exact"}, default="auto"
     "auto" replaces refitting with algebra where that gives the same subset. "exact"
     raises, with the reason, where it cannot.
+narrow : callable, default=None
+    ``narrow(estimator, columns)`` gets a fresh clone and a subset's column names, or
+    positions if X has no names, and returns the estimator to fit on them. It is for
+    settings that skfs does not know, and replaces skfs's own narrowing.
+screen : "auto", int or None
+    Have a small, quick stand-in model shortlist each step's candidates, so that the
+    estimator is fitted on a few only. It is a heuristic. An int, the length of the
+    shortlist, always screens. "auto" does not where an exact engine, leave-one-out
+    or a named bound is in use. The default is "auto" in ``HoeffdingRaceSelector``,
+    and None, which scores every candidate, in the other selectors.
 verbose : int, default=0
-    1 shows a progress bar with the best score so far.""",
+    1 shows a progress bar, and says why if every subset has to be refitted.""",
     "{attributes}": """\
 support_ : ndarray of bool, of shape (n_features,)
     The selected columns.

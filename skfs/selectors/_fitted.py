@@ -1,6 +1,6 @@
 """What a selector can do once it is fitted: transform and, with ``refit``, predict."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from copy import deepcopy
 from functools import cached_property
 from typing import Any
@@ -21,8 +21,8 @@ from ..features import (
     number_columns,
     refuse_non_finite,
     take_columns,
+    takes_nan,
 )
-from ._inputs import takes_nan
 from ._metadata import routing_enabled
 from ._results import expand_results
 
@@ -72,6 +72,15 @@ class FittedSelector(SelectorMixin, VersionedEstimator):
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "support_")
 
+    def _keep(self, groups: Collection[int], score: float) -> None:
+        """Make these groups the selected ones."""
+        self.__dict__.pop("estimator_", None)
+        self.support_ = np.zeros(self._layout.n_columns, dtype=bool)
+        self.support_[self._layout.columns(groups)] = True
+        self.n_features_to_select_ = int(self.support_.sum())
+        self.n_groups_selected_ = len(groups)
+        self.best_score_ = score
+
     def _get_support_mask(self) -> np.ndarray:
         check_is_fitted(self)
         return self.support_
@@ -101,7 +110,7 @@ class FittedSelector(SelectorMixin, VersionedEstimator):
         selected = self._select(X)
         if not is_frame(selected):
             return selected
-        container = self.transform(_OutputProbe())
+        container = FittedSelector.transform(self, _OutputProbe())  # not a subclass's
         frame = nw.from_native(selected, eager_only=True)
         if is_frame(container):
             return (

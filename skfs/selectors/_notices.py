@@ -1,16 +1,13 @@
 """The warnings that a finished fit may owe the user."""
 
-import warnings
 from functools import reduce
 from operator import and_, or_
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning, FitFailedWarning
 
+from .._warn import warn
 from ..evaluation import EMPTY_ROW, ESTIMATE, Backend, Evaluator, Subset, from_bits
-from ._callbacks import HAS_CALLBACKS
-
-_CALLER_OF_FIT = 5 if HAS_CALLBACKS else 4  # callbacks wrap fit in one more frame
 
 
 def warn_of_failures(backend: Backend) -> None:
@@ -23,21 +20,19 @@ def warn_of_failures(backend: Backend) -> None:
     culprits = [labels[group] for group in from_bits(in_all_failed & ~in_any_scored)]
     blame = f" All of them held {culprits}." if culprits else ""
     _, message = next(iter(backend.failures.values()))
-    warnings.warn(
+    warn(
         f"{len(backend.failures)} of {len(archive.keys) - 1} candidate subsets failed, "
         f"and were passed over.{blame} The first error was {message}",
         FitFailedWarning,
-        stacklevel=_CALLER_OF_FIT,
     )
 
 
 def warn_if_cut_short(reason: str, winner: Subset) -> None:
     """Say that a limit, and not the search, decided when to stop."""
-    warnings.warn(
+    warn(
         f"The search was cut short by {reason}, so the result is the best subset so "
         f"far, of size {len(winner)}.",
         ConvergenceWarning,
-        stacklevel=_CALLER_OF_FIT,
     )
 
 
@@ -47,10 +42,9 @@ def warn_if_useless(backend: Backend, evaluator: Evaluator, winner: Subset) -> N
         return
     baseline = backend.archive.means(np.array([EMPTY_ROW]))[0, ESTIMATE]
     if not np.isnan(baseline):
-        warnings.warn(
+        warn(
             "The selected features score no better than the empty subset, that is, a "
             f"constant prediction ({baseline:.4g}). The features may say nothing about "
             "y, or the estimator or the scoring may not suit them.",
             UserWarning,
-            stacklevel=_CALLER_OF_FIT,
         )

@@ -1,5 +1,6 @@
 """The selector that runs any search on estimates that can be refined."""
 
+from collections.abc import Set
 from typing import Any
 
 import numpy as np
@@ -8,22 +9,18 @@ from sklearn.base import clone
 
 from .._checks import check_number, is_integer, private_generator, reject
 from ..evaluation import (
-    Backend,
-    Evaluator,
     ExactEngine,
     Folds,
     Problem,
-    SearchStopped,
-    Subset,
     draw_folds,
     k_fold,
     with_trials,
 )
-from ..search import Race, Search, SearchSpace
+from ..search import Search
 from ..search._names import SEARCHES
 from ._base import BaseSelector
 from ._docs import with_shared_docs
-from ._winner import refine_winner
+from ._selection import Selection
 
 _SEED_LIMIT = 2**31 - 1
 
@@ -163,51 +160,39 @@ class ProbabilisticWrapperSelector(BaseSelector):
 
     def _new_search(self) -> Search:
         if isinstance(self.search, Search):
-            return clone(self.search)
-        if isinstance(self.search, str) and self.search in SEARCHES:
-            return SEARCHES[self.search]()
-        names = ", ".join(map(repr, SEARCHES))
-        expected = f"an instance of skfs.search.Search, or one of {names}"
-        raise reject("search", self.search, expected)
+            search = clone(self.search)
+        elif isinstance(self.search, str) and self.search in SEARCHES:
+            search = SEARCHES[self.search]()
+        else:
+            names = ", ".join(map(repr, SEARCHES))
+            expected = f"an instance of skfs.search.Search, or one of {names}"
+            raise reject("search", self.search, expected)
+        if search.get_params(deep=False).get("random_state", 0) is None:
+            search.set_params(random_state=private_generator(self.random_state))
+        return search
 
     def _draw_folds(
-        self, problem: Problem, split_params: dict[str, Any], exact: ExactEngine | None
+        self,
+        cv: Any,
+        problem: Problem,
+        split_params: dict[str, Any],
+        exact: ExactEngine | None,
+        needs: Set[str],
     ) -> Folds:
-        search, rng = self._new_search(), private_generator(self.random_state)
+        rng = private_generator(self.random_state)
         # The record has room for every split of every subset, used or not.
-        n_repeats = self.max_repeats if getattr(search, "_uses_repeats", True) else 1
+        n_repeats = self.max_repeats if "repeats" in needs else 1
         first_seed, *seeds = rng.randint(_SEED_LIMIT, size=n_repeats).tolist()
-        cv = self.cv
         if seeds and (cv is None or (is_integer(cv) and cv >= 2)):
             # On sorted rows, unshuffled folds would not estimate what the repeats do.
             cv = k_fold(
                 problem, 5 if cv is None else cv, grouped=False, seed=first_seed
             )
         folds = draw_folds(cv, problem, split_params, seeds)
-        has_trials = isinstance(search, Race) and search.bound == "auto"
-        return with_trials(folds, problem, rng) if has_trials else folds
+        return with_trials(folds, problem, rng) if "trials" in needs else folds
 
-    def _search(self, evaluator: Evaluator, space: SearchSpace) -> Any:
-        search = self._new_search()
-        if search.get_params(deep=False).get("random_state", 0) is None:
-            search.set_params(random_state=private_generator(self.random_state))
-        return search.run(evaluator, space)
-
-    def _explore(
-        self, evaluator: Evaluator, space: SearchSpace, backend: Backend
-    ) -> Subset | None:
-        answer = super()._explore(evaluator, space, backend)
-        if answer is None or space.own_size:
-            return answer
-        try:
-            for wanted in ("best", self.n_features_to_select):
-                refine_winner(backend, evaluator, space, wanted)
-        except SearchStopped as stop:
-            evaluator.stop_reason = stop.args[0]
-        return answer
-
-    def _record(self, backend: Backend, winner: Subset, stop_reason: str) -> None:
-        super()._record(backend, winner, stop_reason)
+    def _record(self, selection: Selection) -> None:
+        super()._record(selection)
         self._delta = float(self.delta)
 
     def _expand_results(self) -> dict[str, np.ndarray]:

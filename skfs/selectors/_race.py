@@ -1,5 +1,6 @@
 """The selector whose steps are races."""
 
+from collections.abc import Set
 from typing import Any
 
 import numpy as np
@@ -10,12 +11,9 @@ from sklearn.model_selection import (
 
 from .._checks import check_number, private_generator
 from ..evaluation import (
-    Backend,
-    Evaluator,
     ExactEngine,
     Folds,
     Problem,
-    Subset,
     draw_folds,
     k_fold,
     leaving_out_is_cheap,
@@ -24,10 +22,10 @@ from ..evaluation import (
     row_metric,
     with_trials,
 )
-from ..search import SearchSpace
 from ..search._race import Race
 from ._base import BaseSelector
 from ._docs import with_shared_docs
+from ._selection import Selection
 
 _N_FOLDS = 5
 
@@ -155,13 +153,14 @@ default="auto"
         return GroupKFold() if self._auto_cv() else self.cv  # which asks for groups
 
     def _draw_folds(
-        self, problem: Problem, split_params: dict[str, Any], exact: ExactEngine | None
+        self,
+        cv: Any,
+        problem: Problem,
+        split_params: dict[str, Any],
+        exact: ExactEngine | None,
+        needs: Set[str],
     ) -> Folds:
-        rng, cv, n_rows = (
-            private_generator(self.random_state),
-            self.cv,
-            problem.X.shape[0],
-        )
+        rng, n_rows = private_generator(self.random_state), problem.X.shape[0]
         if self._auto_cv():
             groups = split_params.get("groups")
             if groups is None and n_rows > 1 and leaving_out_is_cheap(problem, exact):
@@ -175,16 +174,14 @@ default="auto"
         elif type(cv) is LeaveOneOut and n_rows > 1 and row_metric(problem):
             return left_out_folds(n_rows)
         folds = draw_folds(cv, problem, split_params)
-        return with_trials(folds, problem, rng) if self.bound == "auto" else folds
+        return with_trials(folds, problem, rng) if "trials" in needs else folds
 
-    def _search(self, evaluator: Evaluator, space: SearchSpace) -> Subset:
-        return Race(self.bound, private_generator(self.random_state)).run(
-            evaluator, space
-        )
+    def _new_search(self) -> Race:
+        return Race(self.bound, private_generator(self.random_state))
 
-    def _record(self, backend: Backend, winner: Subset, stop_reason: str) -> None:
-        super()._record(backend, winner, stop_reason)
-        labels, entries = backend.problem.layout.labels, backend.archive.races
+    def _record(self, selection: Selection) -> None:
+        super()._record(selection)
+        labels, entries = self._layout.labels, selection.backend.archive.races
         moves = (labels[entry.flipped] for entry in entries)
         self.races_ = {
             "race": np.array([entry.race for entry in entries], dtype=int),

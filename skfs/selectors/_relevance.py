@@ -1,6 +1,5 @@
 """Strong relevance, weak relevance and irrelevance, as an estimator sees them."""
 
-import warnings
 from collections.abc import Sequence
 from typing import Any, Literal
 
@@ -8,8 +7,10 @@ import numpy as np
 
 from ..evaluation import Evaluator, Subset
 from ..features import Label
-from ..search import SearchSpace
+from ..search import Search, SearchSpace
+from ._notices import warn_of_failures
 from ._probabilistic import ProbabilisticWrapperSelector
+from ._selection import Selection
 from ._strong import clearly_above
 
 Grade = Literal["strong", "weak", "irrelevant"]
@@ -85,7 +86,7 @@ def relevance(
     >>> relevance(DecisionTreeClassifier(), X, X[:, 0] ^ X[:, 1], random_state=0)
     {0: 'strong', 1: 'weak', 2: 'irrelevant', 3: 'weak'}
     """
-    grader = _Grader(
+    selector = ProbabilisticWrapperSelector(
         estimator,
         scoring=scoring,
         cv=cv,
@@ -95,45 +96,47 @@ def relevance(
         n_jobs=n_jobs,
         random_state=random_state,
     )
-    with warnings.catch_warnings():
-        # That nothing is relevant is an answer here.
-        warnings.filterwarnings("ignore", "The selected features score no better")
-        grader.fit(X, y, **params)
-    return dict(zip(grader._layout.labels, grader.grades_, strict=True))
+    selection, grading = Selection(selector, X, y, params), _Grading()
+    selection.run(grading)
+    warn_of_failures(selection.backend)
+    return dict(zip(selection.problem.layout.labels, grading.grades_, strict=True))
 
 
-class _Grader(ProbabilisticWrapperSelector):
-    """Borrows a selector's handling of data, metadata and engines."""
+class _Grading(Search):
+    """A search that grades every group on its way to a core subset."""
 
-    def _search(self, evaluator: Evaluator, space: SearchSpace) -> Subset:
+    def run(self, evaluator: Evaluator, space: SearchSpace) -> Subset:
         if evaluator.n_splits < 2:
             raise ValueError(
-                f"relevance needs two splits or more to tell a gain from noise, but "
-                f"cv={self.cv!r} gave one."
+                "relevance needs two splits or more to tell a gain from noise, but cv "
+                "gave one."
             )
+        delta = evaluator.delta
         everything = Subset(range(space.n_groups))
         working = Subset(
             group for group in everything if evaluator.best([{group}]) is not None
         )
         core = _pare(evaluator, working)
-        risk = evaluator.delta / (len(core) + 1)  # each group gets that many chances
-        relevant = _helpers(evaluator, Subset(), working, risk)
+        risk = delta / (len(core) + 1)  # each group gets that many chances
+        relevant = _adding_to(evaluator, Subset(), working, risk)
         strong = Subset()
         for member in core:
             rest = core - {member}
-            stand_ins = _helpers(evaluator, rest, working - rest, risk)
+            stand_ins = _adding_to(evaluator, rest, working - rest, risk)
             relevant |= stand_ins
             if member not in stand_ins:
                 continue
             rivals = [rest | {group} for group in stand_ins - {member}]
-            if not _beat(evaluator, [core] * len(rivals), rivals, self.delta).all():
+            if not _beat(evaluator, [core] * len(rivals), rivals, delta).all():
                 continue
             # No single group stands in for it, but several together may.
             rival = _pare(evaluator, working - {member})
-            if _beat(evaluator, [core], [rival], self.delta).all():
+            if _beat(evaluator, [core], [rival], delta).all():
                 strong |= {member}
             for group in rival - relevant:
-                relevant |= _helpers(evaluator, rival - {group}, Subset([group]), risk)
+                relevant |= _adding_to(
+                    evaluator, rival - {group}, Subset([group]), risk
+                )
         self.grades_: list[Grade] = [
             "strong"
             if group in strong
@@ -163,7 +166,7 @@ def _pare(evaluator: Evaluator, subset: Subset) -> Subset:
     return subset
 
 
-def _helpers(
+def _adding_to(
     evaluator: Evaluator, company: Subset, groups: Subset, risk: float
 ) -> Subset:
     """Give those of ``groups`` that clearly add to ``company``."""

@@ -1,12 +1,10 @@
 """The drop-in for scikit-learn's selector."""
 
-import math
 from typing import Any
 
-from .._checks import check_option
-from ..evaluation import Evaluator, Subset
-from ..search import SearchSpace
-from ..search._stepwise import stepwise
+from .._checks import check_number, check_option
+from .._warn import warn
+from ..search._sequential import Sequential
 from ._base import BaseSelector
 from ._docs import with_shared_docs
 
@@ -35,6 +33,9 @@ class SequentialFeatureSelector(BaseSelector):
     floating : bool, default=False
         After each step, step back for as long as that beats the best subset yet seen
         of that size.
+    patience : int, default=None
+        With a range of sizes, "best" or "one_se": stop after this many sizes in a row
+        without a new best score. None tries every size.
     {common}
 
     Attributes
@@ -69,6 +70,7 @@ class SequentialFeatureSelector(BaseSelector):
         scoring: Any = None,
         cv: Any = 5,
         floating: bool = False,
+        patience: int | None = None,
         n_jobs: int | None = None,
         feature_groups: Any = None,
         fixed_features: Any = None,
@@ -92,6 +94,7 @@ class SequentialFeatureSelector(BaseSelector):
         self.scoring = scoring
         self.cv = cv
         self.floating = floating
+        self.patience = patience
         self.n_jobs = n_jobs
         self.feature_groups = feature_groups
         self.fixed_features = fixed_features
@@ -110,34 +113,17 @@ class SequentialFeatureSelector(BaseSelector):
 
     def _check_own_arguments(self) -> None:
         check_option("floating", self.floating, (True, False))
+        check_number("patience", self.patience, low=1, integer=True, optional=True)
+        if self.patience is not None and self.n_features_to_select == "auto":
+            warn(
+                f"patience={self.patience} has no effect with n_features_to_select="
+                "'auto'. Give a range of sizes, 'best' or 'one_se'."
+            )
         if self.tol is not None and self.tol < 0 and self.direction == "forward":
             raise ValueError(
                 "tol must be strictly positive when doing forward selection, but "
                 f"tol={self.tol!r}. Use direction='backward' to trade score for size."
             )
 
-    def _search(self, evaluator: Evaluator, space: SearchSpace) -> Subset:
-        backward = self.direction == "backward"
-        # scikit-learn's "auto" takes this many steps at most.
-        n_steps = space.n_groups // 2 if self.tol is None else space.n_groups - 1
-
-        def should_stop(current: Subset, step: Subset | None) -> bool:
-            if not space.own_size:
-                return False
-            if step is None:
-                steps_taken = (
-                    space.n_groups - len(current) if backward else len(current)
-                )
-                return steps_taken >= n_steps
-            # It never scores the full set, so the first removal always goes ahead.
-            if self.tol is None or len(current) == space.n_groups:
-                return False
-            return not evaluator.beats(
-                step, current, math.nextafter(self.tol, -math.inf)
-            )
-
-        if backward and not space.own_size and space.allows(space.start):
-            evaluator.best([space.start])  # keeping everything is a candidate too
-        return stepwise(
-            evaluator, space, floating=self.floating, should_stop=should_stop
-        )
+    def _new_search(self) -> Sequential:
+        return Sequential(self.tol, self.floating, self.patience)

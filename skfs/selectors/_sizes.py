@@ -6,7 +6,7 @@ from typing import Any
 
 from .._checks import is_integer, reject
 from ..evaluation import Subset
-from ..features import FeatureLayout
+from ..features import FeatureLayout, resolve_groups
 from ..search import SearchSpace
 
 _RULES = ("auto", "best", "one_se")
@@ -36,17 +36,21 @@ def _is_size(value: Any) -> bool:
     return is_fraction and 0 < float(value) <= 1
 
 
-def build_space(
-    layout: FeatureLayout,
-    wanted: Any,
-    direction: str,
-    budget: float | None,
-    initial: frozenset[int] | None,
-) -> SearchSpace:
+def starts_strong(selector: Any) -> bool:
+    """Tell whether the search is to start from the strongly relevant features."""
+    given = selector.initial_features
+    return isinstance(given, str) and given == "strong"
+
+
+def build_space(layout: FeatureLayout, selector: Any) -> SearchSpace:
     """Work out the sizes and the start, and refuse what cannot be met."""
+    wanted, budget = selector.n_features_to_select, selector.budget
+    direction = selector.direction
     min_size, max_size = _size_range(layout, wanted)
     fixed = Subset(layout.fixed)
-    if initial is None:
+    if selector.initial_features is not None and not starts_strong(selector):
+        initial = resolve_groups(layout, selector.initial_features, "initial_features")
+    else:
         initial = frozenset(range(layout.n_groups) if direction == "backward" else ())
     space = SearchSpace(
         layout,

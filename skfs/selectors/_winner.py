@@ -32,9 +32,9 @@ def choose_winner(
     rows = rows[np.argsort(archive.sizes[rows], kind="stable")]
     sizes = archive.sizes[rows]
     sized = rows[(sizes >= space.min_size) & (sizes <= space.max_size)]
-    contenders = _lawful(backend, space, sized)
+    contenders = _allowed(backend, space, sized)
     if not contenders and any_size:
-        contenders = _lawful(backend, space, rows)
+        contenders = _allowed(backend, space, rows)
     best = evaluator.best(contenders)
     if best is None:
         return None
@@ -64,7 +64,7 @@ def refine_winner(
         batch = [winner]
         # On wide data a thousand may lead in turn, so ever more of them go together.
         if n_refined >= _ALONE:
-            peers = _lawful(backend, space, rough[archive.sizes[rough] == len(winner)])
+            peers = _allowed(backend, space, rough[archive.sizes[rough] == len(winner)])
             queue = evaluator.ranking()
             queue.add([peer for peer in peers if peer != winner])
             batch += filter(None, (queue.pop() for _ in range(n_refined // _ALONE)))
@@ -72,7 +72,7 @@ def refine_winner(
         n_refined += len(batch)
 
 
-def _lawful(backend: Backend, space: SearchSpace, rows: np.ndarray) -> list[Subset]:
+def _allowed(backend: Backend, space: SearchSpace, rows: np.ndarray) -> list[Subset]:
     keys, fixed = backend.archive.keys, space.fixed.bits
     subsets = [from_bits(keys[row]) for row in rows.tolist()]
     return [one for one in subsets if one.bits & fixed == fixed and space.affords(one)]
@@ -81,10 +81,10 @@ def _lawful(backend: Backend, space: SearchSpace, rows: np.ndarray) -> list[Subs
 def finish_one(backend: Backend, evaluator: Evaluator, space: SearchSpace) -> None:
     """See that a search that was cut short has one subset with a whole score."""
     archive = backend.archive
-    if _lawful(backend, space, archive.complete_rows()):
+    if _allowed(backend, space, archive.complete_rows()):
         return
     rows = archive.started_rows()
-    for subset in _lawful(backend, space, rows):
+    for subset in _allowed(backend, space, rows) or [space.cheapest()]:
         if evaluator.best([subset]) is not None:
             return
 

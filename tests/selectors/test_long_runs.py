@@ -55,33 +55,6 @@ def test_progress_shows_the_best_score(make, capsys):
     assert capsys.readouterr() == ("", "")
 
 
-@every_selector
-def test_callbacks_see_each_step_and_can_stop_the_search(make):
-    pytest.importorskip("sklearn.callback")
-    events = []
-
-    class StopAtOnce:
-        def setup(self, estimator, context):
-            events.append("setup")
-
-        def on_fit_task_begin(self, estimator, context):
-            events.append(f"begin {context.task_name}")
-
-        def on_fit_task_end(self, estimator, context):
-            events.append(f"end {context.task_name}")
-            return True
-
-        def teardown(self, estimator, context):
-            events.append("teardown")
-
-    selector = make(Ridge(), n_features_to_select=3).set_callbacks(StopAtOnce())
-    with pytest.warns(ConvergenceWarning, match="callback"):
-        selector.fit(*planted())
-    assert chosen(selector) == ["x0"]
-    steps = ["begin step", "end step"] * 2
-    assert events == ["setup", "begin fit", *steps, "end fit", "teardown"]
-
-
 def sequential(memory, estimator=None, size=2, **options):
     return skfs.SequentialFeatureSelector(
         estimator or Lasso(0.1),

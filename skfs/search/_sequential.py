@@ -1,0 +1,49 @@
+"""The search of ``SequentialFeatureSelector``, with scikit-learn's stopping rule."""
+
+import math
+
+from ..evaluation import Evaluator, Subset
+from ._base import Search
+from ._space import SearchSpace
+from ._stepwise import stepwise
+
+
+class Sequential(Search):
+    """Add or remove the best group, one at a time."""
+
+    def __init__(self, tol: float | None, floating: bool, patience: int | None) -> None:
+        self.tol = tol
+        self.floating = floating
+        self.patience = patience
+
+    def needs(self) -> set[str]:
+        return set()
+
+    def run(self, evaluator: Evaluator, space: SearchSpace) -> Subset:
+        backward = space.direction == "backward"
+        best: Subset | None = None
+
+        def as_scikit_learn(current: Subset, step: Subset | None) -> str | None:
+            if step is None:
+                taken = space.n_groups - len(current) if backward else len(current)
+                most = space.n_groups // 2 if self.tol is None else space.n_groups - 1
+                return "size" if taken >= most else None
+            # It never scores the full set, so the first removal always goes ahead.
+            if self.tol is None or len(current) == space.n_groups:
+                return None
+            gains = evaluator.beats(step, current, math.nextafter(self.tol, -math.inf))
+            return None if gains else "tol"
+
+        def out_of_patience(current: Subset, step: Subset | None) -> str | None:
+            nonlocal best
+            if self.patience is None or step is not None:
+                return None
+            if best is None or evaluator.improves(current, best):
+                best = current
+            past = len(best) - len(current) if backward else len(current) - len(best)
+            return "patience" if past >= self.patience else None
+
+        if backward and not space.own_size and space.allows(space.start):
+            evaluator.best([space.start])  # keeping everything is a candidate too
+        rule = as_scikit_learn if space.own_size else out_of_patience
+        return stepwise(evaluator, space, floating=self.floating, reason_to_stop=rule)

@@ -1,0 +1,71 @@
+"""From a selector's arguments and data to the problem that evaluation solves."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.metrics import check_scoring
+from sklearn.utils import get_tags
+
+from ..evaluation import Problem
+from ..features import (
+    check_table,
+    clone,
+    column_names,
+    refuse_non_finite,
+    refuse_unusable,
+    resolve_layout,
+    take_columns,
+    takes_nan,
+)
+from . import _inputs
+from ._metadata import route
+
+
+def build_problem(
+    selector: Any, X: Any, y: Any, params: dict[str, Any]
+) -> tuple[Any, Problem, dict[str, Any]]:
+    """Give X as checked, the problem, and the arguments for the splitter."""
+    X = check_table(selector, X, reset=True, accept_sparse="csc")
+    layout = resolve_layout(
+        X.shape[1],
+        column_names(X),
+        feature_groups=selector.feature_groups,
+        fixed_features=selector.fixed_features,
+        costs=selector.costs,
+        shared_costs=selector.shared_costs,
+    )
+    estimator, scoring = clone(selector.estimator), selector.scoring
+    scorer = check_scoring(estimator, scoring=scoring)
+    metadata = route(selector, scorer, params, X.shape[0])
+    problem = Problem(
+        estimator,
+        _inputs.prepare_table(X, estimator, scoring),
+        _inputs.prepare_target(y, X, estimator, scoring),
+        layout,
+        scoring,
+        scorer,
+        narrow=selector.narrow,
+        **metadata.problem_fields,
+    )
+    return X, problem, metadata.split_params
+
+
+def check_cells(X: Any, problem: Problem) -> tuple[str, int]:
+    """Give what ``transform`` is to let through, and the fits spent on asking."""
+    estimator = problem.estimator
+    missing = np.empty(0, dtype=np.intp)
+    non_finite = "all"
+    if not get_tags(estimator).input_tags.allow_nan:
+        numbers = problem.X if getattr(X, "dtype", None) == "O" else X
+        missing = refuse_non_finite(numbers, allow_nan=True)
+        expected = takes_nan(estimator)
+        non_finite = "nan" if expected or len(missing) else "none"
+        missing = missing[:0] if expected else missing
+    table = X if column_names(X) and len(missing) else problem.X
+    return non_finite, refuse_unusable(table, problem.y, estimator, missing)
+
+
+def fit_final_model(problem: Problem, X: Any, y: Any, columns: np.ndarray) -> Any:
+    """Fit the estimator on these columns of all rows, as the user gave them."""
+    model = problem.narrowed(columns)
+    return model.fit(take_columns(X, columns), y, **problem.fit_params)

@@ -1,0 +1,200 @@
+"""One selection, from the user's arguments to the subset that wins."""
+
+import math
+from collections.abc import Callable, Iterator
+from concurrent.futures import BrokenExecutor
+from contextlib import ExitStack, closing
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from .._warn import warn
+from ..evaluation import (
+    ESTIMATE,
+    Backend,
+    Declined,
+    Evaluator,
+    ExactEngine,
+    LeftOutBackend,
+    Limits,
+    ScoreStore,
+    SearchStopped,
+    Subset,
+    memory_folder,
+)
+from ..search import Search
+from ..search._base import walk_to_answer
+from . import _notices
+from ._problem import build_problem, check_cells
+from ._progress import progress_bar
+from ._sizes import build_space, starts_strong
+from ._strong import strongly_relevant
+from ._winner import choose_winner, finish_one, refine_winner, sharpen
+
+if TYPE_CHECKING:
+    from ._base import BaseSelector
+
+_CUT_SHORT = ("max_time", "max_evaluations", "callback", "interrupted")
+# These say nothing against the scores so far, so the best of them is kept.
+_INTERRUPTIONS = (KeyboardInterrupt, BrokenExecutor, MemoryError)
+
+
+class Selection:
+    """The problem, limits, backend, archive and winner of one run of a search.
+
+    Making one checks the arguments and the data, and fits nothing.
+
+    Attributes
+    ----------
+    winner : Subset or None
+        Set by ``run``; after an interruption, to the best subset so far.
+    on_move : callable
+        Called whenever the search moves.
+    """
+
+    backend: Backend
+    evaluator: Evaluator
+
+    def __init__(
+        self, selector: "BaseSelector", X: Any, y: Any, params: dict[str, Any]
+    ) -> None:
+        selector._check_arguments()
+        self.selector = selector
+        self.limits = Limits(selector.max_time, selector.max_evaluations)
+        self._folder = memory_folder(selector.memory)
+        self.X, self.problem, self._split_params = build_problem(selector, X, y, params)
+        self.space = build_space(self.problem.layout, selector)
+        self.winner: Subset | None = None
+        self.on_move: Callable[[], None] = lambda: None
+        # A generator is used up by one reading, and a second attempt needs it again.
+        cv = selector.cv
+        self._cv = list(cv) if isinstance(cv, Iterator) else cv
+
+    def run(self, search: Search) -> Subset:
+        """Search with an exact engine if one holds to the end, else by refitting."""
+        self.non_finite, self._checking_fits = check_cells(self.X, self.problem)
+        engine = self.selector.engine
+        if engine != "refit":
+            try:
+                return self._attempt(search, ExactEngine(self.problem))
+            except Declined as reason:
+                if engine == "exact":
+                    raise ValueError(
+                        f"engine='exact' does not apply: {str(reason).rstrip('.')}. "
+                        "Use engine='auto' to fall back on refitting."
+                    ) from reason
+                if self.selector.verbose:
+                    print(f"Refitting every subset. {reason}")
+        return self._attempt(search, None)
+
+    @property
+    def n_fits(self) -> int:
+        """How many times the real estimator has been fitted."""
+        return self._checking_fits + int(self.backend.archive.fits.sum())
+
+    def score_of(self, bits: int) -> float:
+        """Give a subset's mean score so far; NaN if it has none."""
+        archive = self.backend.archive
+        row = archive.row_of(bits)
+        if row is None or not archive.done[row, : archive.n_counted].any():
+            return math.nan
+        return float(archive.means(np.array([row]))[0, ESTIMATE])
+
+    def warn_of_doubts(self) -> None:
+        """Tell the user what may be wrong with the winner."""
+        assert self.winner is not None
+        backend, reason = self.backend, self.evaluator.stop_reason
+        _notices.warn_if_useless(backend, self.evaluator, self.winner)
+        _notices.warn_of_failures(backend)
+        if reason in _CUT_SHORT:
+            _notices.warn_if_cut_short(reason, self.winner)
+        if self._wanted == "one_se" and backend.archive.n_counted < 2:
+            warn(
+                "n_features_to_select='one_se' needs two splits or more: one split has "
+                "no standard error, so the best score won. Give a cv with more splits."
+            )
+
+    @property
+    def _wanted(self) -> Any:
+        return self.selector.n_features_to_select
+
+    def _attempt(self, search: Search, exact: ExactEngine | None) -> Subset:
+        self._open(search, exact)
+        with ExitStack() as stack:
+            stack.enter_context(closing(self.backend.workers))
+            if self.selector.verbose:
+                title = type(self.selector).__name__
+                stack.enter_context(progress_bar(self.backend, title))
+            try:
+                self.winner = self._choose(self._explore(search))
+            except _INTERRUPTIONS:
+                self.evaluator.stop_reason = "interrupted"
+                self.winner = self._choose(None)
+                raise
+            if self.winner is None:
+                self.backend.raise_latest_failure()
+        return self.winner
+
+    def _open(self, search: Search, exact: ExactEngine | None) -> None:
+        """Draw the folds, and begin an empty archive."""
+        selector, problem = self.selector, self.problem
+        folds = selector._draw_folds(
+            self._cv, problem, self._split_params, exact, search.needs()
+        )
+        store = self._folder and ScoreStore(self._folder, problem, folds)
+        kind = LeftOutBackend if folds.left_out else Backend
+        self.backend = kind(problem, folds, self.limits, exact, store, selector.n_jobs)
+        self.evaluator = Evaluator(
+            self.backend,
+            tol=selector._default_tol if selector.tol is None else selector.tol,
+            size_penalty=getattr(selector, "size_penalty", 0.0),
+            delta=getattr(selector, "delta", 0.05),
+        )
+        self.evaluator.move_to(self.space.start)
+        self.backend.on_move = self.on_move
+
+    def _explore(self, search: Search) -> Subset | None:
+        """Give the search's own answer, or None if a limit came first."""
+        backend, evaluator, space = self.backend, self.evaluator, self.space
+        answer = None
+        try:
+            if self.limits.given and space.budget < math.inf:
+                evaluator.best([space.cheapest()])  # so that some answer is affordable
+            if starts_strong(self.selector):
+                space = replace(space, start=strongly_relevant(evaluator, space))
+                evaluator.move_to(space.start)
+            found = search.run(evaluator, space)
+            if found is None:
+                found = choose_winner(
+                    backend, evaluator, space, self._wanted, None, any_size=True
+                )
+            reached = walk_to_answer(evaluator, space, Subset(found or ()))
+            evaluator.best([reached])
+            answer = reached
+            if evaluator.n_splits > evaluator.n_folds and not space.own_size:
+                for wanted in ("best", self._wanted):
+                    refine_winner(backend, evaluator, space, wanted)
+        except SearchStopped as stop:
+            evaluator.stop_reason = stop.args[0]
+        return answer
+
+    def _choose(self, answer: Subset | None) -> Subset | None:
+        backend, evaluator, space = self.backend, self.evaluator, self.space
+        reason = evaluator.stop_reason
+        self.limits.lift()
+        if reason in ("max_time", "max_evaluations", "callback"):
+            finish_one(backend, evaluator, space)
+        if reason in ("max_time", "interrupted"):
+            backend.settle_on_estimates()
+        winner = choose_winner(
+            backend,
+            evaluator,
+            space,
+            self._wanted,
+            answer,
+            any_size=reason in _CUT_SHORT,
+        )
+        if winner is not None:
+            sharpen(backend, winner)
+        return winner
