@@ -28,9 +28,9 @@ _MOVED = {
     **acquisition.MOVED,
 }
 
-# Arguments that came later, with the values that keep the old behaviour.
-_NEW_ARGUMENTS = {
-    "BaseSelector": {"narrow": None, "screen": None},
+# Attributes that came later, with the values that keep the old behaviour.
+_NEW_ATTRIBUTES = {
+    "BaseSelector": {"narrow": None, "screen": None, "_start_score": float("nan")},
     "SequentialFeatureSelector": {"patience": None},
 }
 
@@ -38,7 +38,7 @@ _NEW_ARGUMENTS = {
 def migrate(loaded: Any) -> None:
     """Bring an object that has just been given format-1 state up to date."""
     for kind in type(loaded).__mro__:
-        for name, value in _NEW_ARGUMENTS.get(kind.__name__, {}).items():
+        for name, value in _NEW_ATTRIBUTES.get(kind.__name__, {}).items():
             vars(loaded).setdefault(name, value)
     acquisition.migrate(loaded)
 

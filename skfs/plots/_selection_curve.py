@@ -142,8 +142,7 @@ class SelectionCurveDisplay:
         is_listed = any(line.get_label() == "selected" for line in ax.lines)
         label = None if is_listed else "selected"
         ax.plot(*self.selected, "o", ms=11, mfc="none", color="black", label=label)
-        gaps = np.diff(self.x)
-        if name is None and (gaps >= _ROOM_FOR_A_NAME * gaps.sum()).all():
+        if name is None:
             self._name_changes(ax)
         ax.set_xlabel("Cost" if by_cost else "Number of features")
         ax.set_ylabel(f"{self.score_name}, cross-validated", **AS_TYPED)

@@ -2,19 +2,24 @@
 
 from abc import abstractmethod
 from collections.abc import Set
+from copy import deepcopy
 from typing import Any
 
 from sklearn.base import MetaEstimatorMixin
 from sklearn.utils.metadata_routing import MetadataRouter
+from sklearn.utils.validation import check_is_fitted
 
+from .._checks import check_number
 from .._rollback import rollback_on_failure
 from ..evaluation import ExactEngine, Folds, Problem, draw_folds
+from ..features import check_table
 from ..search import Search
 from ._arguments import check_common_arguments
 from ._callbacks import CallbackSupportMixin, callback_tasks, with_callbacks
 from ._fitted import FittedSelector
 from ._metadata import build_router
 from ._problem import fit_final_model
+from ._resizing import best_of_size
 from ._results import compact_results, describe_path
 from ._selection import Selection
 
@@ -74,7 +79,8 @@ class BaseSelector(CallbackSupportMixin, MetaEstimatorMixin, FittedSelector):
             The target; None for an unsupervised estimator.
         **params : dict
             ``groups`` goes to the splitter, and ``sample_weight`` to both the fit and
-            the score. With metadata routing on, anything goes where it is requested.
+            the score. Others, such as ``eval_set``, go to the estimator's ``fit``.
+            With metadata routing on, anything goes where it is requested.
 
         Returns
         -------
@@ -91,11 +97,49 @@ class BaseSelector(CallbackSupportMixin, MetaEstimatorMixin, FittedSelector):
                     if selection.winner is not None:
                         self._record(selection)
                 if self.refit:
-                    columns = self.get_support(indices=True)
-                    problem = selection.problem
-                    self.estimator_ = fit_final_model(problem, selection.X, y, columns)
-                    self.n_fits_ += 1
+                    self._fit_final_model(selection, y)
         return self
+
+    def with_size(
+        self, n: int, X: Any = None, y: Any = None, **params: Any
+    ) -> "BaseSelector":
+        """Give a fitted copy that keeps the best subset of another size.
+
+        Nothing is searched again: the choice is among the subsets already scored.
+
+        Parameters
+        ----------
+        n : int
+            The size, in groups, fixed ones included.
+        X, y : array-like, default=None
+            The training rows, for the final model. Only with ``refit=True``.
+        **params : dict
+            As for ``fit``.
+
+        Returns
+        -------
+        selector : object
+            A fitted selector with ``n_features_to_select=n``.
+        """
+        check_is_fitted(self)
+        check_number("n", n, low=1, integer=True)
+        if self.refit and X is None:
+            raise ValueError(
+                "with_size needs the training rows when refit=True, to fit the final "
+                "model. Call with_size(n, X, y)."
+            )
+        groups, score = best_of_size(self, n)
+        resized = deepcopy(self).set_params(n_features_to_select=n)
+        resized._keep(groups, score)
+        if self.refit:
+            check_table(self, X, reset=False, accept_sparse="csc")
+            resized._fit_final_model(Selection(resized, X, y, params), y)
+        return resized
+
+    def _fit_final_model(self, selection: Selection, y: Any) -> None:
+        columns = self.get_support(indices=True)
+        self.estimator_ = fit_final_model(selection.problem, selection.X, y, columns)
+        self.n_fits_ += 1
 
     def _check_arguments(self) -> None:
         check_common_arguments(self, self._directions)

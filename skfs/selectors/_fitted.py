@@ -1,8 +1,9 @@
-"""What a selector can do once it is fitted: transform and, with ``refit``, predict."""
+"""What a fitted selector can do: transform, show itself and, refitted, predict."""
 
+from collections import Counter
 from collections.abc import Callable, Collection
 from copy import deepcopy
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import narwhals.stable.v2 as nw
@@ -25,6 +26,7 @@ from ..features import (
 )
 from ._metadata import routing_enabled
 from ._results import expand_results
+from ._summary import summarize, summary_html
 
 
 class _OutputProbe:
@@ -50,7 +52,9 @@ class FittedSelector(SelectorMixin, VersionedEstimator):
     estimator: Any
     refit: bool
     support_: np.ndarray
+    path_: list[dict[str, Any]]
     estimator_: Any
+    _start_score: float
     _layout: FeatureLayout
     _results: dict[str, np.ndarray]
     _non_finite: str  # what transform lets through: "none", "nan" or "all"
@@ -86,11 +90,55 @@ class FittedSelector(SelectorMixin, VersionedEstimator):
         return self.support_
 
     def _select(self, X: Any) -> Any:
+        """Check X, and take the selected columns: by name, where X has names."""
         columns = self.get_support(indices=True)
-        X = check_table(self, X, reset=False, accept_sparse="csr")
+        by_name = self._find_by_name(X)
+        if by_name is None:
+            X = check_table(self, X, reset=False, accept_sparse="csr")
+        else:
+            X, columns = take_columns(X, by_name), None
         if self._non_finite != "all":
             refuse_non_finite(X, allow_nan=self._non_finite == "nan")
-        return take_columns(X, columns)
+        return X if columns is None else take_columns(X, columns)
+
+    def _find_by_name(self, X: Any) -> np.ndarray | None:
+        """Give the selected columns' places in X; None leaves X to the usual check."""
+        fitted = self._layout.column_names
+        if fitted is None or not is_frame(X) or not X.shape[0]:
+            return None
+        names = list(getattr(X, "column_names", None) or X.columns)
+        if Counter(names) == Counter(fitted) and names != list(fitted):
+            return None  # all of them, reordered: more likely a slip than a choice
+        wanted = [fitted[column] for column in np.flatnonzero(self.support_)]
+        counts = Counter(names)
+        if any(counts[name] != 1 for name in wanted):
+            return None
+        place = {name: at for at, name in enumerate(names)}
+        return np.array([place[name] for name in wanted], dtype=np.intp)
+
+    def summary(self) -> dict[str, np.ndarray]:
+        """Give a table of the selection, ready for ``DataFrame``.
+
+        Returns
+        -------
+        table : dict of ndarray
+            One entry for each feature or group, in X's order: ``feature``;
+            ``selected``; ``step``, the move of ``path_`` at which it came or went,
+            from 1; the ``score`` after that move and its ``gain``; and ``cost``,
+            without shared costs. NaN stands for a feature that never moved, or a
+            score that the search did not need.
+        """
+        check_is_fitted(self)
+        return summarize(self._layout, self.support_, self.path_, self._start_score)
+
+    @property
+    def _repr_html_(self) -> Callable[[], str]:
+        diagram = super()._repr_html_  # it raises where the user has asked for text
+        return partial(summary_html, self) if self.__sklearn_is_fitted__() else diagram
+
+    def _repr_mimebundle_(self, **kwargs: Any) -> dict[str, str]:
+        html = {"text/html": self._repr_html_()} if hasattr(self, "_repr_html_") else {}
+        return {"text/plain": repr(self), **html}
 
     def transform(self, X: Any) -> Any:
         """Reduce X to the selected columns.
@@ -98,7 +146,8 @@ class FittedSelector(SelectorMixin, VersionedEstimator):
         Parameters
         ----------
         X : array-like, sparse matrix or data frame of shape (n_samples, n_features)
-            Rows with the columns seen in ``fit``.
+            Rows with the columns seen in ``fit``. A frame needs only the selected
+            ones, by name, and its other columns are not looked at.
 
         Returns
         -------

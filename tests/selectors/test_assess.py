@@ -2,7 +2,13 @@ import numpy as np
 import pytest
 from sklearn import config_context
 from sklearn.linear_model import Ridge
-from sklearn.model_selection import GroupKFold, ShuffleSplit, cross_val_score
+from sklearn.model_selection import (
+    GroupKFold,
+    KFold,
+    ShuffleSplit,
+    TimeSeriesSplit,
+    cross_val_score,
+)
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 
@@ -71,13 +77,44 @@ def test_only_selectors_are_assessed():
         assess(Ridge(), *planted())
 
 
-@pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("routing", [False, True])
-def test_groups_may_be_for_the_outer_splits_alone(routing):
+def test_groups_for_the_outer_splits_alone_give_a_warning(routing):
     X, y = planted()
     groups = np.arange(200) % 4
     selector = SequentialFeatureSelector(Ridge(), n_features_to_select=2)
-    with config_context(enable_metadata_routing=routing):
+    with (
+        config_context(enable_metadata_routing=routing),
+        pytest.warns(UserWarning, match="cv=5 ignores groups"),
+    ):
         result = assess(selector, X, y, cv=4, groups=groups)
     expected = cross_val_score(Ridge(), X, y, cv=GroupKFold(4), groups=groups)
     np.testing.assert_allclose(result.baseline_scores, expected)
+
+
+class Purged:
+    """A user's splitter for rows in time order."""
+
+    def get_n_splits(self, X=None, y=None, groups=None):
+        return 2
+
+    def split(self, X, y=None, groups=None):
+        return TimeSeriesSplit(2, gap=3).split(X)
+
+
+@pytest.mark.parametrize(
+    ("inner", "outer"),
+    [
+        (TimeSeriesSplit(2, gap=4), TimeSeriesSplit(5, gap=4)),
+        (
+            KFold(2, shuffle=True, random_state=1),
+            KFold(5, shuffle=True, random_state=1),
+        ),
+        (Purged(), Purged()),
+        (ShuffleSplit(2), KFold(5)),
+    ],
+)
+def test_outer_folds_are_of_the_selectors_kind(inner, outer):
+    X, y = planted()
+    selector = SequentialFeatureSelector(Ridge(), n_features_to_select=2, cv=inner)
+    expected = cross_val_score(Ridge(), X, y, cv=outer)
+    np.testing.assert_allclose(assess(selector, X, y).baseline_scores, expected)

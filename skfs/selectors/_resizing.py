@@ -1,0 +1,47 @@
+"""Choosing another size from the results of a finished search."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from ..evaluation import unpack
+from ..features import within_budget
+
+
+def best_of_size(selector: Any, size: int) -> tuple[list[int], float]:
+    """Give the groups and the score of the best allowed subset of that size."""
+    results, layout = selector._results, selector._layout
+    masks = unpack(results["subsets"], layout.n_groups)
+    mean, error, sizes = results["mean"], results["error"], masks.sum(axis=1)
+    budget = math.inf if selector.budget is None else selector.budget
+    scored = results["complete"] & np.isfinite(mean)
+
+    def allowed(row: int) -> bool:
+        groups = np.flatnonzero(masks[row])
+        return layout.fixed <= set(groups) and within_budget(
+            layout.cost(groups), budget
+        )
+
+    rows = list(filter(allowed, np.flatnonzero(scored & (sizes == size))))
+    if not rows:
+        others = [
+            int(other)
+            for other in np.unique(sizes[scored])
+            if any(map(allowed, np.flatnonzero(scored & (sizes == other))))
+        ]
+        raise ValueError(
+            f"with_size got n={size}, but the search scored no allowed subset of that "
+            f"size. Take one of {others}, or fit with n_features_to_select={size}."
+        )
+    best = max(rows, key=lambda row: mean[row])
+    # An exact engine may have left scores too close to call. The search settled such
+    # ties by refitting, so the subset that it moved to stands.
+    visited = {move["score"] for move in selector.path_ if move["n_features"] == size}
+    settled = [
+        row
+        for row in rows
+        if mean[row] in visited and mean[row] + error[row] >= mean[best] - error[best]
+    ]
+    best = max(settled or [best], key=lambda row: mean[row])
+    return list(np.flatnonzero(masks[best])), float(mean[best])
