@@ -1,0 +1,92 @@
+"""Which models have a likelihood, and its value for their predictions."""
+
+from typing import Any
+
+import numpy as np
+from scipy import special
+from sklearn.base import is_classifier
+
+from ...features import is_a
+
+_SPARSE_MODELS = (
+    "ElasticNet",
+    "ElasticNetCV",
+    "LassoCV",
+    "Lars",
+    "OrthogonalMatchingPursuit",
+    "OrthogonalMatchingPursuitCV",
+)
+_POWERS = {
+    **dict.fromkeys(("LinearRegression", "Ridge", "RidgeCV", *_SPARSE_MODELS), 0.0),
+    "PoissonRegressor": 1.0,
+    "GammaRegressor": 2.0,
+}
+# Residuals below this share of the target are rounding, so that perfect fits tie.
+_LEAST_RESIDUAL = 1e-10
+
+
+def variance_power(model: Any) -> float | None:
+    """Give p where a regressor takes y's variance to be in step with mean^p."""
+    if is_a(model, "TweedieRegressor"):
+        return model.power
+    return next((power for name, power in _POWERS.items() if is_a(model, name)), None)
+
+
+def lack_of_likelihood(model: Any) -> str | None:
+    """Say why a final model has no likelihood, if it has none."""
+    name, power = type(model).__name__, variance_power(model)
+    if is_a(model, "LogisticRegression"):
+        weighs = model.class_weight is not None
+        return f"{name} with class_weight does not maximise one" if weighs else None
+    if power is None:
+        return f"skfs knows none for {name}"
+    covered = power in (0, 3) or 1 <= power <= 2
+    return None if covered else f"skfs knows none for {name}(power={power})"
+
+
+def drops_columns(model: Any) -> bool:
+    """Tell whether a model sets coefficients to zero, which are then no parameters."""
+    if not is_classifier(model):
+        return is_a(model, *_SPARSE_MODELS)
+    ratios = getattr(model, "l1_ratio", getattr(model, "l1_ratios", None))
+    penalty = getattr(model, "penalty", "deprecated")
+    if penalty != "deprecated":
+        return penalty in ("l1", "elasticnet")
+    return not isinstance(ratios, str | None) and bool(np.any(ratios))
+
+
+def from_mean_loss(
+    power: float | None, loss: Any, y: np.ndarray, weight: np.ndarray | None
+) -> Any:
+    """Give the log-likelihood of a row, on average, from a mean loss.
+
+    That is the log loss for a ``power`` of None, the squared error for 0, and the
+    Poisson deviance for 1. The normal variance is at its maximum-likelihood value.
+    """
+    if power is None:
+        return -loss
+    if power == 1:
+        saturated = special.xlogy(y, y) - y - special.gammaln(y + 1)
+        return np.average(saturated, weights=weight) - loss / 2
+    least = _LEAST_RESIDUAL**2 * np.average(y**2, weights=weight) or _LEAST_RESIDUAL
+    return -(np.log(2 * np.pi * np.maximum(loss, least)) + 1) / 2
+
+
+def log_densities(
+    power: float, y: np.ndarray, mu: np.ndarray, dispersion: float
+) -> np.ndarray:
+    """Give those of the gamma, inverse Gaussian or compound Poisson distribution."""
+    if power == 2:
+        shape, ratio = 1 / dispersion, y / (mu * dispersion)
+        return shape * np.log(ratio) - ratio - special.gammaln(shape) - np.log(y)
+    if power == 3:
+        deviance = (y - mu) ** 2 / (y * mu**2)
+        return -(deviance / dispersion + np.log(2 * np.pi * dispersion * y**3)) / 2
+    # A Poisson number of gamma claims: summing over that number gives Wright's function.
+    rate = mu ** (2 - power) / ((2 - power) * dispersion)
+    shape = (2 - power) / (power - 1)
+    scale = (power - 1) * dispersion * mu ** (power - 1)
+    densities, paid = -rate - y / scale, y > 0
+    argument = rate[paid] * (y[paid] / scale[paid]) ** shape
+    densities[paid] += special.log_wright_bessel(shape, 0, argument) - np.log(y[paid])
+    return densities

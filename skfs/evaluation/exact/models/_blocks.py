@@ -1,0 +1,50 @@
+"""Reading a fold's rows a block at a time, so that no large copy is made."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from scipy.sparse import issparse
+
+from .._chunks import checkpoint
+
+Columns = np.ndarray | slice
+EVERY_COLUMN = slice(None)
+
+_BLOCK_CELLS = 2**19
+_LEAST_ROWS = 256  # matrix products of fewer are slow
+
+
+def row_blocks(
+    X: Any, columns: Columns = EVERY_COLUMN
+) -> Iterator[tuple[slice, np.ndarray]]:
+    """Yield rows' places with those rows of ``columns``, which must not be changed."""
+    width = X.shape[1] if isinstance(columns, slice) else len(columns)
+    step = max(_BLOCK_CELLS // max(width, 1), _LEAST_ROWS)
+    for start in range(0, X.shape[0], step):
+        checkpoint()
+        rows = slice(start, start + step)
+        block = X[rows, columns]
+        yield rows, block.toarray() if issparse(block) else block
+
+
+def column_means(X: Any, columns: Columns, weight: np.ndarray | None) -> np.ndarray:
+    """Give weighted means. That of a constant column is exactly its value."""
+    heaviest = 0 if weight is None else int(weight.argmax())
+    origin = next(row_blocks(X[heaviest : heaviest + 1], columns))[1][0]
+    total = np.zeros(len(origin))
+    for rows, block in row_blocks(X, columns):
+        mass = np.ones(len(block)) if weight is None else weight[rows]
+        total += mass @ np.subtract(block, origin, dtype=np.float64)
+    return origin + total / (X.shape[0] if weight is None else weight.sum())
+
+
+def centred_blocks(
+    X: Any, columns: Columns, mean: np.ndarray, weight: np.ndarray | None
+) -> Iterator[tuple[slice, np.ndarray]]:
+    """Yield fresh blocks of ``sqrt(weight) * (X - mean)``."""
+    for rows, block in row_blocks(X, columns):
+        block = block - mean
+        if weight is not None:
+            block *= np.sqrt(weight[rows])[:, None]
+        yield rows, block
