@@ -1,5 +1,6 @@
 """Akaike's and the Bayesian information criterion, from one fit on all rows."""
 
-from ._scorer import get_scorer, is_criterion
+from ._exact import exact_engine
+from ._scorer import all_rows_fold, get_scorer, is_criterion
 
-__all__ = ["get_scorer", "is_criterion"]
+__all__ = ["all_rows_fold", "exact_engine", "get_scorer", "is_criterion"]

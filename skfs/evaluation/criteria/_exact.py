@@ -6,12 +6,14 @@ from typing import Any
 import numpy as np
 from sklearn.base import is_classifier
 
+from .._problem import Problem
+from ..exact import ExactEngine
 from ..exact._chunks import checkpoint
 from ..exact._protocol import Changes, Declined, Fold
-from ..exact.metrics import find_metric
+from ..exact.metrics import Scoring, find_metric
 from ._likelihoods import drops_columns, from_mean_loss, variance_power
 from ._parameters import LEAST_EIGENVALUE, correlations, count_parameters
-from ._scorer import criterion
+from ._scorer import criterion, is_criterion
 
 _LOSSES = {
     None: "neg_log_loss",
@@ -23,7 +25,24 @@ _DOUBT = 10  # an eigenvalue within this factor of the cut-off may fall either s
 _ROUNDING = 1e-13  # relative, of the sums in a log-likelihood
 
 
-def loss_metric(name: str, model: Any) -> Any:
+def exact_engine(problem: Problem) -> ExactEngine:
+    """Give the engine for the problem's kind of scoring, or raise Declined."""
+    return (CriterionEngine if is_criterion(problem.scoring) else ExactEngine)(problem)
+
+
+class CriterionEngine(ExactEngine):
+    """Asks the estimator's exact model for a loss, and answers with a criterion."""
+
+    def _find_metric(self, problem: Problem) -> Scoring:
+        return _loss_metric(problem.scoring, self._plan.final)
+
+    def _make_model(self, fold: Fold) -> "CriterionModel":
+        fold = replace(fold, y_test=fold.y_train, inverse=None)
+        model = super()._make_model(fold)
+        return CriterionModel(self._problem.scoring, self._plan.final, model, fold)
+
+
+def _loss_metric(name: str, model: Any) -> Scoring:
     """Give the metric from which a final model's likelihood follows."""
     power = variance_power(model)
     if drops_columns(model):
@@ -42,14 +61,11 @@ def loss_metric(name: str, model: Any) -> Any:
 class CriterionModel:
     """Wraps a FoldModel, on the fold that trains and tests on all rows."""
 
-    def __init__(
-        self, name: str, model_class: Any, estimator: Any, loss: Any, fold: Fold
-    ) -> None:
-        self._name, self._power = name, variance_power(estimator)
-        self._fold = fold = replace(fold, y_test=fold.y_train, inverse=None)
+    def __init__(self, name: str, estimator: Any, model: Any, fold: Fold) -> None:
         if fold.y_train.ndim > 1:
             raise Declined(f"scoring={name!r} needs a single target.")
-        self._model = model_class(estimator, loss, fold)
+        self._name, self._model, self._fold = name, model, fold
+        self._power = variance_power(estimator)
         self._intercept = bool(estimator.fit_intercept)
         self._n_classes = np.ptp(fold.y_train) + 1 if is_classifier(estimator) else None
         self._correlations, self._independent = None, False
@@ -86,7 +102,9 @@ class CriterionModel:
             moved = columns[offsets[c] : offsets[c + 1]]
             kept = np.append(base, moved) if added else np.setdiff1d(base, moved)
             if self._correlations is None:
-                own = correlations(fold.X_train, fold.test_weight, self._intercept, kept)
+                own = correlations(
+                    fold.X_train, fold.test_weight, self._intercept, kept
+                )
             else:
                 own = self._correlations[kept[:, None], kept]
             spectrum = np.linalg.eigvalsh(own) / LEAST_EIGENVALUE

@@ -82,7 +82,7 @@ def log_densities(
     if power == 3:
         deviance = (y - mu) ** 2 / (y * mu**2)
         return -(deviance / dispersion + np.log(2 * np.pi * dispersion * y**3)) / 2
-    # A Poisson number of gamma claims: summing over that number gives Wright's function.
+    # A Poisson number of gamma claims. The sum over that number is Wright's function.
     rate = mu ** (2 - power) / ((2 - power) * dispersion)
     shape = (2 - power) / (power - 1)
     scale = (power - 1) * dispersion * mu ** (power - 1)

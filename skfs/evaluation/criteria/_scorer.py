@@ -10,6 +10,8 @@ from sklearn.utils import check_array
 from sklearn.utils.metadata_routing import MetadataRequest
 
 from ...features import clone, is_a, is_sampler, pipeline_steps
+from .._problem import Problem, Split
+from ..splits._folds import Folds
 from ._likelihoods import (
     drops_columns,
     from_mean_loss,
@@ -30,6 +32,12 @@ def get_scorer(estimator: Any, scoring: Any) -> Any:
     if is_criterion(scoring):
         return CriterionScorer(scoring, estimator)
     return check_scoring(estimator, scoring=scoring)
+
+
+def all_rows_fold(problem: Problem) -> Folds:
+    """Give what a criterion has in place of ``cv``: one fit, scored on its own rows."""
+    rows = np.arange(problem.X.shape[0])
+    return Folds([Split(rows, rows)], 1, 1)
 
 
 def criterion(name: str, mean_likelihood: Any, n_parameters: Any, n_rows: float) -> Any:
@@ -65,9 +73,7 @@ class CriterionScorer:
         request.score.add_request(param="sample_weight", alias=True)
         return request
 
-    def __call__(
-        self, fitted: Any, X: Any, y: Any, sample_weight: Any = None
-    ) -> float:
+    def __call__(self, fitted: Any, X: Any, y: Any, sample_weight: Any = None) -> float:
         y = np.asarray(y)
         if y.size != len(y):
             raise ValueError(

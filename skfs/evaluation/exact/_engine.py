@@ -15,6 +15,7 @@ from ._fold_cache import FoldCache, array_bytes
 from ._fold_maker import FoldMaker
 from ._protocol import Changes, Declined, Fold
 from ._registry import check_parameters, find_model
+from .metrics import Scoring, find_metric
 from .pipelines._column_map import ColumnMap
 from .pipelines._plan import plan_estimator
 
@@ -78,7 +79,7 @@ class ExactEngine:
         self._plan = plan = plan_estimator(problem, find_model)
         self._model_class: Any = find_model(plan.final)
         self.name: str = self._model_class.name
-        self._scoring = _find_metric(problem.scoring, plan.scored)
+        self._scoring = self._find_metric(problem)
         self._folds = FoldMaker(problem, plan, self._model_class)
         check_parameters(plan.final, self._folds.classes)
         weighted = problem.fit_weight is not None or problem.score_weight is not None
@@ -159,7 +160,7 @@ class ExactEngine:
         found, whole = {}, adding(np.arange(len(columns)))
         for scoring in scorings:
             try:
-                small = self._model_class(final, _find_metric(scoring, final), fold)
+                small = self._model_class(final, find_metric(scoring, final), fold)
             except Declined:
                 continue
             bounds = small.row_losses(_NO_COLUMNS, whole)[:, 0]
@@ -192,10 +193,16 @@ class ExactEngine:
                 )
         return answer
 
+    def _find_metric(self, problem: Problem) -> Scoring:
+        return find_metric(problem.scoring, self._plan.scored)
+
+    def _make_model(self, fold: Fold) -> Any:
+        return self._model_class(self._plan.final, self._scoring, fold)
+
     def _prepare(self, split: Split) -> _Prepared:
         try:
             fold, column_map = self._folds.make(split)
-            model = self._model_class(self._plan.final, self._scoring, fold)
+            model = self._make_model(fold)
         except Declined as reason:
             self.fallback_reason = str(reason)
             return _Prepared(None)
@@ -225,14 +232,3 @@ def _cut(fold: Fold, columns: np.ndarray) -> tuple[np.ndarray, Fold]:
     return places, replace(
         fold, X_train=X_train, X_test=X_test, y_test=y_test, test_weight=None
     )
-
-
-def _find_metric(scoring: Any, estimator: Any) -> Any:
-    if scoring is None:
-        return "accuracy" if is_classifier(estimator) else "r2"
-    if scoring == "decision" or not isinstance(scoring, str):
-        raise Declined(
-            "Exact engines cannot see into a scorer object. Give scoring by its name, "
-            "such as 'roc_auc'."
-        )
-    return scoring

@@ -121,7 +121,7 @@ class RegressionMetric(_Metric):
         super().__init__(scoring, fold, eps)
         self._loss, self._summary = REGRESSION_METRICS[self.scoring.name]
         self._y = np.ascontiguousarray(fold.y_test.T)
-        self._inverse = getattr(fold, "inverse", None)
+        self._inverse = fold.inverse
         if self._loss == "deviance" and self._y.ndim > 1:
             raise Declined("Deviances take a single target.")
         self.squared = self._inverse is None and (

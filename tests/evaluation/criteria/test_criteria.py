@@ -1,0 +1,203 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse
+from sklearn import config_context
+from sklearn.compose import TransformedTargetRegressor, make_column_transformer
+from sklearn.ensemble import RandomForestRegressor
+from sklearn.linear_model import (
+    GammaRegressor,
+    Lasso,
+    LinearRegression,
+    LogisticRegression,
+    PoissonRegressor,
+    Ridge,
+    TweedieRegressor,
+)
+from sklearn.naive_bayes import GaussianNB
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from statsmodels import api as sm
+
+from skfs import (
+    BestFirstSelector,
+    HoeffdingRaceSelector,
+    ProbabilisticWrapperSelector,
+    SequentialFeatureSelector,
+    assess,
+)
+from skfs.evaluation.criteria import get_scorer
+
+rng = np.random.default_rng(0)
+X = rng.normal(size=(150, 5))
+SIGNAL = 0.8 * X[:, 1] - 0.6 * X[:, 3]
+NORMAL = SIGNAL + rng.normal(size=150)
+COUNTS = rng.poisson(np.exp(SIGNAL))
+AMOUNTS = rng.gamma(3, np.exp(SIGNAL))
+LABELS = (SIGNAL + rng.logistic(size=150) / 2 > 0).astype(int)
+REPEATS = rng.integers(0, 4, 150)
+LOG = sm.families.links.Log()
+TIGHT = {"alpha": 0, "tol": 1e-10}
+
+
+def logistic(**options):
+    strength = (
+        {"alpha": 1e-12} if hasattr(LogisticRegression(), "alpha") else {"C": 1e12}
+    )
+    return LogisticRegression(**strength, **options)
+
+
+def select(estimator, X, y, scoring="neg_bic", engine="auto", **params):
+    options = {"n_features_to_select": "best", "scoring": scoring, "engine": engine}
+    return SequentialFeatureSelector(estimator, **options).fit(X, y, **params)
+
+
+@pytest.mark.parametrize("weight", [None, REPEATS], ids=["", "weights"])
+@pytest.mark.parametrize(
+    ("estimator", "y", "family"),
+    [
+        (LinearRegression(), NORMAL, sm.families.Gaussian()),
+        (LinearRegression(fit_intercept=False), NORMAL, sm.families.Gaussian()),
+        (logistic(tol=1e-10), LABELS, sm.families.Binomial()),
+        (PoissonRegressor(**TIGHT), COUNTS, sm.families.Poisson()),
+        (GammaRegressor(**TIGHT), AMOUNTS, sm.families.Gamma(LOG)),
+        (TweedieRegressor(power=3, **TIGHT), AMOUNTS, sm.families.InverseGaussian(LOG)),
+        (TweedieRegressor(power=1.4, **TIGHT), COUNTS, sm.families.Tweedie(LOG, 1.4)),
+    ],
+    ids=["ols", "no-intercept", "logit", "poisson", "gamma", "inverse", "tweedie"],
+)
+def test_criteria_are_those_of_statsmodels(estimator, y, family, weight):
+    rows = np.repeat(np.arange(len(y)), 1 if weight is None else weight)
+    design = sm.add_constant(X) if estimator.fit_intercept else X
+    theirs = sm.GLM(y[rows], design[rows], family).fit()
+    estimator.fit(X, y, sample_weight=weight)
+    for name, expected in (("neg_aic", theirs.aic), ("neg_bic", theirs.bic_llf)):
+        ours = get_scorer(estimator, name)(estimator, X, y, sample_weight=weight)
+        assert -ours == pytest.approx(expected, rel=1e-5)
+
+
+def test_each_class_but_one_has_its_own_parameters():
+    y = np.digitize(NORMAL, [-0.5, 0.5])
+    selector = select(logistic(tol=1e-8), X, np.array(list("abc"))[y])
+    theirs = sm.MNLogit(y, sm.add_constant(X[:, [1, 3]])).fit(disp=0)
+    assert selector.get_support(indices=True).tolist() == [1, 3]
+    assert -selector.best_score_ == pytest.approx(theirs.bic)
+
+
+@pytest.mark.parametrize("engine", ["exact", "refit"])
+@pytest.mark.parametrize("drop", [None, "first"])
+def test_a_column_of_levels_counts_by_its_parameters(drop, engine):
+    region = np.array(list("nsew"))[np.arange(150) % 4]
+    frame = pd.DataFrame(X, columns=list("abcde")).assign(region=region)
+    y = NORMAL + 2 * (region == "s")
+    steps = make_column_transformer(
+        (OneHotEncoder(drop=drop, sparse_output=False), ["region"]),
+        remainder=StandardScaler(),
+    )
+    selector = select(make_pipeline(steps, LinearRegression()), frame, y, engine=engine)
+    theirs = sm.formula.ols("y ~ b + d + region", frame.assign(y=y)).fit()
+    assert selector.get_feature_names_out().tolist() == ["b", "d", "region"]
+    assert -selector.best_score_ == pytest.approx(theirs.bic)
+
+
+@pytest.mark.parametrize("weight", [None, REPEATS], ids=["", "weights"])
+@pytest.mark.parametrize(
+    ("estimator", "y"),
+    [(Ridge(), NORMAL), (LogisticRegression(), LABELS), (PoissonRegressor(), COUNTS)],
+    ids=["ridge", "logit", "poisson"],
+)
+def test_the_exact_engine_scores_as_refitting_does(estimator, y, weight):
+    table = np.c_[X, X[:, 0] + X[:, 1], np.full(150, 0.1)]
+    exact, refit = (
+        select(estimator, table, y, "neg_aic", engine, sample_weight=weight)
+        for engine in ("exact", "refit")
+    )
+    ours, theirs = exact.cv_results_, refit.cv_results_
+    assert list(ours["features"]) == list(theirs["features"])
+    gaps = np.abs(ours["mean_test_score"] - theirs["mean_test_score"])
+    assert (gaps <= ours["score_error"]).all()
+    assert exact.n_fits_ < refit.n_fits_ / 2
+
+
+@pytest.mark.parametrize(
+    "kind",
+    [
+        SequentialFeatureSelector,
+        BestFirstSelector,
+        HoeffdingRaceSelector,
+        ProbabilisticWrapperSelector,
+    ],
+)
+def test_every_selector_fits_once_on_all_rows_whatever_cv(kind):
+    options = {"n_features_to_select": 2, "scoring": "neg_aic", "cv": 7}
+    selector = kind(LinearRegression(), **options).fit(X, NORMAL)
+    theirs = sm.OLS(NORMAL, sm.add_constant(X[:, selector.support_])).fit()
+    assert selector.get_support(indices=True).tolist() == [1, 3]
+    assert -selector.best_score_ == pytest.approx(theirs.aic)
+
+
+def test_a_transformed_target_is_scored_as_transformed():
+    model = TransformedTargetRegressor(func=np.log, inverse_func=np.exp)
+    plain = select(LinearRegression(), X, np.log(AMOUNTS))
+    for engine in ("exact", "refit"):
+        wrapped = select(model, X, AMOUNTS, engine=engine)
+        assert wrapped.best_score_ == pytest.approx(plain.best_score_)
+
+
+@pytest.mark.parametrize(
+    ("estimator", "y", "family"),
+    [
+        (LinearRegression(), NORMAL, sm.families.Gaussian()),
+        (LogisticRegression(), LABELS, sm.families.Binomial()),
+    ],
+    ids=["ols", "logit"],
+)
+def test_the_empty_subset_is_an_intercept(estimator, y, family):
+    with pytest.warns(UserWarning, match="no better") as caught:
+        select(estimator, X[:, [0, 2]], y)
+    null = sm.GLM(y, np.ones(len(y)), family).fit().bic_llf
+    assert f"{-null:.4g}" in str(caught[0].message)
+
+
+def test_zero_coefficients_are_no_parameters_and_sparse_input_counts_alike():
+    fitted = Lasso(alpha=0.3).fit(X, NORMAL)
+    assert np.count_nonzero(fitted.coef_) == 2
+    for table in (X, sparse.csr_array(X)):
+        aic, bic = (
+            get_scorer(fitted, name)(fitted, table, NORMAL)
+            for name in ("neg_aic", "neg_bic")
+        )
+        assert aic - bic == pytest.approx(3 * (np.log(150) - 2))
+
+
+def test_of_perfect_fits_the_smallest_wins():
+    assert select(LinearRegression(), X, SIGNAL).n_features_to_select_ == 2
+
+
+def test_routed_weights_reach_the_criterion():
+    expected = select(Ridge(), X, NORMAL, sample_weight=REPEATS).best_score_
+    with config_context(enable_metadata_routing=True):
+        model = Ridge().set_fit_request(sample_weight=True)
+        routed = select(model, X, NORMAL, sample_weight=REPEATS)
+    assert routed.best_score_ == pytest.approx(expected)
+
+
+def test_assess_reports_a_held_out_score():
+    selector = SequentialFeatureSelector(Ridge(), scoring="neg_bic", tol=0)
+    assert 0 < assess(selector, X, NORMAL, cv=2).test_scores.mean() < 1
+
+
+@pytest.mark.parametrize(
+    ("estimator", "y", "params", "reason"),
+    [
+        (RandomForestRegressor(), NORMAL, {}, "likelihood.*RandomForestRegressor"),
+        (make_pipeline(StandardScaler(), GaussianNB()), LABELS, {}, "GaussianNB"),
+        (TweedieRegressor(power=5), AMOUNTS, {}, "power=5"),
+        (LogisticRegression(class_weight="balanced"), LABELS, {}, "class_weight"),
+        (Ridge(), np.c_[NORMAL, COUNTS], {}, "single target"),
+        (Ridge(), NORMAL, {"sample_weight": np.full(150, 1 / 150)}, "more rows"),
+    ],
+)
+def test_what_has_no_criterion_is_refused(estimator, y, params, reason):
+    with pytest.raises(ValueError, match=reason):
+        select(estimator, X, y, **params)
