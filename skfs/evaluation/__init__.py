@@ -7,7 +7,16 @@ from ._limits import Limits, SearchStopped
 from ._losses import row_metric
 from ._problem import Problem
 from ._samples import Samples
-from ._subset import Subset, from_bits, pack, unpack
+from ._subset import (
+    Subset,
+    from_bits,
+    key_of,
+    outside,
+    pack,
+    unpack,
+    with_each,
+    without_each,
+)
 from .cache._store import ScoreStore, memory_folder
 from .exact import Declined, ExactEngine, Mismatch
 from .refit._engine import RefitEngine, fit_and_score, split_params
@@ -39,13 +48,17 @@ __all__ = [
     "fit_and_score",
     "from_bits",
     "k_fold",
+    "key_of",
     "leaving_out_is_cheap",
     "left_out_folds",
     "memory_folder",
     "most_folds",
+    "outside",
     "pack",
     "row_metric",
     "split_params",
     "unpack",
+    "with_each",
     "with_trials",
+    "without_each",
 ]

@@ -1,9 +1,12 @@
 """The record of every subset met in one fit."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+
+from ._memory import refuse_oversized_archive
+from ._subset import Subset, assemble, from_bits, key_of
 
 ESTIMATE, LOW, HIGH = range(3)
 FAILED = (np.nan, -np.inf, -np.inf)  # certain, and below every real score
@@ -21,58 +24,119 @@ class RaceEntry(NamedTuple):
     outcome: str
 
 
+class _Bits(Sequence[int]):
+    def __init__(self, archive: "Archive") -> None:
+        self._archive = archive
+
+    def __len__(self) -> int:
+        return len(self._archive)
+
+    def __getitem__(self, row: Any) -> Any:
+        return self._archive.subset(row).bits
+
+
 class Archive:
     """Scores by subset (row) and split, each with an interval around the true one.
 
     Splits are numbered as in Folds. Row 0 is the empty subset.
+
+    Attributes
+    ----------
+    bases : list of int
+        The bits of subsets, which rows share.
+    base_of, steps : ndarray
+        Each row's place in ``bases``, and its step from there, as Subset numbers it.
+    n_required : int
+        The folds that a subset needs in order to win: all, unless ``max_time`` ended
+        a search before any subset had met them all.
+    touched : ndarray of bool
+        Whether a row was scored on single rows of X, if not on a split.
     """
 
     def __init__(self, n_splits: int, n_folds: int, n_counted: int) -> None:
-        self.n_folds = n_folds
+        self.n_folds = self.n_required = n_folds
         self.n_counted = n_counted
-        self.keys: list[int] = []
+        self.bases: list[int] = []
+        self.base_of = np.zeros(0, dtype=np.intp)
+        self.steps = np.zeros(0, dtype=np.intp)
         self.bounds = np.zeros((0, 3, n_splits))
         self.done = np.zeros((0, n_splits), dtype=bool)
         self.sizes = np.zeros(0, dtype=np.intp)
         self.fits = np.zeros(0, dtype=np.intp)
-        self.touched = np.zeros(
-            0, dtype=bool
-        )  # scored on single rows, if not on a split
+        self.touched = np.zeros(0, dtype=bool)
         self.path: list[int] = []
         self.races: list[RaceEntry] = []
+        self._keys: list[int] = []
         self._rows: dict[int, int] = {}
-        self.admit([0], np.inf)
+        self.admit([Subset()], np.inf)
 
-    def row_of(self, key: int) -> int | None:
+    def __len__(self) -> int:
+        return len(self._keys)
+
+    @property
+    def keys(self) -> Sequence[int]:
+        """Each row's bits."""
+        return _Bits(self)
+
+    def subset(self, row: int) -> Subset:
+        """Give the subset in a row."""
+        base = self.bases[self.base_of[row]]
+        return assemble(base, int(self.steps[row]), self._keys[row])
+
+    def subsets(self, rows: np.ndarray) -> list[Subset]:
+        """Give the subsets in these rows."""
+        parts = self.base_of[rows].tolist(), self.steps[rows].tolist(), rows.tolist()
+        return [
+            assemble(self.bases[base], step, self._keys[row])
+            for base, step, row in zip(*parts, strict=True)
+        ]
+
+    def row_of(self, bits: int) -> int | None:
         """Give the row of the subset with these bits, if it has been met."""
-        return self._rows.get(key)
+        return self._rows.get(key_of(from_bits(bits)))
 
-    def admit(self, keys: Sequence[int], limit: float) -> np.ndarray:
-        """Give the keys' rows, adding new ones; stop short at row number ``limit``."""
-        known, first_new = self._rows, len(self.keys)
-        rows = []
-        for key in keys:
-            row = known.get(key)
+    def admit(self, subsets: Sequence[Subset], limit: float) -> np.ndarray:
+        """Give the subsets' rows, adding new ones; stop short at row ``limit``."""
+        known, first = self._rows, len(self)
+        fresh: dict[int, int] = {}
+        rows, new = [], []
+        for subset in subsets:
+            row = known.get(subset._key)
             if row is None:
-                row = len(self.keys)
-                if row > limit:
+                if first + len(new) > limit and subset._key not in fresh:
                     break
-                known[key] = row
-                self.keys.append(key)
+                row = fresh.setdefault(subset._key, first + len(new))
+                if len(fresh) > len(new):
+                    new.append(subset)
             rows.append(row)
-        if len(self.keys) > first_new:
-            self._reserve(len(self.keys))
-            new_sizes = [key.bit_count() for key in self.keys[first_new:]]
-            self.sizes[first_new : len(self.keys)] = new_sizes
+        if new:
+            self._append(new)
+            self._keys += fresh
+            known.update(fresh)
         return np.array(rows, dtype=np.intp)
+
+    def _append(self, subsets: list[Subset]) -> None:
+        rows = slice(len(self), len(self) + len(subsets))
+        self._reserve(rows.stop)
+        base, size, places, sizes = None, 0, [], []
+        for subset in subsets:
+            if subset._base is not base:
+                base, size = subset._base, subset._base.bit_count()
+                self.bases.append(base)
+            places.append(len(self.bases) - 1)
+            sizes.append(size)
+        self.base_of[rows] = places
+        self.steps[rows] = [subset._step for subset in subsets]
+        self.sizes[rows] = sizes + np.sign(self.steps[rows])
 
     def _reserve(self, n_rows: int) -> None:
         if n_rows <= len(self.sizes):
             return
-        for name in ("bounds", "done", "sizes", "fits", "touched"):
+        refuse_oversized_archive(n_rows, self.done.shape[1])
+        for name in ("base_of", "steps", "bounds", "done", "sizes", "fits", "touched"):
             old = getattr(self, name)
-            new = np.zeros((2 * n_rows, *old.shape[1:]), dtype=old.dtype)
-            new[: len(old)] = old
+            new = np.zeros((n_rows + n_rows // 2, *old.shape[1:]), dtype=old.dtype)
+            new[: len(self)] = old[: len(self)]
             setattr(self, name, new)
 
     def means(self, rows: np.ndarray) -> np.ndarray:
@@ -89,7 +153,7 @@ class Archive:
         return np.flatnonzero((self.done.any(axis=1) | self.touched)[1:]) + 1
 
     def complete_rows(self) -> np.ndarray:
-        """Give the non-empty subsets that have a real score on every fold."""
-        rows = np.flatnonzero(self.done[:, : self.n_folds].all(axis=1))
+        """Give the non-empty subsets that have a real score on every required fold."""
+        rows = np.flatnonzero(self.done[:, : self.n_required].all(axis=1))
         failed = np.isnan(self.bounds[rows, ESTIMATE, : self.n_counted]).any(axis=1)
         return rows[~failed & (rows != EMPTY_ROW)]

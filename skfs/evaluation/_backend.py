@@ -1,32 +1,41 @@
 """Filling the archive: from disk, by algebra, or by refitting, in that order."""
 
-import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Any, NoReturn
 
 import numpy as np
 
 from ._archive import EMPTY_ROW, ESTIMATE, FAILED, HIGH, LOW, Archive
-from ._baseline import constant_scores
+from ._baseline import constant_scores, left_out_constant_scores
 from ._batches import GroupColumns
+from ._exact_runner import ExactRunner
 from ._limits import Limits, SearchStopped
+from ._losses import RowMetric, close_enough, fit_for_score_and_losses, row_metric
 from ._problem import Problem
+from ._subset import Subset
 from .cache._store import ScoreStore
 from .exact import ExactEngine
 from .refit._engine import RefitEngine, fit_and_score
 from .refit._workers import Failure, Job, Task, Workers
 from .splits._folds import Folds
+from .splits._lazy import EachRow
 
 Cell = tuple[int, int]  # an archive row and a split's number
 
-# Below these, starting threads or processes costs more than it saves.
-_SECONDS_WORTH_THREADS = 0.002
-_CONFIRMATIONS_WORTH_WORKERS = 100
+_REFITS_WORTH_WORKERS = 100  # beside an exact engine, fewer do not repay starting them
+# With more folds than this, as in leave-one-out, even one subset can take long.
+_MANY_FOLDS = 100
+# Scorings whose value on a single test row is that row's loss, up to sign.
+_ONE_ROW_SCORINGS = ("accuracy", "neg_mean_squared_error", "neg_mean_absolute_error")
 
 
 class Backend:
-    """The engines, workers and store of one fit, writing to its archive."""
+    """The engines, workers and store of one fit, writing to its archive.
+
+    With an exact engine, any method may raise Declined: the archive is then not to
+    be trusted, and the search has to start again without the engine.
+    """
 
     def __init__(
         self,
@@ -50,35 +59,79 @@ class Backend:
         self.failures: dict[int, tuple[int, str]] = {}  # row: (split, message)
         self.on_progress: Callable[[], None] = lambda: None
         self.on_move: Callable[[], None] = lambda: None
+        self._runner = None
+        if exact is not None:
+            self._runner = ExactRunner(
+                exact,
+                problem,
+                folds,
+                self.archive,
+                self.group_columns,
+                limits,
+                self.check_time,
+                self.workers.count,
+            )
+        metric = row_metric(problem) if isinstance(self.splits, EachRow) else None
+        self._one_row = metric if metric and metric.name in _ONE_ROW_SCORINGS else None
+
+    @property
+    def fallback_reason(self) -> str | None:
+        """Say why an exact engine left folds, columns or everything to refitting."""
+        if self.exact is None:
+            return None
+        if self.exact.fallback_reason is None and not self.exact_answered:
+            return (
+                "The exact engine could not bound any score closely. Scaling the "
+                "columns, and dropping constant or duplicate ones, often helps."
+            )
+        return self.exact.fallback_reason
 
     def columns(self, row: int) -> np.ndarray:
         """Give the columns of an archived subset."""
-        return self.group_columns.columns(self.archive.keys[row])
+        return self.group_columns.columns(self.archive.subset(row).bits)
 
     def check_time(self) -> None:
         """Stop at ``max_time``, though not before anything has been scored."""
         if self._must_stop():
-            raise SearchStopped("max_time")
+            self._stop()
 
     def _must_stop(self) -> bool:
         return self.limits.out_of_time and len(self.archive.started_rows()) > 0
 
+    def _stop(self) -> NoReturn:
+        archive = self.archive
+        if archive.n_folds > _MANY_FOLDS and not len(archive.complete_rows()):
+            rows = np.setdiff1d(archive.started_rows(), list(self.failures))
+            met = archive.done[rows, : archive.n_folds].argmin(axis=1)
+            archive.n_required = int(met.max(initial=1))
+        raise SearchStopped("max_time")
+
     def fill(self, rows: np.ndarray, splits: np.ndarray) -> None:
         """See that these subsets have an estimate on these splits."""
-        archive = self.archive
         rows = self._unfinished(np.unique(rows), splits)
         if len(rows) and rows[0] == EMPTY_ROW:
-            self._score_empty(splits[~archive.done[EMPTY_ROW, splits]])
+            self._score_empty(splits[~self.archive.done[EMPTY_ROW, splits]])
             rows = rows[1:]
-        if len(rows) and self.exact is not None:
-            if self.store is not None:
-                self._recall_bounds(self.store, rows, splits)
-                rows = self._unfinished(rows, splits)
-            self._screen(self.exact, rows, splits)
-            rows = self._unfinished(rows, splits)
-        if len(rows):
-            self.refit(self._open_cells(rows, splits))
+        runner = self._runner
+        if runner is not None and runner.leaves_one_out and self._one_row:
+            self._bound_left_out(runner, self._one_row, rows, splits)
+            runner = None
+        elif len(splits) > _MANY_FOLDS:  # one fold shows what would fail on all
+            self._fill(runner, rows, splits[:1])
+        self._fill(runner, rows, splits)
         self.on_progress()
+
+    def _fill(
+        self, runner: ExactRunner | None, rows: np.ndarray, splits: np.ndarray
+    ) -> None:
+        if runner is not None and len(rows):
+            for start in range(0, len(splits), _MANY_FOLDS):
+                some = splits[start : start + _MANY_FOLDS]
+                if self.store is not None:
+                    self._recall_bounds(runner, self.store, rows, some)
+                self._bound(runner, self._unfinished(rows, some), some)
+        if len(rows := self._unfinished(rows, splits)):
+            self.refit(self._open_cells(rows, splits))
 
     def _unfinished(self, rows: np.ndarray, splits: np.ndarray) -> np.ndarray:
         return rows[~self.archive.done[rows[:, None], splits].all(axis=1)]
@@ -88,39 +141,49 @@ class Backend:
         return list(zip(rows[at_row].tolist(), splits[at_split].tolist(), strict=True))
 
     def record(self, row: int, split: int, bounds: Any) -> None:
-        """Archive a score, or its estimate with both bounds."""
+        """Archive a real score or FAILED, and check any interval that it replaces."""
+        known = self.archive.bounds[row, :, split]
+        if self._runner is not None and known[LOW] < known[HIGH]:
+            self._runner.confirmation.check(np.ravel(bounds)[0], known, "score")
         self.archive.bounds[row, :, split] = bounds
         self.archive.done[row, split] = True
 
     def _score_empty(self, splits: np.ndarray) -> None:
-        scores = constant_scores(self.problem, [self.splits[at] for at in splits])
-        for split, score in zip(splits, scores, strict=True):
-            self.record(EMPTY_ROW, split, FAILED if np.isnan(score) else score)
+        if self._one_row:
+            scores = left_out_constant_scores(self.problem, self._one_row.name)
+            self.archive.bounds[EMPTY_ROW, :, splits] = scores[splits, None]
+            self.archive.done[EMPTY_ROW, splits] = True
+            return
+        for start in range(0, len(splits), _MANY_FOLDS):
+            self.check_time()
+            some = splits[start : start + _MANY_FOLDS].tolist()
+            found = constant_scores(self.problem, (self.splits[at] for at in some))
+            for split, score in zip(some, found, strict=True):
+                self.record(EMPTY_ROW, split, FAILED if np.isnan(score) else score)
 
     def _recall_bounds(
-        self, store: ScoreStore, rows: np.ndarray, splits: np.ndarray
+        self,
+        runner: ExactRunner,
+        store: ScoreStore,
+        rows: np.ndarray,
+        splits: np.ndarray,
     ) -> None:
         store.refresh()
-        for row, columns, split in self._jobs(self._open_cells(rows, splits)):
-            if (found := store.get(store.key("bounds", columns, split))) is not None:
-                self.exact_answered = True
-                self.record(row, split, found)
-
-    def _screen(self, exact: ExactEngine, rows: np.ndarray, splits: np.ndarray) -> None:
-        archive = self.archive
-        keys = [archive.keys[row] for row in rows.tolist()]
-        for run, base, changes in self.group_columns.runs(keys):
+        cells = self._open_cells(rows, splits)
+        for row, columns, split in self._jobs(cells):
             self.check_time()
-            is_open = ~archive.done[rows[run, None], splits]
-            needed = is_open.any(axis=0)
-            answers = self._over_splits(exact.scores, splits[needed], base, changes)
-            found = np.array(answers).transpose(2, 0, 1)  # candidate, split, bound
-            sure = np.isfinite(found).all(axis=2)
-            at_row, at_split = np.nonzero(sure & is_open[:, needed])
-            cells = rows[run][at_row], splits[needed][at_split]
-            archive.bounds[cells[0], :, cells[1]] = found[at_row, at_split]
-            archive.done[cells] = True
-            self.exact_answered |= len(at_row) > 0
+            if (found := store.get(store.key("bounds", columns, split))) is not None:
+                runner.confirm(row, split, found)
+                self.exact_answered = True
+                self.archive.bounds[row, :, split] = found
+                self.archive.done[row, split] = True
+
+    def _bound(self, runner: ExactRunner, rows: np.ndarray, splits: np.ndarray) -> None:
+        archive = self.archive
+        for places, base, changes in runner.batches(rows, len(splits)):
+            needed = splits[~archive.done[rows[places, None], splits].all(axis=0)]
+            found = runner.scores(rows[places], needed, base, changes)
+            cells = self._record_bounds(rows[places], needed, found)
             if self.store is not None:
                 self.store.put(
                     (
@@ -130,18 +193,63 @@ class Backend:
                     for job in self._jobs(zip(*cells, strict=True))
                 )
 
-    def _over_splits(
-        self, method: Callable[..., np.ndarray], splits: np.ndarray, *batch: Any
-    ) -> list[np.ndarray]:
-        """Call an exact engine's method for each split, on threads if that pays."""
-        first, *others = (self.splits[at] for at in splits.tolist())
-        started = time.perf_counter()
-        answers = [method(first, *batch)]
-        slow = time.perf_counter() - started > _SECONDS_WORTH_THREADS
-        if not slow or self.workers.count == 1:
-            return answers + [method(split, *batch) for split in others]
-        with ThreadPoolExecutor(self.workers.count) as pool:
-            return answers + list(pool.map(lambda split: method(split, *batch), others))
+    def _bound_left_out(
+        self,
+        runner: ExactRunner,
+        metric: RowMetric,
+        rows: np.ndarray,
+        splits: np.ndarray,
+    ) -> None:
+        """Fill leave-one-out splits from one preparation of all rows."""
+        for places, base, changes in runner.batches(rows, len(splits)):
+            losses = runner.left_out_losses(rows[places], splits, base, changes)
+            found = metric.top - losses[[ESTIMATE, HIGH, LOW]]
+            self._record_bounds(rows[places], splits, found)
+
+    def _record_bounds(
+        self, rows: np.ndarray, splits: np.ndarray, found: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Archive what is finite in (3, n_rows, n_splits); give the cells filled."""
+        archive = self.archive
+        sure = np.isfinite(found).all(axis=0) & ~archive.done[rows[:, None], splits]
+        at_row, at_split = np.nonzero(sure)
+        cells = rows[at_row], splits[at_split]
+        archive.bounds[cells[0], :, cells[1]] = found[:, at_row, at_split].T
+        archive.done[cells] = True
+        self.exact_answered |= len(at_row) > 0
+        return cells
+
+    def split_losses(
+        self, metric: RowMetric, rows: np.ndarray, split: int
+    ) -> np.ndarray:
+        """Give subsets' unscaled losses on a split's test rows; inf after a failure."""
+        runner, n_test = self._runner, len(self.splits[split].test)
+        losses = np.full((len(rows), n_test), np.inf)
+        known = np.zeros(len(rows), dtype=bool)
+        too_wide = {}
+        if runner is not None:
+            for places, base, changes in runner.batches(rows, n_test):
+                bounds = runner.row_losses(rows[places], split, base, changes)
+                known[places] = sure = close_enough(bounds, metric).all(axis=1)
+                losses[places[sure]] = bounds[ESTIMATE, sure]
+                for at in np.flatnonzero(~sure).tolist():
+                    too_wide[int(rows[places[at]])] = bounds[:, at]
+                self.fill(rows[places[sure]], np.array([split]))
+        place = {row: at for at, row in enumerate(rows.tolist())}
+        task = partial(fit_for_score_and_losses, metric.name)
+        cells = [(row, split) for row in rows[~known].tolist()]
+        for row, _, found in self.recall_or_run("losses", task, cells):
+            if runner is not None and row in too_wide:
+                runner.confirmation.check(found[1:], too_wide[row], "predictions")
+            self.record(row, split, found[0])
+            losses[place[row]] = found[1:]
+        return losses
+
+    def confirm_winner(self, winner: Subset) -> None:
+        """Check the engine on the answer too, if that adds little to the time."""
+        row = self.archive.row_of(winner.bits)
+        if self._runner is not None and self.exact_answered and row is not None:
+            self._runner.confirm_again(row)
 
     def refit(self, cells: Sequence[Cell]) -> None:
         """Put the real estimator's score in these cells."""
@@ -174,24 +282,37 @@ class Backend:
     def _run(self, task: Task, cells: Sequence[Cell]) -> Iterator[tuple[int, int, Any]]:
         if not cells:
             return
-        few = self.exact is not None and len(cells) < _CONFIRMATIONS_WORTH_WORKERS
-        n_finished = 0
-        jobs = self._until_time(self._jobs(cells))
-        for row, split, result in self.workers.run(task, jobs, here=few):
-            n_finished += 1
+        few = self.exact is not None and len(cells) < _REFITS_WORTH_WORKERS
+        # Under many folds, a subset that has failed on one is not fitted on the rest.
+        doomed = self.failures if self.archive.n_folds > _MANY_FOLDS else ()
+        stopped = False
+
+        def due() -> Iterator[Cell]:
+            nonlocal stopped
+            for cell in cells:
+                if cell[0] not in doomed:
+                    if stopped := self._must_stop():
+                        return
+                    yield cell
+
+        for row, split, result in self.workers.run(task, self._jobs(due()), here=few):
             self.archive.fits[row] += 1
             if isinstance(result, Failure):
                 self._record_failure(row, split, result.message)
             else:
                 yield row, split, result
             self.on_progress()
-        if n_finished < len(cells):
-            raise SearchStopped("max_time")
+        if stopped:
+            self._stop()
 
     def _record_failure(self, row: int, split: int, message: str) -> None:
-        if split < self.archive.n_counted:  # a trial may fail for its few rows alone
-            self.failures.setdefault(row, (split, message))
+        archive = self.archive
         self.record(row, split, FAILED)
+        if split < archive.n_counted:  # a trial may fail for its few rows alone
+            self.failures.setdefault(row, (split, message))
+            if archive.n_folds > _MANY_FOLDS:
+                archive.bounds[row, :, ~archive.done[row]] = FAILED
+                archive.done[row] = True
 
     def _jobs(self, cells: Iterable[Cell]) -> Iterator[Job]:
         latest, columns = -1, np.empty(0, dtype=np.intp)
@@ -199,12 +320,6 @@ class Backend:
             if row != latest:
                 latest, columns = row, self.columns(row)
             yield Job(row, columns, split)
-
-    def _until_time(self, jobs: Iterator[Job]) -> Iterator[Job]:
-        for job in jobs:
-            if self._must_stop():
-                return
-            yield job
 
     def narrow(self, row: int) -> None:
         """Refit the split on which this subset's score is least certain."""

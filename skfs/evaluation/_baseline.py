@@ -1,7 +1,7 @@
 """The score of the empty subset: that of a constant predictor."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 import numpy as np
 from sklearn.base import is_classifier, is_regressor
@@ -12,7 +12,7 @@ from .refit._engine import split_params
 from .refit._scoring import direct_metric, direct_score, scoring_name
 
 
-def constant_scores(problem: Problem, splits: Sequence[Split]) -> list[float]:
+def constant_scores(problem: Problem, splits: Iterable[Split]) -> list[float]:
     """Score the majority class or the mean; NaN where that makes no sense."""
     metric = direct_metric(problem)
     scores = []
@@ -26,6 +26,20 @@ def constant_scores(problem: Problem, splits: Sequence[Split]) -> list[float]:
             except Exception:  # a scorer may need more than a constant can offer
                 scores.append(np.nan)
     return scores
+
+
+def left_out_constant_scores(problem: Problem, metric: str) -> np.ndarray:
+    """Give ``constant_scores`` for each row left out, all at once, without weights."""
+    y = np.asarray(problem.y)
+    if metric == "accuracy":
+        codes = np.unique(y, return_inverse=True)[1]
+        counts = np.bincount(codes)
+        leader = counts.argmax()  # no other class can win once a row of its own is gone
+        counts[leader] -= 1
+        return ((codes == leader) & (counts.argmax() == leader)).astype(np.float64)
+    y = y.astype(np.float64)
+    errors = np.abs(y - y.mean()) * len(y) / (len(y) - 1)
+    return -errors if metric == "neg_mean_absolute_error" else -(errors**2)
 
 
 def _directly(problem: Problem, split: Split, metric: str) -> float | None:

@@ -5,59 +5,80 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from ..features import FeatureLayout
+from ._archive import Archive
 from ._subset import pack, unpack
-from .exact._protocol import Changes
+from .exact import Changes
+
+# Fewer subsets with one stored base are sorted by their bits, which may join others.
+_MANY_NEIGHBORS = 32
+
+Run = tuple[np.ndarray, np.ndarray, Changes]
 
 
 class GroupColumns:
-    """Turns subsets, given as bits, into positions in X."""
+    """Turns subsets of groups into positions in X."""
 
     def __init__(self, layout: FeatureLayout) -> None:
         self._n_groups = layout.n_groups
         self._owner = layout.group_of_column()
-        # The last entry serves the change that changes nothing.
-        self._members = [*(sorted(group) for group in layout.groups), []]
+        self._members = np.argsort(self._owner, kind="stable")
+        # By the size of a step; the first entry serves the step that changes nothing.
+        self._widths = np.bincount(self._owner + 1)
+        self._starts = np.cumsum(self._widths) - self._widths
 
-    def columns(self, key: int) -> np.ndarray:
+    def columns(self, bits: int) -> np.ndarray:
         """Give a subset's columns, in X's order."""
-        held = unpack(pack([key], self._n_groups)[0], self._n_groups)
+        held = unpack(pack([bits], self._n_groups)[0], self._n_groups)
         return held[self._owner].nonzero()[0]
 
-    def runs(self, keys: Sequence[int]) -> Iterator[tuple[slice, np.ndarray, Changes]]:
-        """Cut ``keys`` into runs that are each within one group of a base.
+    def changes(self, steps: np.ndarray) -> Changes:
+        """Give the changes that make these steps, as Subset numbers them."""
+        moved = np.abs(steps)
+        widths = self._widths[moved]
+        offsets = np.zeros(len(steps) + 1, dtype=np.intp)
+        np.cumsum(widths, out=offsets[1:])
+        shifts = (self._starts[moved] - offsets[:-1]).repeat(widths)
+        return Changes(
+            self._members[shifts + np.arange(len(shifts))], offsets, steps >= 0
+        )
 
-        Yields the run's place in ``keys``, the base's columns and the changes.
+    def runs(self, archive: Archive, rows: np.ndarray) -> Iterator[Run]:
+        """Sort ``rows`` into runs that are each within one group of a base.
+
+        Yields the run's places in ``rows``, the base's columns and the changes.
         """
+        rest = np.ones(len(rows), dtype=bool)
+        if len(rows) >= _MANY_NEIGHBORS:
+            base_of = archive.base_of[rows]
+            bases, counts = np.unique(base_of, return_counts=True)
+            for base in bases[counts >= _MANY_NEIGHBORS].tolist():
+                places = np.flatnonzero(base_of == base)
+                rest[places] = False
+                changes = self.changes(archive.steps[rows[places]])
+                yield places, self.columns(archive.bases[base]), changes
+        places = np.flatnonzero(rest)
+        all_bits = [subset.bits for subset in archive.subsets(rows[places])]
         start = 0
-        while start < len(keys):
-            base = _likely_parent(keys[start : start + 3])
-            columns: list[int] = []
-            offsets, adds = [0], []
-            for at in range(start, len(keys)):
-                flipped = keys[at] ^ base
+        while start < len(all_bits):
+            base, steps = _likely_parent(all_bits[start : start + 3]), []
+            for at in range(start, len(all_bits)):
+                flipped = all_bits[at] ^ base
                 if flipped & (flipped - 1):
                     break
-                columns += self._members[flipped.bit_length() - 1]
-                offsets.append(len(columns))
-                adds.append(not flipped & base)
-            changes = Changes(
-                np.array(columns, dtype=np.intp),
-                np.array(offsets, dtype=np.intp),
-                np.array(adds, dtype=bool),
-            )
-            yield slice(start, start + len(adds)), self.columns(base), changes
-            start += len(adds)
+                steps.append(flipped.bit_length() * (-1 if flipped & base else 1))
+            run, start = places[start : start + len(steps)], start + len(steps)
+            yield run, self.columns(base), self.changes(np.array(steps, dtype=np.intp))
 
 
-def _likely_parent(keys: Sequence[int]) -> int:
-    """Find a base within one flip of the first key, and of the others if possible."""
+def _likely_parent(all_bits: Sequence[int]) -> int:
+    """Find a base within one flip of the first subset, and of the others if possible."""
     guesses = []
-    if len(keys) == 3:  # three neighbours of a subset outvote each other's flips
-        a, b, c = keys
+    if len(all_bits) == 3:  # three neighbours of a subset outvote each other's flips
+        a, b, c = all_bits
         guesses.append(a & b | a & c | b & c)
-    if len(keys) >= 2:
-        guesses += [keys[0] & keys[1], keys[0] | keys[1]]
+    if len(all_bits) >= 2:
+        guesses += [all_bits[0] & all_bits[1], all_bits[0] | all_bits[1]]
     for guess in guesses:
-        if all((key ^ guess).bit_count() <= 1 for key in keys[:2]):
+        if all((bits ^ guess).bit_count() <= 1 for bits in all_bits[:2]):
             return guess
-    return keys[0]
+    return all_bits[0]

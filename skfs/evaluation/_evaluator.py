@@ -7,7 +7,7 @@ import numpy as np
 from ._archive import ESTIMATE, HIGH, LOW
 from ._backend import Backend
 from ._limits import SearchStopped
-from ._subset import Subset, bits_of, from_bits
+from ._subset import Subset, as_subset, bits_of
 
 Groups = Iterable[int]
 
@@ -57,7 +57,10 @@ class Evaluator:
         self.delta = delta
         self.limited = backend.limits.given
         self.stop_reason = "converged"
-        self._folds = np.arange(self.n_folds)
+
+    @property
+    def _folds(self) -> np.ndarray:
+        return np.arange(self._archive.n_required)
 
     def best(self, subsets: Sequence[Groups]) -> Subset | None:
         """Give the subset with the highest score, or the first of those that tie.
@@ -65,7 +68,7 @@ class Evaluator:
         Give None if there are no subsets, or all of them failed.
         """
         row = self._best_row(self._fill(subsets, self._folds))
-        return None if row is None else from_bits(self._archive.keys[row])
+        return None if row is None else self._archive.subset(row)
 
     def beats(self, one: Groups, other: Groups, by: float = 0.0) -> bool:
         """Tell whether ``score(one) - score(other) > by``."""
@@ -130,9 +133,9 @@ class Evaluator:
         """Give the subsets' rows in the archive, or stop at a limit."""
         backend = self._backend
         backend.check_time()
-        keys = [bits_of(subset) for subset in subsets]
-        rows = self._archive.admit(keys, backend.limits.max_evaluations)
-        if len(rows) < len(keys):
+        asked = [as_subset(subset) for subset in subsets]
+        rows = self._archive.admit(asked, backend.limits.max_evaluations)
+        if len(rows) < len(asked):
             backend.fill(rows, self._folds)  # the last that are allowed may yet win
             raise SearchStopped("max_evaluations")
         return rows
@@ -197,7 +200,7 @@ class Ranking:
         if row is None:
             return None
         self._rows = self._rows[self._rows != row]
-        return from_bits(self._evaluator._archive.keys[row])
+        return self._evaluator._archive.subset(row)
 
 
 def rounded(values: np.ndarray, digits: int = 7) -> np.ndarray:

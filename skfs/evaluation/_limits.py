@@ -16,6 +16,8 @@ class Limits:
 
     def __init__(self, max_time: float | None, max_evaluations: int | None) -> None:
         self.given = max_time is not None or max_evaluations is not None
+        self.timed = max_time is not None
+        self.was_reached = False  # the time ran out before the clock was stopped
         self.max_evaluations = math.inf if max_evaluations is None else max_evaluations
         self._deadline = math.inf if max_time is None else time.monotonic() + max_time
 
@@ -25,4 +27,5 @@ class Limits:
 
     def lift(self) -> None:
         """Stop the clock, so that a winner can be chosen."""
+        self.was_reached |= self.out_of_time
         self._deadline = math.inf

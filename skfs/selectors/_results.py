@@ -1,6 +1,10 @@
 """The archive as users see it: ``cv_results_`` and ``path_``."""
 
+import math
 import warnings
+import zlib
+from bisect import bisect_left
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -12,7 +16,10 @@ from ..features import FeatureLayout
 def compact_results(archive: Archive, n_groups: int) -> dict[str, np.ndarray]:
     """Give the plain arrays that a fitted selector keeps; part of the stored format.
 
-    Spelled out, the subsets of a backward search would outweigh X many times over.
+    Spelled out, the subsets would outweigh X many times over. So subset i is
+    ``bases[base[i]]`` after ``step[i]``: g + 1 adds group g, minus that removes it, and
+    0 does nothing. ``bases`` holds rows of packed bits, compressed by zlib.
+    Format 1 has ``subsets`` in place of these: a row of packed bits for each subset.
     """
     counted = slice(archive.n_counted)
     rows = archive.started_rows()
@@ -21,11 +28,17 @@ def compact_results(archive: Archive, n_groups: int) -> dict[str, np.ndarray]:
     with np.errstate(invalid="ignore"):  # a failed subset has -inf at both ends
         error = np.nan_to_num(means[:, HIGH] - means[:, LOW])
     # A subset that left a race before any fold shows its score up to then.
-    in_race = np.full(len(archive.keys), np.nan)
+    in_race = np.full(len(archive), np.nan)
     for entry in archive.races:
         in_race[entry.row] = entry.score if np.isfinite(entry.score) else np.nan
+    used, base = np.unique(archive.base_of[rows], return_inverse=True)
+    packed = pack([archive.bases[at] for at in used.tolist()], n_groups)
     return {
-        "subsets": pack([archive.keys[row] for row in rows.tolist()], n_groups),
+        "bases": np.frombuffer(zlib.compress(packed.tobytes()), dtype=np.uint8),
+        "bases_shape": np.array(packed.shape),
+        "base": base.astype(np.int32),
+        "step": archive.steps[rows].astype(np.int32),
+        "size": archive.sizes[rows].astype(np.int32),
         "split_scores": np.where(done, archive.bounds[rows, ESTIMATE, counted], np.nan),
         "mean": np.where(done.any(axis=1), means[:, ESTIMATE], in_race[rows]),
         "error": error,
@@ -35,21 +48,57 @@ def compact_results(archive: Archive, n_groups: int) -> dict[str, np.ndarray]:
     }
 
 
+def subset_sizes(compact: dict[str, np.ndarray]) -> np.ndarray:
+    """Give the number of groups in each subset."""
+    if "subsets" in compact:
+        return np.unpackbits(compact["subsets"], axis=1).sum(axis=1, dtype=np.intp)
+    return compact["size"].astype(np.intp)
+
+
+def subset_groups(compact: dict[str, np.ndarray], row: int) -> list[int]:
+    """Give the groups of one subset, in order."""
+    return next(_members(compact, np.array([row])))
+
+
+def _members(compact: dict[str, np.ndarray], rows: np.ndarray) -> Iterator[list[int]]:
+    if "subsets" in compact:
+        bases, places, steps = compact["subsets"], rows, np.zeros_like(rows)
+    else:
+        bases = np.frombuffer(zlib.decompress(compact["bases"].tobytes()), np.uint8)
+        bases = bases.reshape(compact["bases_shape"])
+        places, steps = compact["base"][rows], compact["step"][rows]
+    latest, base = -1, []
+    for place, step in zip(places.tolist(), steps.tolist(), strict=True):
+        if place != latest:
+            mask = unpack(bases[place], 8 * bases.shape[1])
+            latest, base = place, np.flatnonzero(mask).tolist()
+        at = bisect_left(base, abs(step) - 1)
+        yield base[:at] + [step - 1] * (step > 0) + base[at + (step < 0) :]
+
+
 def expand_results(
     compact: dict[str, np.ndarray], layout: FeatureLayout
 ) -> dict[str, np.ndarray]:
     """Give ``cv_results_``."""
-    masks = unpack(compact["subsets"], layout.n_groups)
-    labels = np.fromiter(layout.labels, dtype=object, count=layout.n_groups)
-    features = (tuple(labels[mask]) for mask in masks)
-    cost, scores = layout.cost_of_masks(masks), compact["split_scores"]
+    scores, costs = compact["split_scores"], layout.costs.tolist()
+    features, cost = np.empty(len(scores), dtype=object), np.empty(len(scores))
+    for row, groups in enumerate(_members(compact, np.arange(len(scores)))):
+        features[row] = tuple(map(layout.labels.__getitem__, groups))
+        shared = [
+            one.amount
+            for one in layout.shared_costs
+            if not one.groups.isdisjoint(groups)
+        ]
+        cost[row] = math.fsum([*map(costs.__getitem__, groups), *shared])
+    if "subsets" in compact:  # format 1 summed in another order, which decides ties
+        cost = layout.cost_of_masks(unpack(compact["subsets"], layout.n_groups))
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", RuntimeWarning)  # subsets with no score at all
         deviation = np.nanstd(scores, axis=1)
     ranked = np.where(compact["complete"], compact["mean"], np.nan)
     return {
-        "features": np.fromiter(features, dtype=object, count=len(masks)),
-        "n_features": masks.sum(axis=1),
+        "features": features,
+        "n_features": subset_sizes(compact),
         "cost": cost,
         "mean_test_score": compact["mean"],
         "std_test_score": np.where(np.isnan(compact["mean"]), np.nan, deviation),

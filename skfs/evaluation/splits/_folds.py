@@ -9,6 +9,7 @@ from sklearn.base import is_classifier
 from sklearn.model_selection import (
     GroupKFold,
     KFold,
+    LeaveOneOut,
     StratifiedGroupKFold,
     StratifiedKFold,
     check_cv,
@@ -16,9 +17,15 @@ from sklearn.model_selection import (
 from sklearn.utils.multiclass import type_of_target
 
 from ..._checks import is_integer, reject
+from ...features import sklearn_name
+from .._memory import refuse_oversized_archive
 from .._problem import Problem, Split
+from ._lazy import DrawnSplits, EachRow, join
 
 _RESHUFFLED = (KFold, StratifiedKFold, GroupKFold, StratifiedGroupKFold)
+# Splits are made as they are needed if they are this many, and hold this many rows.
+_MANY_SPLITS = 16
+_MANY_POSITIONS = 2**23
 
 
 class Folds(NamedTuple):
@@ -38,6 +45,10 @@ class Folds(NamedTuple):
     def is_trial(self, split: int) -> bool:
         """Tell whether a split is a trial."""
         return split >= self.n_counted and not self.left_out
+
+    def extended(self, trials: Sequence[Split]) -> "Folds":
+        """Give these folds with trials after them."""
+        return self._replace(splits=join(self.splits, trials))
 
 
 def draw_folds(
@@ -62,7 +73,7 @@ def draw_folds(
     for seed in repeat_seeds if type(splitter) in _RESHUFFLED else ():
         again = copy(splitter)
         again.shuffle, again.random_state = True, seed
-        splits += _split(again, problem, split_params)
+        splits = join(splits, _split(again, problem, split_params))
     return Folds(
         splits, n_folds, len(splits), type(splitter) in (KFold, StratifiedKFold)
     )
@@ -78,12 +89,23 @@ def _make_splitter(cv: Any, estimator: Any, y: Any) -> Any:
     return check_cv(cv, y, classifier=is_classifier(estimator))
 
 
-def _split(splitter: Any, problem: Problem, params: dict[str, Any]) -> list[Split]:
-    rows = np.arange(problem.X.shape[0])  # indexing it turns masks into positions
-    return [
+def _split(splitter: Any, problem: Problem, params: dict[str, Any]) -> Sequence[Split]:
+    X, y, n_rows = problem.X, problem.y, problem.X.shape[0]
+    if type(splitter) is LeaveOneOut and n_rows > 1:
+        next(splitter.split(X, y, **params))  # for its warning about groups
+        return EachRow(n_rows)
+    rows = np.arange(n_rows)  # indexing it turns masks into positions
+    splits = (
         Split(rows[np.asarray(train)], rows[np.asarray(test)])
-        for train, test in splitter.split(problem.X, problem.y, **params)
-    ]
+        for train, test in splitter.split(X, y, **params)
+    )
+    # Only scikit-learn's own splitters are sure to give as many as they say.
+    if sklearn_name(splitter):
+        n_splits = int(splitter.get_n_splits(X, y, params.get("groups")))
+        if n_splits > _MANY_SPLITS and n_splits * n_rows > _MANY_POSITIONS:
+            refuse_oversized_archive(2, n_splits)
+            return DrawnSplits(splits, n_splits, n_rows)
+    return list(splits)
 
 
 def k_fold(

@@ -1,6 +1,5 @@
 """Leave-one-out that costs only the rows asked for, and no fits where algebra helps."""
 
-from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -10,33 +9,22 @@ from sklearn.base import is_classifier
 from .._archive import EMPTY_ROW, FAILED
 from .._backend import Backend
 from .._batches import GroupColumns
+from .._exact_runner import ExactRunner
 from .._losses import RowMetric, close_enough, fit_for_losses, row_losses, row_metric
-from .._problem import Problem, Split
+from .._problem import Problem
 from ..exact import ExactEngine
 from ._folds import Folds
+from ._lazy import EachRow
 
 _N_BLOCKS = 10
 _ROWS_PROBED = 64
 _GROUPS_PROBED = 32
 
 
-class _EachRow(Sequence[Split]):
-    """The n splits, made on demand, since together they hold n x n positions."""
-
-    def __init__(self, n_rows: int) -> None:
-        self._rows = np.arange(n_rows)
-
-    def __len__(self) -> int:
-        return len(self._rows)
-
-    def __getitem__(self, row: Any) -> Any:
-        return Split(np.delete(self._rows, row), self._rows[[row]])
-
-
 def left_out_folds(n_rows: int) -> Folds:
     """Give leave-one-out splits, to be archived as a few interleaved blocks of rows."""
     n_blocks = min(_N_BLOCKS, n_rows)
-    return Folds(_EachRow(n_rows), n_blocks, n_blocks, left_out=True)
+    return Folds(EachRow(n_rows), n_blocks, n_blocks, left_out=True)
 
 
 def leaving_out_is_cheap(problem: Problem, exact: ExactEngine | None) -> bool:
@@ -49,14 +37,10 @@ def leaving_out_is_cheap(problem: Problem, exact: ExactEngine | None) -> bool:
         return False
     n_rows, n_groups = problem.X.shape[0], problem.layout.n_groups
     rows = np.arange(0, n_rows, max(n_rows // _ROWS_PROBED, 1))
-    groups = range(0, n_groups, max(n_groups // _GROUPS_PROBED, 1))
-    sure = [
-        close_enough(exact.left_out_losses(base, changes, rows), metric)
-        for _, base, changes in GroupColumns(problem.layout).runs(
-            [1 << g for g in groups]
-        )
-    ]
-    return bool((1 - np.concatenate(sure).mean()) * n_rows <= _N_BLOCKS)
+    groups = np.arange(0, n_groups, max(n_groups // _GROUPS_PROBED, 1))
+    singles = GroupColumns(problem.layout).changes(groups + 1)
+    sure = close_enough(exact.left_out_losses(groups[:0], singles, rows), metric)
+    return bool((1 - sure.mean()) * n_rows <= _N_BLOCKS)
 
 
 class LeftOutBackend(Backend):
@@ -82,38 +66,48 @@ class LeftOutBackend(Backend):
         if EMPTY_ROW in rows:
             self._losses[EMPTY_ROW] = self._constant_losses()
         found = np.array([self._losses[row][left_out] for row in rows.tolist()])
-        if self.exact is not None and self.exact.can_leave_one_out:
-            self._by_algebra(self.exact, rows, left_out, found)
+        too_wide: dict[tuple[int, int], np.ndarray] = {}
+        if self._runner is not None and self._runner.leaves_one_out:
+            too_wide = self._by_algebra(self._runner, rows, left_out, found)
         for row, values in zip(rows.tolist(), found, strict=True):
             self._losses[row][left_out] = np.inf if row in self.failures else values
             if row not in self.failures and np.isnan(values).any():
-                self._by_refitting(row, left_out[np.isnan(values)].tolist())
+                self._by_refitting(row, left_out[np.isnan(values)].tolist(), too_wide)
         self.archive.touched[rows] = True
         return np.array([self._losses[row][left_out] for row in rows.tolist()])
 
     def _by_algebra(
         self,
-        exact: ExactEngine,
+        runner: ExactRunner,
         rows: np.ndarray,
         left_out: np.ndarray,
         found: np.ndarray,
-    ) -> None:
-        unknown = np.isnan(found)
+    ) -> dict[tuple[int, int], np.ndarray]:
+        """Fill ``found``, and give the bounds that are too wide to go in it."""
+        unknown, too_wide = np.isnan(found), {}
         at_row, at = np.flatnonzero(unknown.any(axis=1)), unknown.any(axis=0)
-        keys = [self.archive.keys[row] for row in rows[at_row].tolist()]
-        for run, base, changes in self.group_columns.runs(keys):
-            self.check_time()
-            bounds = exact.left_out_losses(base, changes, left_out[at])
+        rows, left_out = rows[at_row], left_out[at]
+        for places, base, changes in runner.batches(rows, len(left_out)):
+            bounds = runner.left_out_losses(rows[places], left_out, base, changes)
             sure = close_enough(bounds, self.metric)
-            cells = np.ix_(at_row[run], at)
+            cells = np.ix_(at_row[places], at)
             found[cells] = np.where(sure, bounds[0], found[cells])
             self.exact_answered |= bool(sure.any())
+            self.archive.touched[rows[places[sure.any(axis=1)]]] = True
+            for i, j in np.argwhere(~sure & np.isfinite(bounds[0])).tolist():
+                too_wide[int(rows[places[i]]), int(left_out[j])] = bounds[:, i, j]
+        return too_wide
 
-    def _by_refitting(self, row: int, left_out: list[int]) -> None:
+    def _by_refitting(
+        self, row: int, left_out: list[int], too_wide: dict[tuple[int, int], np.ndarray]
+    ) -> None:
         task = partial(fit_for_losses, self.metric.name)
         cells = [(row, position) for position in left_out]
         for _, position, loss in self.recall_or_run("left-out", task, cells):
             self._losses[row][position] = loss[0]
+            if self._runner is not None and (row, position) in too_wide:
+                bounds = too_wide[row, position]
+                self._runner.confirmation.check(loss[0], bounds, "predictions")
         if row in self.failures:
             self._losses[row][:] = np.inf
 

@@ -1,0 +1,165 @@
+"""Putting batches of archived subsets to an exact engine."""
+
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from threading import Event
+
+import numpy as np
+
+from ._archive import HIGH, LOW, Archive
+from ._batches import GroupColumns
+from ._confirmation import Confirmation
+from ._limits import Limits, SearchStopped
+from ._problem import Problem
+from .exact import Changes, ExactEngine, checked_by, cut
+from .splits._folds import Folds
+from .splits._lazy import EachRow
+
+_SECONDS_WORTH_THREADS = 0.002  # below this, starting them costs more than it saves
+_MOST_CELLS = 2**21  # in one answer, which has three numbers for each
+_GROWTH = 4
+
+
+class ExactRunner:
+    """Cuts batches to size, spreads splits over threads, and lets a search stop.
+
+    No answer leaves it before a real fit has confirmed the engine.
+    """
+
+    def __init__(
+        self,
+        exact: ExactEngine,
+        problem: Problem,
+        folds: Folds,
+        archive: Archive,
+        group_columns: GroupColumns,
+        limits: Limits,
+        check_time: Callable[[], None],
+        n_threads: int,
+    ) -> None:
+        self._exact, self._archive, self._group_columns = exact, archive, group_columns
+        self._limits, self._check_time = limits, check_time
+        self._splits, self._n_threads = folds.splits, n_threads
+        self.confirmation = Confirmation(problem, exact)
+        each_row = isinstance(folds.splits, EachRow)
+        self.leaves_one_out = each_row and exact.can_leave_one_out
+        # A batch that is stopped is lost. So under max_time the first are small, and
+        # some subset soon has a whole score.
+        self._batch_size = 1 if limits.timed else _MOST_CELLS
+
+    def batches(
+        self, rows: np.ndarray, cells_each: int
+    ) -> Iterator[tuple[np.ndarray, np.ndarray, Changes]]:
+        """Yield places in ``rows``, with the base and the changes that make them.
+
+        If time is up and the engine has given nothing, the rest is left to refits.
+        """
+        for places, base, changes in self._group_columns.runs(self._archive, rows):
+            start = 0
+            while start < len(places):
+                self._check_time()
+                stop = start + max(min(self._batch_size, _MOST_CELLS // cells_each), 1)
+                whole = stop - start >= len(places)
+                part = changes if whole else cut(changes, start, stop)
+                yield places[start:stop], base, part
+                self._batch_size = min(_GROWTH * self._batch_size, _MOST_CELLS)
+                start = stop
+                if self._limits.out_of_time:
+                    return self._check_time()
+
+    def confirm(self, row: int, number: int | None, score: np.ndarray | None) -> None:
+        """See that the engine is confirmed, if need be on a subset that it answered.
+
+        ``number`` is that of the split, or None for a fit to all rows.
+        """
+        if not self.confirmation.done:
+            split = self._exact.all_rows if number is None else self._splits[number]
+            self.confirmation.on_sample(split, number)
+            if not self.confirmation.done:
+                self.confirmation.on_subset(split, number, self._columns(row), score)
+
+    def confirm_again(self, row: int) -> None:
+        """Confirm the engine on this subset as well, unless that would be felt."""
+        if self._limits.was_reached or not self.confirmation.affords_another:
+            return
+        columns = self._columns(row)
+        if self.leaves_one_out:
+            self.confirmation.on_subset(self._exact.all_rows, None, columns)
+            return
+        # A real score has been checked already, and a random solver's may not repeat.
+        score = self._archive.bounds[row, :, 0]
+        bounded = score[LOW] < score[HIGH]
+        self.confirmation.on_subset(
+            self._splits[0], 0, columns, score if bounded else None
+        )
+
+    def _columns(self, row: int) -> np.ndarray:
+        return self._group_columns.columns(self._archive.subset(row).bits)
+
+    def _confirm_losses(
+        self, rows: np.ndarray, number: int | None, losses: np.ndarray
+    ) -> np.ndarray:
+        if not self.confirmation.done:
+            for row in rows[np.isfinite(losses).all(axis=0).any(axis=1)][:1].tolist():
+                self.confirm(row, number, None)
+        return losses
+
+    def row_losses(
+        self, rows: np.ndarray, number: int, base: np.ndarray, changes: Changes
+    ) -> np.ndarray:
+        """Give a batch's losses on a split's test rows: (3, n_changes, n_test)."""
+        with checked_by(self._check_time):
+            losses = self._exact.row_losses(self._splits[number], base, changes, number)
+        return self._confirm_losses(rows, number, losses)
+
+    def left_out_losses(
+        self, rows: np.ndarray, left_out: np.ndarray, base: np.ndarray, changes: Changes
+    ) -> np.ndarray:
+        """Give a batch's losses on rows of X left out: (3, n_changes, n_left_out)."""
+        with checked_by(self._check_time):
+            losses = self._exact.left_out_losses(base, changes, left_out)
+        return self._confirm_losses(rows, None, losses)
+
+    def scores(
+        self, rows: np.ndarray, numbers: np.ndarray, base: np.ndarray, changes: Changes
+    ) -> np.ndarray:
+        """Give a batch's scores on the numbered splits: (3, n_changes, n_splits)."""
+
+        def answer(number: int) -> np.ndarray:
+            return self._exact.scores(self._splits[number], base, changes, number)
+
+        first, *others = numbers.tolist()
+        with checked_by(self._check_time):
+            started = time.perf_counter()
+            answers = [answer(first)]
+            slow = time.perf_counter() - started > _SECONDS_WORTH_THREADS
+            if slow and self._n_threads > 1:
+                answers += self._on_threads(answer, others)
+            else:
+                answers += map(answer, others)
+        found = np.stack(answers, axis=2)
+        if not self.confirmation.done:
+            for at, at_split in np.argwhere(np.isfinite(found).all(axis=0))[:1]:
+                self.confirm(rows[at], int(numbers[at_split]), found[:, at, at_split])
+        return found
+
+    def _on_threads(
+        self, answer: Callable[[int], np.ndarray], numbers: list[int]
+    ) -> list[np.ndarray]:
+        abandoned = Event()  # Ctrl-C reaches the main thread alone
+
+        def check() -> None:
+            if abandoned.is_set():
+                raise SearchStopped("interrupted")
+            self._check_time()
+
+        def checked(number: int) -> np.ndarray:
+            with checked_by(check):
+                return answer(number)
+
+        with ThreadPoolExecutor(self._n_threads) as pool:
+            try:
+                return list(pool.map(checked, numbers))
+            finally:
+                abandoned.set()
