@@ -67,11 +67,11 @@ def note_rest(ax: Any, n_hidden: int, kind: str) -> None:
         ax.set_title(f"{n_hidden} more {kind} not shown", loc="right", size="small")
 
 
-def add_legend(ax: Any) -> None:
+def add_legend(ax: Any, loc: str = "best") -> None:
     """List the labelled lines, even those whose label starts with "_"."""
     unlabelled = re.compile(r"_child\d+|_nolegend_")
     lines = [line for line in ax.lines if not unlabelled.fullmatch(line.get_label())]
-    legend = ax.legend(lines, [" "] * len(lines), loc="lower right")
+    legend = ax.legend(lines, [" "] * len(lines), loc=loc)
     for text, line in zip(legend.get_texts(), lines, strict=True):
         text.set(text=line.get_label(), **AS_TYPED)
 

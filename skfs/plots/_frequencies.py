@@ -11,7 +11,8 @@ class SelectionFrequencyDisplay:
     """The share of outer splits in which each feature was selected.
 
     Make it with :meth:`from_assessment` or :meth:`from_estimator`. Features that can
-    stand in for each other share their frequency.
+    stand in for each other share their frequency. Those that no split selected are
+    counted, and get no row.
 
     Parameters
     ----------
@@ -114,12 +115,15 @@ class SelectionFrequencyDisplay:
         """
         check_number("max_features", max_features, low=1, integer=True)
         shares = self.frequencies
-        features = sorted(shares, key=lambda feature: -shares[feature])[:max_features]
+        chosen = [feature for feature in shares if shares[feature] > 0]
+        features = sorted(chosen, key=lambda feature: -shares[feature])[:max_features]
         self.ax_ = ax = one_axes(ax, size_for_rows(len(features)))
         self.figure_ = ax.figure
         self.bars_ = ax.barh(range(len(features)), [shares[key] for key in features])
         label_rows(ax, features)
-        note_rest(ax, len(shares) - len(features), "features")
+        note_rest(ax, len(chosen) - len(features), "features")
+        if never := len(shares) - len(chosen):
+            ax.set_title(f"{never} never selected", loc="left", size="small")
         ax.set_xlim(0, 1)
         ax.xaxis.set_major_formatter("{x:.0%}")
         ax.set_xlabel(f"Splits that selected it (stability {self.stability:.2f})")

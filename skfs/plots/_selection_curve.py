@@ -5,9 +5,23 @@ from typing import Any
 import numpy as np
 
 from .._checks import check_option
-from ._canvas import AS_TYPED, add_legend, one_axes, require_fitted, score_name, text_of
+from ._canvas import (
+    AS_TYPED,
+    SIZE,
+    add_legend,
+    one_axes,
+    require_fitted,
+    score_name,
+    text_of,
+)
 
 _ROOM_FOR_A_NAME = 1 / 25  # of the width
+_INCHES_FOR_A_NAME = 0.17
+_MOST_NAMES = 60
+_MOST_CHANGES = 3  # more at one point would not fit in a label
+_LABEL = {"size": "small", "in_layout": False, **AS_TYPED}
+
+Change = tuple[str, tuple[float, float]]  # a label, and its point
 
 
 class SelectionCurveDisplay:
@@ -122,13 +136,18 @@ class SelectionCurveDisplay:
         ----------
         ax : matplotlib Axes, default=None
         name : str, default=None
-            For the legend. Without one, features are named where there is room.
+            For the legend. Without one, the steps are named: on a long curve,
+            those up to the selected subset.
 
         Returns
         -------
         self : SelectionCurveDisplay
         """
-        self.ax_ = ax = one_axes(ax)
+        gaps = np.diff(self.x)
+        roomy = (gaps >= _ROOM_FOR_A_NAME * gaps.sum()).all()
+        changes = [] if name else self._changes(np.inf if roomy else self.selected[0])
+        height = max(SIZE[1], 1.5 + _INCHES_FOR_A_NAME * len(changes) * (not roomy))
+        self.ax_ = ax = one_axes(ax, (SIZE[0], height))
         self.figure_ = ax.figure
         by_cost = self.by == "cost"
         # Between two costs, nothing better than the cheaper subset can be had.
@@ -142,33 +161,58 @@ class SelectionCurveDisplay:
         is_listed = any(line.get_label() == "selected" for line in ax.lines)
         label = None if is_listed else "selected"
         ax.plot(*self.selected, "o", ms=11, mfc="none", color="black", label=label)
-        if name is None:
-            self._name_changes(ax)
+        if changes:
+            (_name_at_points if roomy else _name_in_a_list)(ax, changes)
         ax.set_xlabel("Cost" if by_cost else "Number of features")
         ax.set_ylabel(f"{self.score_name}, cross-validated", **AS_TYPED)
         ax.xaxis.get_major_locator().set_params(integer=not by_cost, min_n_ticks=1)
-        add_legend(ax)
+        add_legend(ax, "lower right")
         return self
 
-    def _name_changes(self, ax: Any) -> None:
-        """Write beside each point how its subset differs from the one before."""
+    def _changes(self, up_to: float) -> list[Change]:
+        """Spell how each point's subset differs from the one before."""
+        changes: list[Change] = []
         previous: tuple[Any, ...] = ()
-        middle = np.mean(ax.get_ylim())
         for x, score, subset in zip(self.x, self.scores, self.subsets, strict=True):
-            changes = [f"+ {text_of(new)}" for new in subset if new not in previous]
-            changes += [f"- {text_of(old)}" for old in previous if old not in subset]
+            parts = [f"+ {text_of(new)}" for new in subset if new not in previous]
+            parts += [f"- {text_of(old)}" for old in previous if old not in subset]
             previous = subset
-            if len(changes) <= 3:
-                below = score > middle
-                ax.annotate(
-                    "  ".join(changes),
-                    (x, score),
-                    (0, -9 if below else 9),
-                    textcoords="offset points",
-                    rotation=90,
-                    ha="center",
-                    va="top" if below else "bottom",
-                    size="small",
-                    in_layout=False,
-                    **AS_TYPED,
-                )
+            if x > up_to or len(changes) == _MOST_NAMES:
+                break
+            if len(parts) <= _MOST_CHANGES:
+                changes.append(("  ".join(parts), (x, score)))
+        return changes
+
+
+def _name_at_points(ax: Any, changes: list[Change]) -> None:
+    middle = np.mean(ax.get_ylim())
+    for text, point in changes:
+        below = point[1] > middle
+        ax.annotate(
+            text,
+            point,
+            (0, -9 if below else 9),
+            textcoords="offset points",
+            rotation=90,
+            ha="center",
+            va="top" if below else "bottom",
+            **_LABEL,
+        )
+
+
+def _name_in_a_list(ax: Any, changes: list[Change]) -> None:
+    """Stack the names under the curve, each with a line to its point."""
+    left, right = ax.get_xlim()
+    last = (changes[-1][1][0] - left) / (right - left)
+    heights = np.linspace(0.04, min(0.8, 0.06 * len(changes)), len(changes))
+    line = {"arrowstyle": "-", "color": "0.7", "lw": 0.5, "relpos": (0, 0.5)}
+    for (text, point), height in zip(changes, heights, strict=True):
+        ax.annotate(
+            text,
+            point,
+            (min(last + 0.15, 0.5), height),
+            textcoords="axes fraction",
+            va="center",
+            arrowprops=line,
+            **_LABEL,
+        )

@@ -32,7 +32,7 @@ def callback_tasks(selection: Selection) -> Iterator[None]:
     if not hasattr(selector, "set_callbacks"):
         yield
         return
-    data = {"estimator": selector, "X": selection.problem.X, "y": selection.problem.y}
+    data = {"estimator": selector, "X": selection.X, "y": selection.problem.y}
     root = selector._init_callback_context(max_subtasks=None)
     root.call_on_fit_task_begin(**data)
     step = root.subcontext("step").call_on_fit_task_begin(**data)

@@ -33,6 +33,16 @@ def test_the_curve_shows_the_best_of_each_size_and_its_error():
     assert {f"+ {name}" for name in ODD_NAMES} <= drawn_texts(display)
 
 
+def test_a_long_curve_names_the_steps_up_to_the_selected_size():
+    noise = np.random.default_rng(1).normal(size=(100, 30))
+    wide = X.join(pd.DataFrame(noise).add_prefix("noise"))
+    fitted = selector().set_params(n_features_to_select="one_se").fit(wide, Y)
+    display = SelectionCurveDisplay.from_estimator(fitted)
+    assert len(display.x) == 34
+    named = {text for text in drawn_texts(display) if text.startswith("+ ")}
+    assert named == {f"+ {name}" for name in fitted.get_feature_names_out()}
+
+
 def test_curves_by_cost_rise_and_share_a_legend():
     fitted = selector(costs=[10, 1, 2, 5]).fit(X, Y)
     first = SelectionCurveDisplay.from_estimator(fitted, by="cost", name=ODD_NAMES[0])
@@ -49,10 +59,11 @@ def test_frequencies_are_sorted_and_say_what_is_left_out():
     display = SelectionFrequencyDisplay.from_estimator(
         selector(), X.iloc[:, ::-1], Y, cv=2
     )
-    assert row_names(display) == [*ODD_NAMES[::-1], "noise"]
-    assert [bar.get_width() for bar in display.bars_] == [1, 1, 1, 0]
+    assert row_names(display) == ODD_NAMES[::-1]
+    assert [bar.get_width() for bar in display.bars_] == [1, 1, 1]
+    assert display.ax_.get_title(loc="left") == "1 never selected"
     assert set(ODD_NAMES) <= drawn_texts(display)
-    assert "3 more" in display.plot(max_features=1).ax_.get_title(loc="right")
+    assert "2 more" in display.plot(max_features=1).ax_.get_title(loc="right")
 
 
 def test_a_race_lists_the_winner_first():
