@@ -71,7 +71,7 @@ class GroupColumns:
 
 
 def _likely_parent(all_bits: Sequence[int]) -> int:
-    """Find a base within one flip of the first subset, and of the others if possible."""
+    """Find a base within one flip of the first subset, and if possible the rest."""
     guesses = []
     if len(all_bits) == 3:  # three neighbours of a subset outvote each other's flips
         a, b, c = all_bits

@@ -1,13 +1,12 @@
 """The evidence of a race: subsets' losses, a block of samples at a time."""
 
 from collections.abc import Sequence
-from functools import partial
 
 import numpy as np
 
 from ._archive import EMPTY_ROW, RaceEntry
 from ._evaluator import Evaluator, rounded
-from ._losses import RowMetric, close_enough, fit_for_score_and_losses, row_metric
+from ._losses import row_metric
 from ._subset import Subset
 from .splits._left_out import LeftOutBackend
 
@@ -71,7 +70,9 @@ class Samples:
             losses = metric.scale * backend.losses(evaluator._admit(subsets), block)
         else:
             rows = evaluator._admit(subsets)
-            parts = [self._on_split(metric, rows, split) for split in block.tolist()]
+            parts = [
+                backend.split_losses(metric, rows, split) for split in block.tolist()
+            ]
             losses = metric.scale * np.hstack(parts)
         backend.on_progress()
         sizes = np.array([[len(subset)] for subset in subsets])
@@ -92,22 +93,3 @@ class Samples:
             flipped = (subset.bits ^ archive.path[-1]).bit_length() - 1
             entry = RaceEntry(race, row, flipped, losses.shape[1], score, outcome)
             archive.races.append(entry)
-
-    def _on_split(self, metric: RowMetric, rows: np.ndarray, split: int) -> np.ndarray:
-        backend = self._backend
-        losses = np.full((len(rows), len(backend.splits[split].test)), np.inf)
-        known = np.zeros(len(rows), dtype=bool)
-        if backend.exact is not None:
-            keys = [backend.archive.keys[row] for row in rows.tolist()]
-            for run, base, changes in backend.group_columns.runs(keys):
-                bounds = backend.exact.row_losses(backend.splits[split], base, changes)
-                known[run] = close_enough(bounds, metric).all(axis=1)
-                losses[run] = np.where(known[run, None], bounds[0], np.inf)
-            backend.fill(rows[known], np.array([split]))
-        place = {row: at for at, row in enumerate(rows.tolist())}
-        task = partial(fit_for_score_and_losses, metric.name)
-        cells = [(row, split) for row in rows[~known].tolist()]
-        for row, _, found in backend.recall_or_run("losses", task, cells):
-            backend.record(row, split, found[0])
-            losses[place[row]] = found[1:]
-        return losses

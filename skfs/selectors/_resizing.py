@@ -5,31 +5,29 @@ from typing import Any
 
 import numpy as np
 
-from ..evaluation import unpack
 from ..features import within_budget
+from ._results import subset_groups, subset_sizes
 
 
 def best_of_size(selector: Any, size: int) -> tuple[list[int], float]:
     """Give the groups and the score of the best allowed subset of that size."""
     results, layout = selector._results, selector._layout
-    masks = unpack(results["subsets"], layout.n_groups)
-    mean, error, sizes = results["mean"], results["error"], masks.sum(axis=1)
+    mean, error, sizes = results["mean"], results["error"], subset_sizes(results)
     budget = math.inf if selector.budget is None else selector.budget
     scored = results["complete"] & np.isfinite(mean)
 
-    def allowed(row: int) -> bool:
-        groups = np.flatnonzero(masks[row])
-        return layout.fixed <= set(groups) and within_budget(
-            layout.cost(groups), budget
-        )
-
-    rows = list(filter(allowed, np.flatnonzero(scored & (sizes == size))))
-    if not rows:
-        others = [
-            int(other)
-            for other in np.unique(sizes[scored])
-            if any(map(allowed, np.flatnonzero(scored & (sizes == other))))
+    def allowed(size: int) -> list[int]:
+        rows = np.flatnonzero(scored & (sizes == size))
+        return [
+            row
+            for row, groups in zip(rows, subset_groups(results, rows), strict=True)
+            if layout.fixed.issubset(groups)
+            and (budget == math.inf or within_budget(layout.cost(groups), budget))
         ]
+
+    rows = allowed(size)
+    if not rows:
+        others = [int(other) for other in np.unique(sizes[scored]) if allowed(other)]
         raise ValueError(
             f"with_size got n={size}, but the search scored no allowed subset of that "
             f"size. Take one of {others}, or fit with n_features_to_select={size}."
@@ -44,4 +42,4 @@ def best_of_size(selector: Any, size: int) -> tuple[list[int], float]:
         if mean[row] in visited and mean[row] + error[row] >= mean[best] - error[best]
     ]
     best = max(settled or [best], key=lambda row: mean[row])
-    return list(np.flatnonzero(masks[best])), float(mean[best])
+    return next(subset_groups(results, np.array([best]))), float(mean[best])

@@ -55,12 +55,10 @@ def subset_sizes(compact: dict[str, np.ndarray]) -> np.ndarray:
     return compact["size"].astype(np.intp)
 
 
-def subset_groups(compact: dict[str, np.ndarray], row: int) -> list[int]:
-    """Give the groups of one subset, in order."""
-    return next(_members(compact, np.array([row])))
-
-
-def _members(compact: dict[str, np.ndarray], rows: np.ndarray) -> Iterator[list[int]]:
+def subset_groups(
+    compact: dict[str, np.ndarray], rows: np.ndarray
+) -> Iterator[list[int]]:
+    """Give the groups of each of these subsets, in order."""
     if "subsets" in compact:
         bases, places, steps = compact["subsets"], rows, np.zeros_like(rows)
     else:
@@ -82,7 +80,7 @@ def expand_results(
     """Give ``cv_results_``."""
     scores, costs = compact["split_scores"], layout.costs.tolist()
     features, cost = np.empty(len(scores), dtype=object), np.empty(len(scores))
-    for row, groups in enumerate(_members(compact, np.arange(len(scores)))):
+    for row, groups in enumerate(subset_groups(compact, np.arange(len(scores)))):
         features[row] = tuple(map(layout.labels.__getitem__, groups))
         shared = [
             one.amount
