@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ._archive import EMPTY_ROW, RaceEntry
+from ._archive import EMPTY_ROW, ESTIMATE, RaceEntry
 from ._evaluator import Evaluator, rounded
 from ._losses import row_metric
 from ._subset import Subset
@@ -30,8 +30,6 @@ class Samples:
         Whether samples keep to that range without being clipped.
     per_row, left_out : bool
         Whether samples are rows, and whether those come one by one.
-    trials : list of ndarray
-        Blocks that are cheap to draw, and no part of the total.
     """
 
     def __init__(self, evaluator: Evaluator) -> None:
@@ -42,14 +40,12 @@ class Samples:
         self.per_row = metric is not None
         self.width = np.inf if metric is None else metric.width
         self.bounded = metric is not None and metric.bounded
-        self.trials: list[np.ndarray] = []
+        self._race = 1
         if self.left_out:
             self.total = len(backend.splits)
             return
         folds = range(evaluator.n_folds)
         self.total = sum(len(backend.splits[at].test) if metric else 1 for at in folds)
-        extra = range(evaluator.n_splits, len(backend.splits))
-        self.trials = [np.array([split]) for split in extra]
 
     def blocks(self, rng: np.random.RandomState) -> list[np.ndarray]:
         """Start a race: give all samples in a fresh random order, cut into blocks."""
@@ -82,14 +78,40 @@ class Samples:
         """Give mean losses, rounded so that near-ties fall alike under any engine."""
         return rounded(losses.mean(axis=1), digits=6)
 
-    def log(
-        self, race: int, subsets: Sequence[Subset], losses: np.ndarray, outcome: str
-    ) -> None:
-        """Record how these subsets left a race."""
-        archive, top = self._backend.archive, self._metric.top if self._metric else 0.0
+    def begin_log(self) -> None:
+        """Give the entries that follow the next race's number."""
+        entries = self._backend.archive.races
+        self._race = entries[-1].race + 1 if entries else 1
+
+    def log(self, subsets: Sequence[Subset], losses: np.ndarray, outcome: str) -> None:
+        """Record for ``races_`` how these subsets left the race."""
+        top = self._metric.top if self._metric else 0.0
         for subset, mean in zip(subsets, losses.mean(axis=1).tolist(), strict=True):
-            score = top - mean + self._evaluator.size_penalty * len(subset)
-            row = archive.row_of(subset.bits) or EMPTY_ROW
-            flipped = (subset.bits ^ archive.path[-1]).bit_length() - 1
-            entry = RaceEntry(race, row, flipped, losses.shape[1], score, outcome)
-            archive.races.append(entry)
+            self._log(subset, losses.shape[1], top - mean, outcome)
+
+    def log_unopposed(self, subset: Subset, outcome: str) -> None:
+        """Record a race's only candidate, which has met all the samples."""
+        archive = self._backend.archive
+        row = np.array([archive.row_of(subset.bits)])
+        score = archive.means(row)[0, ESTIMATE] if outcome == "won" else -np.inf
+        penalty = self._evaluator.size_penalty * len(subset)
+        self._log(subset, self.total, score - penalty, outcome)
+
+    @property
+    def n_logged(self) -> int:
+        """How many entries the log has."""
+        return len(self._backend.archive.races)
+
+    def undo(self, n_steps: int, n_logged: int) -> None:
+        """Take the last steps off ``path_``, and cut the log back to ``n_logged``."""
+        archive = self._backend.archive
+        del archive.path[len(archive.path) - n_steps :], archive.races[n_logged:]
+
+    def _log(self, subset: Subset, n_samples: int, value: float, outcome: str) -> None:
+        archive = self._backend.archive
+        score = value + self._evaluator.size_penalty * len(subset)
+        row = archive.row_of(subset.bits) or EMPTY_ROW
+        flipped = (subset.bits ^ archive.path[-1]).bit_length() - 1
+        archive.races.append(
+            RaceEntry(self._race, row, flipped, n_samples, score, outcome)
+        )

@@ -8,6 +8,7 @@ from ._beam import Beam
 from ._best_first import BestFirst
 from ._bidirectional import Bidirectional
 from ._branch_and_bound import BranchAndBound
+from ._eliminate import Eliminate
 from ._exhaustive import Exhaustive
 from ._floating import Floating
 from ._genetic import Genetic
@@ -24,6 +25,7 @@ __all__ = [
     "BestFirst",
     "Bidirectional",
     "BranchAndBound",
+    "Eliminate",
     "Evaluator",
     "Exhaustive",
     "Floating",

@@ -53,6 +53,9 @@ class Annealing(Search):
         self.n_steps = n_steps
         self.random_state = random_state
 
+    def needs(self) -> set[str]:
+        return {"repeats", "finalists"}
+
     def run(self, evaluator: Evaluator, space: SearchSpace) -> Subset | None:
         """Search, and give the subset found best."""
         check_number("n_steps", self.n_steps, low=1, integer=True)

@@ -2,6 +2,7 @@
 
 from abc import ABCMeta, abstractmethod
 from collections.abc import Iterable
+from dataclasses import replace
 
 from .._persistence import VersionedEstimator
 from ..evaluation import Evaluator, Subset
@@ -31,8 +32,9 @@ class Search(VersionedEstimator, metaclass=ABCMeta):
         Returns
         -------
         needs : set of str
-            Any of "repeats" (reshuffled cross-validations, the default), "trials"
-            (cheap splits on fewer rows) and "row_losses" (a loss for each test row).
+            Any of "repeats" (reshuffled cross-validations; the default), "finalists"
+            (with a budget or a screen, other paths compete with the answer) and
+            "every_candidate" (``screen="auto"`` steps aside).
         """
         return {"repeats"}
 
@@ -62,6 +64,8 @@ def walk_to_answer(evaluator: Evaluator, space: SearchSpace, subset: Subset) -> 
     subset |= space.fixed
     while not space.allows(subset):
         step = evaluator.best(space.toward(subset))
+        if step is None:  # what failed may have been only a shortlist
+            step = evaluator.best(replace(space, screen=None).toward(subset))
         if step is None:
             break
         subset = step

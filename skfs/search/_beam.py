@@ -40,7 +40,7 @@ class Beam(Search):
         self.patience = patience
 
     def needs(self) -> set[str]:
-        return set()
+        return {"finalists"}
 
     def run(self, evaluator: Evaluator, space: SearchSpace) -> Subset:
         """Search, and give the subset found best."""

@@ -39,6 +39,9 @@ class BestFirst(Search):
     def __init__(self, patience: int = 6) -> None:
         self.patience = patience
 
+    def needs(self) -> set[str]:
+        return {"repeats", "finalists"}
+
     def run(self, evaluator: Evaluator, space: SearchSpace) -> Subset:
         """Search, and give the subset found best."""
         check_number("patience", self.patience, low=1, integer=True)

@@ -30,7 +30,7 @@ class Bidirectional(Search):
     """
 
     def needs(self) -> set[str]:
-        return set()
+        return {"finalists"}
 
     def run(self, evaluator: Evaluator, space: SearchSpace) -> Subset:
         """Search, and give the subset found best."""
@@ -40,7 +40,8 @@ class Bidirectional(Search):
         incumbent = Incumbent(evaluator, space)
         incumbent.offer(small)
         while len(small) < space.max_size:
-            grown = evaluator.best([s for s in space.additions(small) if not s - large])
+            groups = [group for group in space.addable(small) if group in large]
+            grown = evaluator.best(space._flipped(small, groups))
             if grown is None:
                 break
             small = grown
@@ -48,7 +49,7 @@ class Bidirectional(Search):
             incumbent.offer(small)
             incumbent.offer(large)
             if len(large) > space.min_size and len(small) < space.max_size:
-                shrunk = [large - {group} for group in large - small]
+                shrunk = space._flipped(large, list(large - small))
                 large = evaluator.best(shrunk) or large
         incumbent.offer(large)
         evaluator.stop_reason = dead_end(space, small)

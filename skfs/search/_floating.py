@@ -29,7 +29,7 @@ class Floating(Search):
     """
 
     def needs(self) -> set[str]:
-        return set()
+        return {"finalists"}
 
     def run(self, evaluator: Evaluator, space: SearchSpace) -> Subset:
         """Search, and give the subset found best."""

@@ -59,7 +59,7 @@ class Genetic(Search):
         self.random_state = random_state
 
     def needs(self) -> set[str]:
-        return set()
+        return {"finalists"}
 
     def run(self, evaluator: Evaluator, space: SearchSpace) -> Subset | None:
         """Search, and give the subset found best."""

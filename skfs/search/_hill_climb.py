@@ -28,7 +28,7 @@ class HillClimb(Search):
     """
 
     def needs(self) -> set[str]:
-        return set()
+        return {"finalists"}
 
     def run(self, evaluator: Evaluator, space: SearchSpace) -> Subset:
         """Search, and give the subset found best."""

@@ -6,6 +6,7 @@ from ._beam import Beam
 from ._best_first import BestFirst
 from ._bidirectional import Bidirectional
 from ._branch_and_bound import BranchAndBound
+from ._eliminate import Eliminate
 from ._exhaustive import Exhaustive
 from ._floating import Floating
 from ._genetic import Genetic
@@ -29,4 +30,5 @@ SEARCHES: dict[str, type[Search]] = {
     "branch_and_bound": BranchAndBound,
     "genetic": Genetic,
     "exhaustive": Exhaustive,
+    "eliminate": Eliminate,
 }

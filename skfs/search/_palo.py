@@ -33,7 +33,7 @@ class Palo(Search):
         self.random_state = random_state
 
     def needs(self) -> set[str]:
-        return set()
+        return {"finalists"}
 
     def run(self, evaluator: Evaluator, space: SearchSpace) -> Subset:
         samples, rng = Samples(evaluator), check_random_state(self.random_state)

@@ -45,7 +45,7 @@ class PlusMinus(Search):
         self.patience = patience
 
     def needs(self) -> set[str]:
-        return set()
+        return {"finalists"}
 
     def run(self, evaluator: Evaluator, space: SearchSpace) -> Subset:
         """Search, and give the subset found best."""

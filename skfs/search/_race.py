@@ -1,5 +1,6 @@
 """Hill climbing in which each step is a race."""
 
+from dataclasses import replace
 from typing import Any
 
 from sklearn.utils import check_random_state
@@ -7,19 +8,18 @@ from sklearn.utils import check_random_state
 from .._checks import check_option
 from ..evaluation import Evaluator, Subset
 from ._base import Search
-from ._bounds import GUARANTEED, HEURISTIC
-from ._heats import Racetrack
+from ._finalists import finalists, is_better
 from ._space import SearchSpace
 from ._stepwise import dead_end
-
-_FULL_RACES = 2  # early gains say little about later ones
-_LEAST_FIELD_FOR_RESTS = 16
-_SHARE_OF_FAVOURITES = 1 / 4
-_TURNS = 3  # any other move is raced at least once in this many steps
+from .racing._bounds import GUARANTEED, HEURISTIC
+from .racing._racer import Racer
 
 
 class Race(Search):
     """Climb by racing the neighbours: losers drop out as evidence comes in.
+
+    With screening or a budget, the ends of several other paths race as well, and the
+    search takes the path to the best.
 
     Parameters
     ----------
@@ -41,75 +41,99 @@ default="auto"
         self.random_state = random_state
 
     def needs(self) -> set[str]:
-        return {"row_losses", "trials"} if self.bound == "auto" else {"row_losses"}
+        return set() if self.bound == "auto" else {"every_candidate"}
 
     def run(self, evaluator: Evaluator, space: SearchSpace) -> Subset:
+        """Search, and give the subset found best."""
         check_option("bound", self.bound, ("auto", *GUARANTEED, *HEURISTIC))
-        track = Racetrack(evaluator, self.bound, check_random_state(self.random_state))
-        roster = _Roster()
-        current = answer = space.start
-        visited = {current.bits}
-        climbs = space.own_size or space.direction == "both"
+        racer = Racer(evaluator, self.bound, check_random_state(self.random_state))
+        climb = _Climb(evaluator, space, racer)
+        # With a range of sizes the selector picks among all that has been scored.
+        ends_at_answer = space.own_size or space.min_size == space.max_size
+        # A faithful stand-in can find the way alone. Limits need scores early, though.
+        stand_in_leads = (
+            space.screen is not None
+            and space.screen.faithful
+            and space.direction != "backward"
+            and ends_at_answer
+            and not evaluator.limited
+        )
+        answer = None if stand_in_leads else climb.onward()
+        rivals = [one for one in finalists(evaluator, space) if one != answer]
+        best = racer.winner(rivals, log=False)
+        if best and ends_at_answer and is_better(evaluator, space, best, answer):
+            climb.walk_to(best)
+            answer = None
+        return climb.onward() if answer is None else answer
+
+
+class _Climb:
+    """A path through the space, on which each step has won a race."""
+
+    def __init__(self, evaluator: Evaluator, space: SearchSpace, racer: Racer) -> None:
+        self._evaluator = evaluator
+        self._space = space
+        self._racer = racer
+        self._path = [space.start]
+        self._n_logged = [0]  # the races on record on reaching each subset of the path
+
+    def onward(self) -> Subset:
+        """Climb until no step is left, or none gains; give the answer."""
+        evaluator, space = self._evaluator, self._space
+        answer = self._path[-1]
         while True:
+            current = self._path[-1]
             optional = space.allows(current)
             if optional:
                 answer = current
                 evaluator.best([current])
-            moves = [
-                move
-                for move in (space.neighbors if optional else space.toward)(current)
-                if move.bits not in visited
-            ]
-            must_gain = optional and climbs
-            entered, resting = (
-                roster.pick(current, moves) if track.thrifty else (moves, [])
-            )
-            for field in (entered, resting):  # none may rest before the search gives up
-                step = track.winner(field)
-                if step and (not must_gain or evaluator.improves(step, current)):
-                    break
-            else:
+            must_gain = optional and (space.own_size or space.direction == "both")
+            moves = self._moves(space, optional)
+            step = self._racer.winner(moves)
+            if step is None and space.screen is not None:  # the whole shortlist failed
+                others = self._moves(replace(space, screen=None), optional)
+                step = self._racer.winner([one for one in others if one not in moves])
+            if step is None or (must_gain and not evaluator.improves(step, current)):
                 no_gain = must_gain and moves
                 evaluator.stop_reason = "tol" if no_gain else dead_end(space, current)
                 return answer if space.allows(answer) else current
-            roster.update(current, track.standings)
-            current = step
-            visited.add(current.bits)
-            evaluator.move_to(current)
+            self._step_to(step)
 
+    def walk_to(self, target: Subset) -> None:
+        """Undo the steps that lead away from ``target``, and go straight there."""
+        evaluator, space = self._evaluator, self._space
+        n_shared = 1
+        for before, after in zip(self._path, self._path[1:], strict=False):
+            if len(after ^ target) > len(before ^ target):
+                break
+            n_shared += 1
+        self._go_back(n_shared)
+        while (current := self._path[-1]) != target:
+            groups = list(target - current or current - target)
+            shortlist = groups
+            if space.screen is not None:
+                length = 1 if space.screen.faithful else None
+                shortlist = space.screen.shortlist(current, groups, length)
+            step = self._racer.winner([current ^ {group} for group in shortlist])
+            # The target works, even if the estimator fails on the way there.
+            self._step_to(step or current ^ {shortlist[0]})
+        if space.own_size and space.direction != "backward":
+            best = None  # the last steps may not have been worth `tol`
+            for subset in filter(space.allows, self._path):
+                best = subset if is_better(evaluator, space, subset, best) else best
+            self._go_back(self._path.index(best or target) + 1)
 
-class _Roster:
-    """Lets moves that did badly sit out some races, and take turns in the others."""
+    def _moves(self, space: SearchSpace, optional: bool) -> list[Subset]:
+        moves = (space.neighbors if optional else space.toward)(self._path[-1])
+        near = [old for old in self._path if len(old ^ self._path[-1]) == 1]
+        return [move for move in moves if move not in near]
 
-    def __init__(self) -> None:
-        self._n_races = 0
-        self._last_raced: dict[int, int] = {}  # by the bit that the move flips
-        self._last_place: dict[int, int] = {}
+    def _step_to(self, subset: Subset) -> None:
+        self._path.append(subset)
+        self._n_logged.append(self._racer.samples.n_logged)
+        self._evaluator.move_to(subset)
 
-    def update(self, parent: Subset, worst_first: list[Subset]) -> None:
-        self._n_races += 1
-        for place, move in enumerate(reversed(worst_first)):
-            self._last_raced[move.bits ^ parent.bits] = self._n_races
-            self._last_place[move.bits ^ parent.bits] = place
-
-    def pick(
-        self, parent: Subset, moves: list[Subset]
-    ) -> tuple[list[Subset], list[Subset]]:
-        """Give the moves that race, and those that rest."""
-        if self._n_races < _FULL_RACES or len(moves) < _LEAST_FIELD_FOR_RESTS:
-            return moves, []
-        flips = [move.bits ^ parent.bits for move in moves]
-        by_place = sorted(flips, key=lambda flip: self._last_place.get(flip, 0))
-        n_favourites = int(len(moves) * _SHARE_OF_FAVOURITES)
-        others = sorted(
-            by_place[n_favourites:], key=lambda f: self._last_raced.get(f, 0)
-        )
-        resting = set(others[-(-len(others) // _TURNS) :])
-        return (
-            [
-                move
-                for move, flip in zip(moves, flips, strict=True)
-                if flip not in resting
-            ],
-            [move for move, flip in zip(moves, flips, strict=True) if flip in resting],
-        )
+    def _go_back(self, length: int) -> None:
+        n_steps = len(self._path) - length
+        del self._path[length:], self._n_logged[length:]
+        self._racer.samples.undo(n_steps, self._n_logged[-1])

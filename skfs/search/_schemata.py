@@ -8,8 +8,8 @@ from sklearn.utils import check_random_state
 from .._checks import check_number
 from ..evaluation import Evaluator, Subset
 from ._base import Search
-from ._bounds import significant
 from ._space import SearchSpace
+from .racing._bounds import significant
 
 _BATCH = 16
 
@@ -39,6 +39,9 @@ class Schemata(Search):
     def __init__(self, patience: int = 200, random_state: Any = None) -> None:
         self.patience = patience
         self.random_state = random_state
+
+    def needs(self) -> set[str]:
+        return {"repeats", "finalists"}
 
     def run(self, evaluator: Evaluator, space: SearchSpace) -> Subset:
         check_number("patience", self.patience, low=1, integer=True)

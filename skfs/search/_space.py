@@ -7,8 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..evaluation import Subset, from_bits, pack, unpack
+from ..evaluation.screening import Screen
 from ..features import FeatureLayout, within_budget
 from ..features._cheapest import cheapest_completion
+
+_PRICE_OF_FREE = 1e-6  # as a share of the highest price
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +35,9 @@ class SearchSpace:
     direction : {"forward", "backward", "both"}
     budget : float
         The most that an answer may cost.
+    screen : object or None
+        What shortlists the moves, if the selector screens. To get every move, use
+        ``dataclasses.replace(space, screen=None)``.
 
     Examples
     --------
@@ -50,6 +56,7 @@ class SearchSpace:
     own_size: bool
     direction: str
     budget: float
+    screen: Screen | None = None
 
     def neighbors(self, subset: Iterable[int]) -> list[Subset]:
         """Give the subsets one move away in ``direction``, removals first."""
@@ -61,33 +68,60 @@ class SearchSpace:
     def additions(self, subset: Iterable[int]) -> list[Subset]:
         """Give the subsets with one more group, in the order of that group.
 
-        Each is within the budget, and leaves enough of it to reach ``min_size``.
+        With a screen, only its shortlist of ``addable(subset)``.
         """
-        bits = Subset(subset).bits
-        if bits.bit_count() >= max(self.max_size, len(self.start)):
-            return []
-        grown = [
-            from_bits(bits | 1 << group)
-            for group in range(self.n_groups)
-            if not bits >> group & 1
-        ]
-        if self.budget == math.inf:
-            return grown
-        return [new for new in grown if self.affords(new) and self._viable(new)]
+        return self._flipped(Subset(subset), self.addable(subset))
 
     def removals(self, subset: Iterable[int]) -> list[Subset]:
         """Give the subsets with one group less, in the order of that group.
 
-        None is empty or lacks a fixed group, and each can lead to an answer.
+        With a screen, only its shortlist of ``removable(subset)``.
         """
+        return self._flipped(Subset(subset), self.removable(subset))
+
+    def addable(self, subset: Iterable[int]) -> list[int]:
+        """Give the groups that fit the budget, leaving enough for ``min_size``."""
+        subset = Subset(subset)
+        if len(subset) >= max(self.max_size, len(self.start)):
+            return []
+        held = self._mask(subset)
+        if self.budget == math.inf:
+            return np.flatnonzero(~held).tolist()
+        layout, prices = self._layout, self._marginal_costs(held)
+        fits = ~held & within_budget(layout.cost_of_masks(held) + prices, self.budget)
+        groups = np.flatnonzero(fits).tolist()
+        if len(subset) + 1 >= self.min_size:
+            return groups
+        rest = cheapest_completion(layout, held, ~held, self.min_size - 1)
+        sure = ~rest & within_budget(layout.cost_of_masks(rest) + prices, self.budget)
+        return [one for one in groups if sure[one] or self._viable(subset | {one})]
+
+    def removable(self, subset: Iterable[int]) -> list[int]:
+        """Give the groups that are not fixed, and without which an answer is left."""
         subset = Subset(subset)
         floor = self.min_size if self.direction == "backward" else 1
-        if len(subset) <= floor:
-            return []
-        shrunk = [from_bits(subset.bits ^ 1 << group) for group in subset - self.fixed]
-        if self.budget == math.inf:
-            return shrunk
-        return [new for new in shrunk if self._viable(new)]
+        groups = list(subset - self.fixed) if len(subset) > floor else []
+        if self.budget == math.inf or not groups:
+            return groups
+        core = cheapest_completion(
+            self._layout, self._mask(self.fixed), self._mask(subset), self.min_size
+        )
+        sure = ~core & (len(subset) > self.min_size and self._affords_mask(core))
+        return [one for one in groups if sure[one] or self._viable(subset - {one})]
+
+    def prices(self, subset: Iterable[int]) -> np.ndarray:
+        """Give what each group would add to the cost of ``subset``, or save if in it.
+
+        Shared costs count. A free group gets a tiny price, fit to divide by.
+        """
+        prices = self._marginal_costs(self._mask(subset))
+        return np.maximum(prices, _PRICE_OF_FREE * (prices.max() or 1.0))
+
+    def prices_matter(self) -> bool:
+        """Tell whether the budget rules anything out, and groups differ in price."""
+        layout = self._layout
+        differ = bool(layout.shared_costs) or np.ptp(layout.costs) > 0
+        return differ and not self.affords(range(self.n_groups))
 
     def toward(self, subset: Iterable[int]) -> list[Subset]:
         """Give the moves that bring a subset that is not allowed closer to being so."""
@@ -125,6 +159,19 @@ class SearchSpace:
         held = self._mask(self.fixed)
         mask = cheapest_completion(self._layout, held, everything, self.min_size)
         return Subset(np.flatnonzero(mask))
+
+    def _flipped(self, subset: Subset, groups: list[int]) -> list[Subset]:
+        if self.screen is not None:
+            groups = self.screen.shortlist(subset, groups)
+        return [from_bits(subset.bits ^ 1 << group) for group in groups]
+
+    def _marginal_costs(self, held: np.ndarray) -> np.ndarray:
+        prices = self._layout.costs.astype(float)
+        for shared in self._layout.shared_costs:
+            members = np.array(list(shared.groups), dtype=np.intp)
+            is_alone = held[members].sum() == held[members]
+            prices[members] += shared.amount * is_alone
+        return prices
 
     def _viable(self, subset: Subset) -> bool:
         """Tell whether only adding, or only removing, can lead to an answer."""

@@ -67,5 +67,5 @@ def dead_end(space: SearchSpace, current: Subset) -> str:
     if len(current) >= space.max_size:
         return "size"
     everything = range(space.n_groups)
-    blocked = not space.affords(everything) and not space.additions(current)
+    blocked = not space.affords(everything) and not space.addable(current)
     return "budget" if blocked else "exhausted"

@@ -14,9 +14,9 @@ from ..evaluation import (
     Problem,
     draw_folds,
     k_fold,
-    with_trials,
 )
 from ..search import Search
+from ..search._finalists import WithFinalists
 from ..search._names import SEARCHES
 from ._base import BaseSelector
 from ._docs import with_shared_docs
@@ -39,8 +39,9 @@ class ProbabilisticWrapperSelector(BaseSelector):
     {estimator}
     search : str or Search, default="best_first"
         "best_first", "hill_climb", "race", "schemata", "palo", "annealing", "beam",
-        "plus_minus", "floating", "bidirectional", "branch_and_bound", "genetic" or
-        "exhaustive"; an object from ``skfs.search``, to set its options; or your own.
+        "plus_minus", "floating", "bidirectional", "branch_and_bound", "genetic",
+        "exhaustive" or "eliminate"; an object from ``skfs.search``, to set its options;
+        or your own.
     {sizes}
     tol : float, default=0.001
         The least gain that counts, in the units of the score. A negative value lets a
@@ -169,7 +170,7 @@ class ProbabilisticWrapperSelector(BaseSelector):
             raise reject("search", self.search, expected)
         if search.get_params(deep=False).get("random_state", 0) is None:
             search.set_params(random_state=private_generator(self.random_state))
-        return search
+        return WithFinalists(search) if "finalists" in search.needs() else search
 
     def _draw_folds(
         self,
@@ -188,8 +189,7 @@ class ProbabilisticWrapperSelector(BaseSelector):
             cv = k_fold(
                 problem, 5 if cv is None else cv, grouped=False, seed=first_seed
             )
-        folds = draw_folds(cv, problem, split_params, seeds)
-        return with_trials(folds, problem, rng) if "trials" in needs else folds
+        return draw_folds(cv, problem, split_params, seeds)
 
     def _record(self, selection: Selection) -> None:
         super()._record(selection)

@@ -20,14 +20,16 @@ from ..evaluation import (
     left_out_folds,
     most_folds,
     row_metric,
-    with_trials,
 )
+from ..evaluation.screening import screens
 from ..search._race import Race
 from ._base import BaseSelector
 from ._docs import with_shared_docs
 from ._selection import Selection
 
 _N_FOLDS = 5
+# A screened race has few candidates to tell apart, and three folds take half the time.
+_FEW_FOLDS, _MANY_ROWS = 3, 1000
 
 
 @with_shared_docs
@@ -166,15 +168,14 @@ default="auto"
             if groups is None and n_rows > 1 and leaving_out_is_cheap(problem, exact):
                 return left_out_folds(n_rows)
             n_units = n_rows if groups is None else len(np.unique(groups))
-            n_folds, seed = (
-                most_folds(problem, min(_N_FOLDS, n_units)),
-                rng.randint(2**31 - 1),
-            )
+            screened = screens(self.screen, problem, exact, needs)
+            wanted = _FEW_FOLDS if screened and n_rows >= _MANY_ROWS else _N_FOLDS
+            n_folds = most_folds(problem, min(wanted, n_units))
+            seed = rng.randint(2**31 - 1)
             cv = k_fold(problem, n_folds, grouped=groups is not None, seed=seed)
         elif type(cv) is LeaveOneOut and n_rows > 1 and row_metric(problem):
             return left_out_folds(n_rows)
-        folds = draw_folds(cv, problem, split_params)
-        return with_trials(folds, problem, rng) if "trials" in needs else folds
+        return draw_folds(cv, problem, split_params)
 
     def _new_search(self) -> Race:
         return Race(self.bound, private_generator(self.random_state))

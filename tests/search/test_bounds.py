@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from skfs.search._bounds import GUARANTEED, Terms, keep_racing, log_capital
+from skfs.search.racing._bounds import GUARANTEED, BoundSettings, keep_racing, log_capital
 
 N_ROWS, DELTA = 1000, 0.1
 LOOKS = list(range(20, N_ROWS, 70))
@@ -17,7 +17,7 @@ def simulate(bound, errors, n_races, margin=0.0):
     """Race candidates that err on so many rows; give who is left after each race."""
     rng = np.random.default_rng(0)
     losses = np.array([rng.permutation(N_ROWS) < count for count in errors], float)
-    terms = Terms(DELTA, N_ROWS, 1.0, len(LOOKS))
+    terms = BoundSettings(DELTA, N_ROWS, 1.0, len(LOOKS))
     left = np.zeros((n_races, len(errors)), dtype=bool)
     for survivors in left:
         shuffled, alive = losses[:, rng.permutation(N_ROWS)], np.arange(len(errors))

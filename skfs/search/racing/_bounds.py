@@ -15,7 +15,7 @@ from scipy.special import stdtr
 _MAX_STAKE = 0.75  # the share of its capital that one bet may risk
 
 
-class Terms(NamedTuple):
+class BoundSettings(NamedTuple):
     """What is fixed before a race starts."""
 
     alpha: float
@@ -24,40 +24,40 @@ class Terms(NamedTuple):
     looks: int  # times that the test may be made
 
 
-Test = Callable[[np.ndarray, np.ndarray, float, Terms], np.ndarray]
+Test = Callable[[np.ndarray, np.ndarray, float, BoundSettings], np.ndarray]
 
 
 def hoeffding(
-    losses: np.ndarray, leader: np.ndarray, shift: float, terms: Terms
+    losses: np.ndarray, leader: np.ndarray, shift: float, settings: BoundSettings
 ) -> np.ndarray:
     """Maron and Moore's rule: two intervals, one for each mean, do not overlap."""
-    log_odds = np.log(2 * terms.looks / terms.alpha)
-    radius = terms.width * np.sqrt(log_odds / (2 * len(leader)))
+    log_odds = np.log(2 * settings.looks / settings.alpha)
+    radius = settings.width * np.sqrt(log_odds / (2 * len(leader)))
     return losses.mean(axis=1) - leader.mean() - 2 * radius > shift
 
 
 def bernstein(
-    losses: np.ndarray, leader: np.ndarray, shift: float, terms: Terms
+    losses: np.ndarray, leader: np.ndarray, shift: float, settings: BoundSettings
 ) -> np.ndarray:
     """The empirical Bernstein-Serfling bound (Bardenet and Maillard), on pairs."""
-    gaps, t, n = losses - leader, len(leader), terms.total
+    gaps, t, n = losses - leader, len(leader), settings.total
     unseen = 1 - (t - 1) / n if t <= n / 2 else (1 - t / n) * (1 + 1 / t)
-    log_odds = np.log(5 * terms.looks / terms.alpha)
+    log_odds = np.log(5 * settings.looks / settings.alpha)
     radius = np.sqrt(2 * unseen * gaps.var(axis=1) * log_odds / t)
-    radius += (7 / 3 + 3 / np.sqrt(2)) * 2 * terms.width * log_odds / t
+    radius += (7 / 3 + 3 / np.sqrt(2)) * 2 * settings.width * log_odds / t
     return gaps.mean(axis=1) - radius > shift
 
 
 def betting(
-    losses: np.ndarray, leader: np.ndarray, shift: float, terms: Terms
+    losses: np.ndarray, leader: np.ndarray, shift: float, settings: BoundSettings
 ) -> np.ndarray:
     """Waudby-Smith and Ramdas's test by betting, on pairs, without replacement."""
-    if terms.width == np.inf:
+    if settings.width == np.inf:
         return np.zeros(len(losses), dtype=bool)
     capital = log_capital(
-        (losses - leader) / terms.width, shift / terms.width, terms.total
+        (losses - leader) / settings.width, shift / settings.width, settings.total
     )
-    return capital.max(axis=1) >= -np.log(terms.alpha)
+    return capital.max(axis=1) >= -np.log(settings.alpha)
 
 
 def log_capital(gaps: np.ndarray, shift: float, total: int) -> np.ndarray:
@@ -81,33 +81,33 @@ def _before(running: np.ndarray, first: float) -> np.ndarray:
 
 
 def normal(
-    losses: np.ndarray, leader: np.ndarray, shift: float, terms: Terms
+    losses: np.ndarray, leader: np.ndarray, shift: float, settings: BoundSettings
 ) -> np.ndarray:
     """Moore and Lee's RACE: Welch's test, not corrected for repeated looks."""
     t = len(leader)
     if t < 2:
         return np.zeros(len(losses), dtype=bool)
-    own, others = _variance(losses, terms) / t, _variance(leader, terms) / t
+    own, others = _variance(losses, settings) / t, _variance(leader, settings) / t
     with np.errstate(invalid="ignore", divide="ignore"):
         freedom = (t - 1) * (own + others) ** 2 / (own**2 + others**2)
     gap = losses.mean(axis=1) - leader.mean() - shift
-    return significant(gap, own + others, freedom, terms.alpha)
+    return significant(gap, own + others, freedom, settings.alpha)
 
 
 def brace(
-    losses: np.ndarray, leader: np.ndarray, shift: float, terms: Terms
+    losses: np.ndarray, leader: np.ndarray, shift: float, settings: BoundSettings
 ) -> np.ndarray:
     """Moore and Lee's blocked race: a paired t-test, not corrected either."""
     gaps, t = losses - leader, len(leader)
     if t < 2:
         return np.zeros(len(losses), dtype=bool)
-    variance = _variance(gaps, terms) / t
-    return significant(gaps.mean(axis=1) - shift, variance, t - 1, terms.alpha)
+    variance = _variance(gaps, settings) / t
+    return significant(gaps.mean(axis=1) - shift, variance, t - 1, settings.alpha)
 
 
-def _variance(values: np.ndarray, terms: Terms) -> np.ndarray:
+def _variance(values: np.ndarray, settings: BoundSettings) -> np.ndarray:
     # Under 0/1 loss, agreeing so far is weak evidence: count one disagreement more.
-    floor = 0.0 if terms.width == np.inf else terms.width**2 / values.shape[-1]
+    floor = 0.0 if settings.width == np.inf else settings.width**2 / values.shape[-1]
     return values.var(axis=-1, ddof=1) + floor
 
 
@@ -129,22 +129,29 @@ HEURISTIC: dict[str, Test] = {"normal": normal, "brace": brace}
 
 
 def keep_racing(
-    bound: str, losses: np.ndarray, leader: int, margin: float, terms: Terms, field: int
+    bound: str,
+    losses: np.ndarray,
+    leader: int,
+    margin: float,
+    settings: BoundSettings,
+    n_started: int,
 ) -> np.ndarray:
     """Mark the candidates that stay in the race.
 
-    ``terms.alpha`` is the risk for the whole race, and ``field`` how many started.
+    ``settings.alpha`` is the risk for the whole race, and ``n_started`` its candidates.
     """
     if bound in HEURISTIC:
-        keep = ~HEURISTIC[bound](losses, losses[leader], -margin, terms)
+        keep = ~HEURISTIC[bound](losses, losses[leader], -margin, settings)
     else:
         # Only the tests between the true best and each of the others can do harm.
-        terms = terms._replace(alpha=terms.alpha / (field - 1) / (2 if margin else 1))
-        test, losses = GUARANTEED[bound], np.minimum(losses, terms.width)
-        keep = ~test(losses, losses[leader], 0.0, terms)
+        settings = settings._replace(
+            alpha=settings.alpha / (n_started - 1) / (2 if margin else 1)
+        )
+        test, losses = GUARANTEED[bound], np.minimum(losses, settings.width)
+        keep = ~test(losses, losses[leader], 0.0, settings)
         keep[leader] = False
         # The margin ends a race but drops nobody, or margins would add up.
-        if margin and test(losses[keep], losses[leader], -margin, terms).all():
+        if margin and test(losses[keep], losses[leader], -margin, settings).all():
             keep[:] = False
     keep[leader] = True
     return keep

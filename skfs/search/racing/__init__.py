@@ -1,0 +1,1 @@
+"""The running of one race, and the bounds that drop its candidates."""
