@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..evaluation import Subset, from_bits, pack, unpack
+from ..evaluation import Subset, pack, unpack, with_each, without_each
 from ..evaluation.screening import Screen
 from ..features import FeatureLayout, within_budget
 from ..features._cheapest import cheapest_completion
@@ -163,7 +163,8 @@ class SearchSpace:
     def _flipped(self, subset: Subset, groups: list[int]) -> list[Subset]:
         if self.screen is not None:
             groups = self.screen.shortlist(subset, groups)
-        return [from_bits(subset.bits ^ 1 << group) for group in groups]
+        inside = bool(groups) and groups[0] in subset
+        return (without_each if inside else with_each)(subset, groups)
 
     def _marginal_costs(self, held: np.ndarray) -> np.ndarray:
         prices = self._layout.costs.astype(float)
