@@ -7,6 +7,7 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.metrics import get_scorer_names
 
 from .._checks import check_number, check_option, is_integer, reject
+from ..evaluation.criteria import is_criterion
 from ..features import nested_estimators
 from ._sizes import check_size
 
@@ -19,8 +20,11 @@ def check_common_arguments(selector: Any, directions: tuple[str, ...]) -> None:
     check_option("direction", selector.direction, directions)
     scoring = selector.scoring
     known = isinstance(scoring, str) and scoring in get_scorer_names()
-    if not (scoring is None or known or callable(scoring)):
-        expected = "None, a callable or one of sklearn.metrics.get_scorer_names()"
+    if not (scoring is None or known or is_criterion(scoring) or callable(scoring)):
+        expected = (
+            "None, a callable, 'neg_aic', 'neg_bic' or one of "
+            "sklearn.metrics.get_scorer_names()"
+        )
         raise reject("scoring", scoring, expected)
     n_jobs = selector.n_jobs
     if not (n_jobs is None or (is_integer(n_jobs) and n_jobs != 0)):

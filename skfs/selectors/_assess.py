@@ -25,6 +25,7 @@ from ..evaluation import (
     k_fold,
     split_params,
 )
+from ..evaluation.criteria import is_criterion
 from ..features import Label, clone, take_rows
 from ._base import BaseSelector
 from ._selection import Selection
@@ -43,7 +44,8 @@ class Assessment(Versioned):
     baseline_scores : ndarray of shape (n_splits,)
         Those of the same estimator with all features.
     search_scores : ndarray of shape (n_splits,)
-        Each selection's own ``best_score_``, to show its optimism.
+        Each selection's own ``best_score_``, to show its optimism. It is by the
+        selector's scoring, even where another is reported.
     subsets : list of tuple
         The features selected in each split.
     frequencies : dict
@@ -122,7 +124,8 @@ def assess(
         The outer splits. A number means so many of the selector's own kind, such as
         ``TimeSeriesSplit``; with ``groups``, k-fold splits keep them together.
     scoring : str or callable, default=None
-        The score to report; None means the selector's.
+        The score to report; None means the selector's or, if that is "neg_aic" or
+        "neg_bic", the estimator's own.
     n_jobs : int, default=None
         How many outer splits run at once.
     **params : dict
@@ -147,8 +150,10 @@ def assess(
     """
     if not isinstance(selector, BaseSelector):
         raise reject("selector", selector, "one of the selectors of skfs")
+    if is_criterion(scoring):
+        raise reject("scoring", scoring, "a score for held-out rows, such as 'r2'")
     reporting = clone(selector)
-    if scoring is not None:
+    if scoring is not None or is_criterion(selector.scoring):
         reporting.set_params(scoring=scoring)
     groups = params.get("groups")
     if groups is not None and (selector.cv is None or is_integer(selector.cv)):

@@ -16,8 +16,8 @@ default="auto"
     standard error of the best; or, for "auto", what the stopping rule gives.""",
     "{scoring}": """\
 scoring : str or callable, default=None
-    The score to maximise; None means the estimator's own. Exact engines need None
-    or a string.""",
+    The score to maximise; None means the estimator's own. "neg_aic" and "neg_bic"
+    come from one fit on all rows, without ``cv``, for models with a likelihood.""",
     "{common}": """\
 n_jobs : int, default=None
     Workers, which share out candidates and folds. The result does not depend on it.

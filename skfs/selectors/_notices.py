@@ -15,13 +15,15 @@ def warn_of_failures(backend: Backend) -> None:
     if not backend.failures:
         return
     archive, labels = backend.archive, backend.problem.layout.labels
-    in_all_failed = reduce(and_, (archive.keys[row] for row in backend.failures))
-    in_any_scored = reduce(or_, (archive.keys[r] for r in archive.complete_rows()), 0)
+    in_all_failed = reduce(and_, (archive.subset(row).bits for row in backend.failures))
+    in_any_scored = reduce(
+        or_, (archive.subset(r).bits for r in archive.complete_rows()), 0
+    )
     culprits = [labels[group] for group in from_bits(in_all_failed & ~in_any_scored)]
     blame = f" All of them held {culprits}." if culprits else ""
     _, message = next(iter(backend.failures.values()))
     warn(
-        f"{len(backend.failures)} of {len(archive.keys) - 1} candidate subsets failed, "
+        f"{len(backend.failures)} of {len(archive) - 1} candidate subsets failed, "
         f"and were passed over.{blame} The first error was {message}",
         FitFailedWarning,
     )

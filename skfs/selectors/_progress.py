@@ -26,7 +26,7 @@ def progress_bar(backend: Backend, title: str) -> Iterator[None]:
             size = archive.sizes[rows[scores.argmax()]]
             bar.set_postfix_str(f"best score {scores.max():.4f}, size {size}", False)
         # Most searches cannot know their length, so the total grows batch by batch.
-        bar.total = len(archive.keys) - 1 if limit == np.inf else limit
+        bar.total = len(archive) - 1 if limit == np.inf else limit
         bar.n = len(archive.started_rows())
         bar.refresh()
 

@@ -18,11 +18,13 @@ from ..evaluation import (
     ExactEngine,
     LeftOutBackend,
     Limits,
+    Mismatch,
     ScoreStore,
     SearchStopped,
     Subset,
     memory_folder,
 )
+from ..evaluation.criteria import all_rows_fold, exact_engine, is_criterion
 from ..search import Search
 from ..search._base import walk_to_answer
 from . import _notices
@@ -77,14 +79,16 @@ class Selection:
         engine = self.selector.engine
         if engine != "refit":
             try:
-                return self._attempt(search, ExactEngine(self.problem))
+                return self._attempt(search, exact_engine(self.problem))
             except Declined as reason:
                 if engine == "exact":
                     raise ValueError(
                         f"engine='exact' does not apply: {str(reason).rstrip('.')}. "
                         "Use engine='auto' to fall back on refitting."
                     ) from reason
-                if self.selector.verbose:
+                if isinstance(reason, Mismatch):
+                    warn(f"{reason} The search starts again, and refits every subset.")
+                elif self.selector.verbose:
                     print(f"Refitting every subset. {reason}")
         return self._attempt(search, None)
 
@@ -112,7 +116,8 @@ class Selection:
         if self._wanted == "one_se" and backend.archive.n_counted < 2:
             warn(
                 "n_features_to_select='one_se' needs two splits or more: one split has "
-                "no standard error, so the best score won. Give a cv with more splits."
+                "no standard error, so the best score won. Ask for 'best', or "
+                "cross-validate with more splits."
             )
 
     @property
@@ -134,14 +139,19 @@ class Selection:
                 raise
             if self.winner is None:
                 self.backend.raise_latest_failure()
+        if self.selector.verbose and self.backend.fallback_reason:
+            print(f"Some subsets were refitted. {self.backend.fallback_reason}")
         return self.winner
 
     def _open(self, search: Search, exact: ExactEngine | None) -> None:
         """Draw the folds, and begin an empty archive."""
         selector, problem = self.selector, self.problem
-        folds = selector._draw_folds(
-            self._cv, problem, self._split_params, exact, search.needs()
-        )
+        if is_criterion(problem.scoring):
+            folds = all_rows_fold(problem)
+        else:
+            folds = selector._draw_folds(
+                self._cv, problem, self._split_params, exact, search.needs()
+            )
         store = self._folder and ScoreStore(self._folder, problem, folds)
         kind = LeftOutBackend if folds.left_out else Backend
         self.backend = kind(problem, folds, self.limits, exact, store, selector.n_jobs)
@@ -197,4 +207,6 @@ class Selection:
         )
         if winner is not None:
             sharpen(backend, winner)
+            if reason != "interrupted":
+                backend.confirm_winner(winner)
         return winner

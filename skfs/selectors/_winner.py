@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ..evaluation import ESTIMATE, HIGH, LOW, Backend, Evaluator, Subset, from_bits
+from ..evaluation import ESTIMATE, HIGH, LOW, Backend, Evaluator, Subset
 from ..search import SearchSpace
 
 _ALONE = 8  # leaders refined one by one; later batches waste at most one fit in as many
@@ -73,9 +73,12 @@ def refine_winner(
 
 
 def _allowed(backend: Backend, space: SearchSpace, rows: np.ndarray) -> list[Subset]:
-    keys, fixed = backend.archive.keys, space.fixed.bits
-    subsets = [from_bits(keys[row]) for row in rows.tolist()]
-    return [one for one in subsets if one.bits & fixed == fixed and space.affords(one)]
+    fixed = space.fixed
+    return [
+        one
+        for one in backend.archive.subsets(rows)
+        if not (fixed and fixed - one) and space.affords(one)
+    ]
 
 
 def finish_one(backend: Backend, evaluator: Evaluator, space: SearchSpace) -> None:
