@@ -76,7 +76,9 @@ def run(report):
         in some splits of soybean-small, there are fewer folds.
 
         The first table gives means over the sets, ± their standard deviation over the
-        splits. Kohavi had one unpublished split, so his figures are only a guide.
+        splits. Kohavi had one unpublished split, so his figures are only a guide. The
+        constants of the probabilistic search were tuned on these sets, among others:
+        on the first split's training rows, some of which the other splits test on.
         """
     )
     report.table(summary(records))
@@ -91,7 +93,7 @@ def summary(records):
         row = {
             "Method": method,
             "Accuracy, %": spread(means["accuracy"]),
-            "Kohavi's": PUBLISHED.get(method, ""),
+            "Quoted from Kohavi (1994)": PUBLISHED.get(method, ""),
             "Features": spread(means["size"]),
         }
         if means["fits"].notna().all():

@@ -67,8 +67,7 @@ def speed_rows(seeds, passes, tries):
             "Metric": metric,
             "Fields": spread(counts, 0),
             "Thousand updates a second": spread(np.divide(rates, 1000), 0),
-            "C library": c_rate // 1000,
-            "Ratio": f"{np.mean(rates) / c_rate:.1f}",
+            "The C library, quoted": c_rate // 1000,
         }
 
 
@@ -117,9 +116,9 @@ def run(report):
         `fit` makes {passes} passes over 1,000 noisy points of the cross function, on
         the plane or rotated into ten dimensions, with `init_D=50`, `init_alpha=250`,
         `w_gen=0.2` and no scaling; {len(seeds)} samples, each timed at its best of
-        {tries}. The figures for the authors' C library (1.2.6) are not from this run.
-        They were taken on another sample and a similar machine. Both libraries' rates
-        vary up to twofold with the machine's load, so the ratio is rough.
+        {tries}. The last column is not from this run. It is quoted from our own
+        timing of the authors' C library (1.2.6), on another sample and a similar
+        machine. Rates vary up to twofold with the machine's load.
     """)
     report.table(speed_rows(seeds, passes, tries))
     if not report.quick:

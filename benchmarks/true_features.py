@@ -92,8 +92,9 @@ def run(report):
 
             {n_train} training rows. The tree scores
             {held_out_accuracy(X, y, train, test):.1f}% with all features, and
-            {held_out_accuracy(X, y, train, test, true):.1f}% with the true ones. Kohavi
-            reports {published} for C4.5 alone, hill climbing and best-first.
+            {held_out_accuracy(X, y, train, test, true):.1f}% with the true ones. Quoted
+            from Kohavi (1994): {published} for C4.5 alone, hill climbing and
+            best-first.
             """
         )
         report.table(rows.values())
