@@ -1,7 +1,7 @@
 """Remake the manual's pictures: ``python docs/render_figures.py [page.md ...]``.
 
-Each page's Python blocks are run in order. A picture that directly follows a block
-is overwritten with the figure that the block drew.
+Each page's Python blocks are run in order. A picture that follows a block, or its
+output, is overwritten with the figure that the block drew.
 """
 
 import re
@@ -11,7 +11,8 @@ from pathlib import Path
 from matplotlib import pyplot
 
 BLOCK = re.compile(
-    r"^```python\n(.*?)^```\s+(?:!\[[^\]]*\]\((\S+\.png)\))?", re.M | re.S
+    r"^```python\n(.*?)^```\s+(?:```text\n.*?^```\s+)?(?:!\[[^\]]*\]\((\S+\.png)\))?",
+    re.M | re.S,
 )
 
 

@@ -1,5 +1,6 @@
-"""Every Python block of the manual runs, page by page, from top to bottom."""
+"""Every Python block of the manual runs, and prints what the page shows under it."""
 
+import doctest
 import re
 from pathlib import Path
 
@@ -10,17 +11,22 @@ import pytest
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+BLOCK = re.compile(r"^```python\n(.*?)^```\s*(?:^```text\n(.*?)^```)?", re.S | re.M)
+LENIENT = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 
 
 @every_page
-def test_code_blocks_run(page, tmp_path, monkeypatch):
+def test_code_blocks_run_and_show_their_output(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     matplotlib.use("agg")
     text = page.read_text(encoding="utf-8")
     scope = {"__name__": "__manual__"}
-    for block in re.finditer(r"^```python\n(.*?)^```", text, re.DOTALL | re.MULTILINE):
-        lines_before = "\n" * text.count("\n", 0, block.start(1))
-        exec(compile(lines_before + block[1], str(page), "exec"), scope)
+    for block in BLOCK.finditer(text):
+        line = text.count("\n", 0, block.start(1))
+        exec(compile("\n" * line + block[1], str(page), "exec"), scope)
+        shown, printed = block[2] or "", capsys.readouterr().out
+        same = doctest.OutputChecker().check_output(shown, printed, LENIENT)
+        assert same, f"The block at line {line} printed:\n{printed}"
     plt.close("all")
 
 
