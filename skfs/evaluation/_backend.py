@@ -51,6 +51,7 @@ class Backend:
         n_archived = folds.n_counted if folds.left_out else len(folds.splits)
         self.archive = Archive(n_archived, folds.n_folds, folds.n_counted)
         self.limits = limits
+        limits.impose()
         self.exact = exact
         self.store = store
         self.group_columns = GroupColumns(problem.layout)

@@ -1,13 +1,18 @@
 """What a search may ask about scores."""
 
 from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ._archive import ESTIMATE, HIGH, LOW
 from ._backend import Backend
 from ._limits import SearchStopped
+from ._memory import refuse_oversized_archive
 from ._subset import Subset, as_subset, bits_of
+
+if TYPE_CHECKING:
+    from ._samples import Samples
 
 Groups = Iterable[int]
 
@@ -123,11 +128,22 @@ class Evaluator:
         """Give an empty queue that hands subsets back best first."""
         return Ranking(self)
 
+    def samples(self) -> "Samples":
+        """Give the losses that a race is run on, a block of rows or folds at a time."""
+        from ._samples import Samples  # it imports this module
+
+        return Samples(self)
+
     def move_to(self, subset: Groups) -> None:
         """Record in ``path_`` that the search now stands at ``subset``."""
         if self._archive.path[-1:] != [bits_of(subset)]:
             self._archive.path.append(bits_of(subset))
             self._backend.on_move()
+
+    def _expect(self, n_subsets: int) -> None:
+        """Refuse a search that is sure to score more subsets than memory can hold."""
+        if not self.limited:
+            refuse_oversized_archive(n_subsets, self._archive.done.shape[1])
 
     def _admit(self, subsets: Sequence[Groups]) -> np.ndarray:
         """Give the subsets' rows in the archive, or stop at a limit."""

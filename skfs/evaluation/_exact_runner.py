@@ -81,7 +81,7 @@ class ExactRunner:
 
     def confirm_again(self, row: int) -> None:
         """Confirm the engine on this subset as well, unless that would be felt."""
-        if self._limits.was_reached or not self.confirmation.affords_another:
+        if self._limits.past_deadline or not self.confirmation.affords_another:
             return
         columns = self._columns(row)
         if self.leaves_one_out:

@@ -1,7 +1,7 @@
 """Best-first search on noisy estimates."""
 
 from .._checks import check_number
-from ..evaluation import Evaluator, Subset
+from ..evaluation import Evaluator, Subset, key_of
 from ._base import Search
 from ._estimates import Estimates
 from ._space import SearchSpace
@@ -47,14 +47,16 @@ class BestFirst(Search):
         check_number("patience", self.patience, low=1, integer=True)
         estimates = Estimates(evaluator)
         best, frontier = _approach(evaluator, estimates, space)
-        seen = {subset.bits for subset in [best, *frontier]}
+        seen = {key_of(subset) for subset in [best, *frontier]}
         current, stale = best, 0
         while stale < self.patience:
             moves = [*space.removals(current), *space.additions(current)]
             frontier += [
-                move for move in moves if move.bits not in seen and _near(space, move)
+                move
+                for move in moves
+                if key_of(move) not in seen and _near(space, move)
             ]
-            seen.update(move.bits for move in moves)
+            seen.update(key_of(move) for move in moves)
             following = estimates.pick(frontier)
             if following is None:
                 evaluator.stop_reason = "exhausted"

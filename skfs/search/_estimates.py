@@ -7,7 +7,7 @@ from itertools import compress
 import numpy as np
 from scipy.special import ndtri
 
-from ..evaluation import Evaluator, Subset
+from ..evaluation import Evaluator, Subset, key_of
 
 _FIRST_LOOK = 0.4  # the share of one cross-validation that every subset gets
 _PRIOR_SPLITS = 2  # the weight of the field's typical variance in a pair's own
@@ -57,9 +57,11 @@ class Estimates:
         needed = {-1: min(tol, 0), 0: max(tol, 0), 1: abs(tol)}[growth]
         for stage in self._whole_stages:
             self._refine([new, old], stage)
-            if self._failed & {new.bits, old.bits}:
-                return new.bits not in self._failed
-            gains = self._scores[new.bits][:stage] - self._scores[old.bits][:stage]
+            if self._failed & {key_of(new), key_of(old)}:
+                return key_of(new) not in self._failed
+            gains = (
+                self._scores[key_of(new)][:stage] - self._scores[key_of(old)][:stage]
+            )
             deviation = gains.std(ddof=int(stage > 1))
             price = _PRICE_OF_A_GROUP * deviation / math.sqrt(self._n_folds)
             excess = gains.mean() - needed - growth * price
@@ -69,7 +71,7 @@ class Estimates:
 
     def _survivors(self, field: list[Subset], stage: int) -> list[Subset]:
         """Keep the leader, and those that may yet pass it by an amount that matters."""
-        known = [self._scores[subset.bits] for subset in field]
+        known = [self._scores[key_of(subset)] for subset in field]
         scores = np.array([row[:stage] for row in known])
         price = _PRICE_OF_A_GROUP * math.sqrt(self._typical_variance / self._n_folds)
         values = scores.mean(axis=1) - price * np.array(list(map(len, field)))
@@ -96,14 +98,18 @@ class Estimates:
         return self._quantile * math.sqrt(1 / stage - 1 / len(self._splits))
 
     def _working(self, subsets: Sequence[Subset]) -> list[Subset]:
-        return [subset for subset in subsets if subset.bits not in self._failed]
+        return [subset for subset in subsets if key_of(subset) not in self._failed]
 
     def _refine(self, subsets: Sequence[Subset], stage: int) -> None:
-        short = [one for one in subsets if len(self._scores.get(one.bits, ())) < stage]
+        short = [
+            one for one in subsets if len(self._scores.get(key_of(one), ())) < stage
+        ]
         if not short:
             return
         scores = self._evaluator.fold_scores(short, self._splits[:stage])
         for subset, row in zip(short, scores, strict=True):
-            self._scores[subset.bits] = row - self._evaluator.size_penalty * len(subset)
+            self._scores[key_of(subset)] = row - self._evaluator.size_penalty * len(
+                subset
+            )
             if not np.isfinite(row).all():
-                self._failed.add(subset.bits)
+                self._failed.add(key_of(subset))

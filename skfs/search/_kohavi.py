@@ -1,6 +1,6 @@
 """Kohavi's best-first search, which takes each mean score at face value."""
 
-from ..evaluation import Evaluator, Subset
+from ..evaluation import Evaluator, Subset, key_of
 from ._base import Search
 from ._space import SearchSpace
 
@@ -21,16 +21,16 @@ class PlainBestFirst(Search):
 
     def run(self, evaluator: Evaluator, space: SearchSpace) -> Subset:
         best = current = space.start
-        seen = {current.bits}
+        seen = {key_of(current)}
         frontier = evaluator.ranking()
         stale = 0
         while True:
             moves = [*space.removals(current), *space.additions(current)]
-            children = [child for child in moves if child.bits not in seen]
+            children = [child for child in moves if key_of(child) not in seen]
             if self.compound:
                 compounds = _compounds(evaluator, space, current, moves)
-                children += [child for child in compounds if child.bits not in seen]
-            seen.update(child.bits for child in children)
+                children += [child for child in compounds if key_of(child) not in seen]
+            seen.update(key_of(child) for child in children)
             frontier.add(children)
             children.sort(key=len)
             champion = evaluator.best(children)
