@@ -25,6 +25,7 @@ from ..evaluation import (
     memory_folder,
 )
 from ..evaluation.criteria import all_rows_fold, exact_engine, is_criterion
+from ..evaluation.screening import Screen, screens
 from ..search import Search
 from ..search._base import walk_to_answer
 from . import _notices
@@ -161,6 +162,10 @@ class Selection:
             size_penalty=getattr(selector, "size_penalty", 0.0),
             delta=getattr(selector, "delta", 0.05),
         )
+        screen = None
+        if screens(selector.screen, problem, exact, search.needs(), folds):
+            screen = Screen(self.evaluator, folds, selector.screen)
+        self.space = replace(self.space, screen=screen)
         self.evaluator.move_to(self.space.start)
         self.backend.on_move = self.on_move
 
