@@ -1,16 +1,13 @@
-"""The package as a whole: its imports, its stored format and its tour."""
+"""The package as a whole: its imports and its tour."""
 
 import ast
-import pickle
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
-from sklearn.linear_model import Ridge
 
 import skfs
-from skfs import _persistence
 from skfs.__main__ import main
 
 MAY_IMPORT = {
@@ -43,12 +40,15 @@ def test_imports_run_one_way(package):
     assert {name for name in imported if name[0] != "_"} <= MAY_IMPORT[package]
 
 
-def test_a_pickle_from_a_later_format_is_refused(monkeypatch):
-    with monkeypatch.context() as later:
-        later.setattr(_persistence, "FORMAT_VERSION", _persistence.FORMAT_VERSION + 1)
-        stored = pickle.dumps(skfs.BestFirstSelector(Ridge()))
-    with pytest.raises(ValueError, match="Upgrade skfs"):
-        pickle.loads(stored)
+def test_only_loading_depends_on_format_1():
+    root = Path(skfs.__file__).parent
+    importers = {
+        path.relative_to(root).as_posix()
+        for path in root.rglob("*.py")
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8")))
+        if isinstance(node, ast.ImportFrom) and "_format1" in (node.module or "")
+    }
+    assert importers == {"__init__.py", "_persistence.py"}
 
 
 def test_the_tour(capsys):

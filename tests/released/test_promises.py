@@ -74,3 +74,13 @@ def test_every_call_is_still_accepted(record):
             kind, default = new[name]
             variadic = kind == inspect.Parameter.VAR_KEYWORD
             assert default != REQUIRED or variadic, f"{path}: {name}"
+
+
+@pytest.mark.parametrize("name", ["sequential", "best_first", "race", "probabilistic"])
+def test_an_old_selector_has_the_new_arguments_and_methods(released, name):
+    selector, table = pickle.loads((released / f"{name}.pickle").read_bytes())
+    assert selector.get_params()["screen"] is selector.get_params()["narrow"] is None
+    assert selector.summary()["selected"].sum() == selector.n_groups_selected_
+    assert selector.engine_ in selector._repr_html_()
+    y = program.LABELS if name in ("best_first", "race") else program.VALUES
+    assert selector.with_size(2, table, y).n_groups_selected_ == 2
