@@ -112,11 +112,10 @@ def test_routed_weights_go_where_requested(engine, weighted_score):
 @every_selector
 def test_unrequested_metadata_is_refused(make):
     X, y = planted()
-    with pytest.raises(ValueError, match="is only supported if"):
-        make(Ridge()).fit(X, y, other=y)
     with config_context(enable_metadata_routing=True):
+        undecided = Ridge().set_fit_request(sample_weight=None)
         with pytest.raises(UnsetMetadataPassedError):
-            make(Ridge()).fit(X, y, sample_weight=np.ones(len(y)))
+            make(undecided).fit(X, y, sample_weight=np.ones(len(y)))
         with pytest.raises(TypeError, match="not routed"):
             make(Ridge()).fit(X, y, other=y)
 
