@@ -6,7 +6,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..features import FeatureLayout, narrow_estimator
+from ..features import (
+    FeatureLayout,
+    holds_columns,
+    narrow_estimator,
+    narrow_fit_params,
+    needs_narrowing,
+)
 
 
 class Split(NamedTuple):
@@ -54,9 +60,25 @@ class Problem:
     other_params: bool = False
     narrow: Callable[[Any, list[Any]], Any] | None = None
 
+    @property
+    def narrows(self) -> bool:
+        """Whether the estimator, or an argument of its fit, varies with the subset."""
+        return (
+            self.narrow is not None
+            or any(map(holds_columns, self.fit_params))
+            or needs_narrowing(self.estimator)
+        )
+
     def narrowed(self, columns: np.ndarray) -> Any:
         """Give an unfitted estimator for these columns of X."""
-        layout = self.layout
+        n_columns, names = self.layout.n_columns, self.layout.column_names
         return narrow_estimator(
-            self.estimator, columns, layout.n_columns, layout.column_names
+            self.estimator, columns, n_columns, names, self.narrow, self.X
+        )
+
+    def narrowed_fit_params(self, columns: np.ndarray) -> dict[str, Any]:
+        """Give the arguments for that estimator's ``fit`` on all rows."""
+        params, names = self.fit_params, self.layout.column_names
+        return params | narrow_fit_params(
+            self.estimator, params, columns, names, self.X
         )

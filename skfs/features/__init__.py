@@ -17,41 +17,69 @@ from ._estimators import (
     split_pipeline,
     takes_nan,
 )
-from ._kept import column_positions, is_by_name
 from ._layout import FeatureLayout, Label, SharedCost, within_budget
-from ._narrow import narrow_estimator, needs_narrowing
-from ._resolve import resolve_groups, resolve_layout
+from ._resolve import reprice_layout, resolve_groups, resolve_layout
 from ._table import check_table, column_names, is_frame, take_columns, take_rows
-from ._unusable import number_columns, refuse_non_finite, refuse_unusable
+from ._unusable import (
+    number_columns,
+    refuse_non_finite,
+    refuse_precomputed,
+    refuse_unusable,
+)
 from ._weights import check_weights, weight_fit_params
+from .narrowing import (
+    NarrowingError,
+    PresentColumns,
+    cannot_narrow,
+    category_columns,
+    column_positions,
+    column_settings,
+    holds_columns,
+    is_by_name,
+    is_per_row,
+    narrow_estimator,
+    narrow_fit_params,
+    needs_narrowing,
+    widen_estimator,
+)
 
 __all__ = [
     "FeatureLayout",
     "Label",
+    "NarrowingError",
+    "PresentColumns",
     "SharedCost",
+    "cannot_narrow",
+    "category_columns",
     "check_table",
     "check_weights",
     "clone",
     "column_names",
     "column_positions",
+    "column_settings",
     "comes_from",
     "family",
     "final_estimator",
+    "holds_columns",
     "is_a",
     "is_by_name",
     "is_flexible",
     "is_frame",
+    "is_per_row",
     "is_pipeline",
     "is_quick",
     "is_sampler",
     "is_stock",
     "narrow_estimator",
+    "narrow_fit_params",
     "needs_narrowing",
     "nested_estimators",
     "number_columns",
     "pipeline_steps",
     "refuse_non_finite",
+    "refuse_precomputed",
     "refuse_unusable",
+    "reprice_layout",
     "resolve_groups",
     "resolve_layout",
     "sklearn_name",
@@ -60,5 +88,6 @@ __all__ = [
     "take_rows",
     "takes_nan",
     "weight_fit_params",
+    "widen_estimator",
     "within_budget",
 ]

@@ -24,12 +24,20 @@ def resolve_layout(
 ) -> FeatureLayout:
     """Check the arguments that describe features, and turn them into positions."""
     layout = _group(n_columns, None if names is None else tuple(names), feature_groups)
-    return replace(
-        layout,
-        costs=layout.costs if costs is None else _group_costs(layout, costs),
-        shared_costs=_shared_costs(layout, shared_costs),
-        fixed=resolve_groups(layout, fixed_features, "fixed_features"),
-    )
+    layout = reprice_layout(layout, costs, shared_costs)
+    fixed = resolve_groups(layout, fixed_features, "fixed_features")
+    return replace(layout, fixed=fixed)
+
+
+def reprice_layout(
+    layout: FeatureLayout, costs: Any, shared_costs: Any
+) -> FeatureLayout:
+    """Give the same groups at other prices. None keeps the present ones."""
+    if costs is not None:
+        layout = replace(layout, costs=_group_costs(layout, costs))
+    if shared_costs is not None:
+        layout = replace(layout, shared_costs=_shared_costs(layout, shared_costs))
+    return layout
 
 
 def resolve_groups(layout: FeatureLayout, keys: Any, argument: str) -> frozenset[int]:

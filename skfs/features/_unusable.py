@@ -7,16 +7,28 @@ from typing import Any
 import narwhals.stable.v2 as nw
 import numpy as np
 from scipy.sparse import issparse
-from sklearn.base import clone
-from sklearn.utils import check_array
+from sklearn.utils import check_array, get_tags
 
-from ._narrow import needs_narrowing
+from ._clone import clone
+from ._estimators import pipeline_steps
 from ._table import column_names, is_frame, take_columns
+from .narrowing import needs_narrowing
 
 # How Python and numpy say that text, a date or an interval met arithmetic.
 _NOT_A_NUMBER = re.compile(
     r"could not (convert|be promoted)|float\(\) argument|unsupported operand|ufunc '"
 )
+
+
+def refuse_precomputed(estimator: Any) -> None:
+    """Raise if X is to be a matrix of distances or kernel values between rows."""
+    first = pipeline_steps(estimator)[0][1]
+    if hasattr(first, "__sklearn_tags__") and get_tags(first).input_tags.pairwise:
+        raise ValueError(
+            f"{first!r} takes precomputed input, which has no features to select: its "
+            "columns stand for rows. Pass the features as X, and give the estimator a "
+            "metric or a kernel to compute from them."
+        )
 
 
 def refuse_non_finite(X: Any, *, allow_nan: bool) -> np.ndarray:

@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 from sklearn import get_config
-from sklearn.pipeline import Pipeline
 from sklearn.utils import check_array
+
+from ._estimators import pipeline_steps
 
 
 def check_weights(sample_weight: Any, n_rows: int) -> np.ndarray:
@@ -38,10 +39,7 @@ def weight_fit_params(estimator: Any, weights: np.ndarray) -> dict[str, np.ndarr
 
     They are empty if that model takes no weights.
     """
-    prefix = ""
-    while isinstance(estimator, Pipeline):
-        name, estimator = estimator.steps[-1]
-        prefix += f"{name}__"
+    prefix, estimator = pipeline_steps(estimator)[-1]
     parameters = signature(estimator.fit).parameters
     forwards = any(p.kind is Parameter.VAR_KEYWORD for p in parameters.values())
     if "sample_weight" not in parameters and not forwards:

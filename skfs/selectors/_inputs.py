@@ -4,40 +4,28 @@ from typing import Any
 
 import numpy as np
 from scipy.sparse import issparse
-from sklearn.pipeline import Pipeline
 from sklearn.utils import check_array, check_consistent_length, get_tags
 
-from ..features import is_frame, needs_narrowing, number_columns
+from ..features import (
+    holds_columns,
+    is_frame,
+    is_stock,
+    needs_narrowing,
+    number_columns,
+    refuse_precomputed,
+)
 
 
-def nested_estimators(estimator: Any) -> list[Any]:
-    """List an estimator and all those inside it."""
-    inner = estimator.get_params(deep=True).values()
-    return [estimator, *(value for value in inner if hasattr(value, "get_params"))]
-
-
-def is_stock(estimator: Any) -> bool:
-    """Tell whether an estimator is made of scikit-learn's own classes alone."""
-    parts = nested_estimators(estimator)
-    return all(type(part).__module__.startswith("sklearn.") for part in parts)
-
-
-def takes_nan(estimator: Any) -> bool:
-    """Tell whether NaN is fine, as it is before an imputer, whatever the tags say."""
-    if get_tags(estimator).input_tags.allow_nan:
-        return True
-    if isinstance(estimator, Pipeline):
-        steps = [step for _, step in estimator.steps if hasattr(step, "get_params")]
-        if steps and all(map(takes_nan, steps)):
-            return True
-    return any(hasattr(part, "missing_values") for part in nested_estimators(estimator))
-
-
-def prepare_table(X: Any, estimator: Any, scoring: Any) -> Any:
+def prepare_table(
+    X: Any, estimator: Any, scoring: Any, narrow: Any = None, fit_params: Any = ()
+) -> Any:
     """Turn X into a numeric array where that cannot be noticed, as fits are quicker."""
+    refuse_precomputed(estimator)
     if isinstance(X, np.ndarray) and X.dtype == object:
         return _as_numbers_if_possible(X)
     if not is_frame(X) or callable(scoring) or len(number_columns(X)) < X.shape[1]:
+        return X
+    if narrow is not None or any(map(holds_columns, fit_params)):
         return X
     has_functions = any(map(callable, estimator.get_params(deep=True).values()))
     if has_functions or not is_stock(estimator) or needs_narrowing(estimator):

@@ -7,14 +7,14 @@ import numpy as np
 from sklearn import get_config
 from sklearn.metrics import check_scoring
 from sklearn.model_selection import KFold
-from sklearn.pipeline import Pipeline
 from sklearn.utils.metadata_routing import (
     MetadataRouter,
     MethodMapping,
     process_routing,
 )
 
-from ..features import check_weights, weight_fit_params
+from .._checks import ParameterError
+from ..features import check_weights, is_pipeline, pipeline_steps, weight_fit_params
 
 
 class Metadata(NamedTuple):
@@ -57,7 +57,7 @@ def route(selector: Any, scorer: Any, params: dict[str, Any], n_rows: int) -> Me
     fields: dict[str, Any] = {"fit_params": fit_params, "score_params": score_params}
     split_params = dict(routed.splitter.split)
     # In a routing pipeline any step may take the weights, under any alias.
-    hidden = fit_params and isinstance(selector.estimator, Pipeline)
+    hidden = fit_params and is_pipeline(selector.estimator)
     if hidden or {*fit_params, *score_params} - {"sample_weight"}:
         return Metadata(split_params, {**fields, "other_params": True})
     for name, given in (("fit_weight", fit_params), ("score_weight", score_params)):
@@ -70,15 +70,10 @@ def route(selector: Any, scorer: Any, params: dict[str, Any], n_rows: int) -> Me
 def _by_convention(
     selector: Any, scorer: Any, params: dict[str, Any], n_rows: int
 ) -> Metadata:
-    """Send groups to the splitter, and weights to both the fit and the score."""
-    others = set(params) - {"groups", "sample_weight"}
-    if others:
-        raise ValueError(
-            f"Passing extra keyword arguments to {type(selector).__name__}.fit, other "
-            "than groups and sample_weight, is only supported if "
-            "enable_metadata_routing=True, which you can set using "
-            f"`sklearn.set_config`. Extra parameters passed are: {others}"
-        )
+    """Send groups to the splitter, weights to fit and score, and the rest to fit."""
+    others = {k: v for k, v in params.items() if k not in ("groups", "sample_weight")}
+    _refuse_unknown(selector, others)
+    fields: dict[str, Any] = {"fit_params": others, "other_params": bool(others)}
     groups = params.get("groups")
     if groups is not None and np.shape(groups)[:1] != (n_rows,):
         raise ValueError(
@@ -87,18 +82,18 @@ def _by_convention(
         )
     split_params = {} if groups is None else {"groups": groups}
     if params.get("sample_weight") is None:
-        return Metadata(split_params, {})
+        return Metadata(split_params, fields)
 
     weights = check_weights(params["sample_weight"], n_rows)
     fit_params = weight_fit_params(selector.estimator, weights)
-    if not fit_params or not _takes_weights(scorer):
+    if not fit_params or not _takes(scorer, "sample_weight"):
         refuser = selector.scoring if fit_params else selector.estimator
         raise ValueError(
             f"sample_weight was given, but {refuser!r} does not accept it. Leave the "
             "weights out, or turn on metadata routing to say where they go."
         )
-    fields = {
-        "fit_params": fit_params,
+    fields |= {
+        "fit_params": fit_params | others,
         "score_params": {"sample_weight": weights},
         "fit_weight": weights,
         "score_weight": weights,
@@ -106,8 +101,31 @@ def _by_convention(
     return Metadata(split_params, fields)
 
 
-def _takes_weights(scorer: Any) -> bool:
+def _refuse_unknown(selector: Any, params: dict[str, Any]) -> None:
+    """Raise at once for a keyword that the estimator's ``fit`` has no place for."""
+    steps = pipeline_steps(selector.estimator, exact=True)
+    for key in params:
+        found = [(prefix, step) for prefix, step in steps if key.startswith(prefix)]
+        if any(
+            hasattr(step, "fit") and _takes(step.fit, key.removeprefix(prefix))
+            for prefix, step in found
+        ):
+            continue
+        prefix = steps[-1][0]
+        hint = (
+            f" In a pipeline, name the step, as in {prefix + key!r}."
+            if not found
+            else ""
+        )
+        raise ParameterError(
+            f"{type(selector).__name__}.fit was given {key!r}, which the fit of "
+            f"{type(selector.estimator).__name__} does not take.{hint} To send it to "
+            "the scorer or the splitter, set enable_metadata_routing=True."
+        )
+
+
+def _takes(function: Any, name: str) -> bool:
     return any(
-        parameter.name == "sample_weight" or parameter.kind is Parameter.VAR_KEYWORD
-        for parameter in signature(scorer).parameters.values()
+        parameter.name == name or parameter.kind is Parameter.VAR_KEYWORD
+        for parameter in signature(function).parameters.values()
     )

@@ -37,9 +37,10 @@ def build_problem(
     estimator, scoring = clone(selector.estimator), selector.scoring
     scorer = check_scoring(estimator, scoring=scoring)
     metadata = route(selector, scorer, params, X.shape[0])
+    fit_params = metadata.problem_fields["fit_params"]
     problem = Problem(
         estimator,
-        _inputs.prepare_table(X, estimator, scoring),
+        _inputs.prepare_table(X, estimator, scoring, selector.narrow, fit_params),
         _inputs.prepare_target(y, X, estimator, scoring),
         layout,
         scoring,
@@ -61,11 +62,13 @@ def check_cells(X: Any, problem: Problem) -> tuple[str, int]:
         expected = takes_nan(estimator)
         non_finite = "nan" if expected or len(missing) else "none"
         missing = missing[:0] if expected else missing
+    if problem.narrows:  # the estimator as given may not fit a part of X
+        return non_finite, 0
     table = X if column_names(X) and len(missing) else problem.X
     return non_finite, refuse_unusable(table, problem.y, estimator, missing)
 
 
 def fit_final_model(problem: Problem, X: Any, y: Any, columns: np.ndarray) -> Any:
     """Fit the estimator on these columns of all rows, as the user gave them."""
-    model = problem.narrowed(columns)
-    return model.fit(take_columns(X, columns), y, **problem.fit_params)
+    model, params = problem.narrowed(columns), problem.narrowed_fit_params(columns)
+    return model.fit(take_columns(X, columns), y, **params)

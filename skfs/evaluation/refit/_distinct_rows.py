@@ -7,10 +7,8 @@ where test rows repeat, and where each query has to visit a crowd of equal rows.
 from typing import Any
 
 import numpy as np
-from sklearn.pipeline import Pipeline
 
-from ...features import take_rows
-from ..exact._registry import sklearn_name
+from ...features import pipeline_steps, sklearn_name, take_rows
 
 _ROW_BY_ROW = {
     "MaxAbsScaler",
@@ -37,10 +35,9 @@ def predict_distinct(model: Any, X: Any) -> Any:
 
 def _asks_a_tree(model: Any) -> bool:
     """Brute force will not do: a row's rounding depends on its place in the batch."""
-    if type(model) is Pipeline:
-        *steps, model = (step for _, step in model.steps)
-        if not all(sklearn_name(step) in _ROW_BY_ROW for step in steps):
-            return False
+    *steps, model = (step for _, step in pipeline_steps(model, exact=True))
+    if not all(sklearn_name(step) in _ROW_BY_ROW for step in steps):
+        return False
     return (
         sklearn_name(model) in ("KNeighborsClassifier", "KNeighborsRegressor")
         and model.algorithm != "brute"

@@ -6,12 +6,10 @@ from typing import Any
 import numpy as np
 from scipy.sparse import issparse
 from sklearn import config_context
-from sklearn.base import clone
 
-from ...features import narrow_estimator, needs_narrowing, take_columns, take_rows
+from ...features import clone, comes_from, is_per_row, take_columns, take_rows
 from .._problem import Problem
 from ..splits._folds import Folds
-from ..splits._trials import lightened
 from ._distinct_rows import predict_distinct
 from ._scoring import direct_metric, direct_score
 from ._shortcuts import find_shortcuts
@@ -20,7 +18,9 @@ from ._shortcuts import find_shortcuts
 def split_params(params: dict[str, Any], rows: np.ndarray, n_rows: int) -> Any:
     """Cut the arguments that have one entry per row; pass the others whole."""
     return {
-        name: take_rows(value, rows) if _length(value) == n_rows else value
+        name: take_rows(value, rows)
+        if _length(value) == n_rows and is_per_row(name)
+        else value
         for name, value in params.items()
     }
 
@@ -29,6 +29,14 @@ def _length(value: Any) -> int | None:
     if isinstance(value, list | tuple):
         return len(value)
     return next(iter(getattr(value, "shape", ())), None)
+
+
+def _own_callbacks(params: dict[str, Any]) -> dict[str, Any]:
+    """Copy LightGBM's callbacks, whose state fits on two threads must not share."""
+    for name, value in params.items():
+        if name.endswith("callbacks") and isinstance(value, list):
+            params[name] = [copy(f) if comes_from(f, "lightgbm") else f for f in value]
+    return params
 
 
 class RefitEngine:
@@ -42,24 +50,24 @@ class RefitEngine:
         self.folds = folds
         self.splits = folds.splits
         self.direct_metric = direct_metric(problem)
-        self._narrows = needs_narrowing(problem.estimator)
+        self._narrows = problem.narrows
         self._shortcuts = find_shortcuts(problem)
         self._has_fitted = False
-        self._latest: tuple[bytes, Any] = (b"", None)
+        self._latest: tuple[bytes, Any, dict[str, Any]] = (b"", None, {})
 
     def fit(self, columns: np.ndarray, split: int) -> tuple[Any, Any, Any]:
         """Give the fitted model with the X and y of the test rows."""
         problem, (train, test) = self.problem, self.splits[split]
-        table = self._table(columns)
+        table, params = self._inputs(columns)
         model = self._unfitted(columns)
-        if self.folds.is_trial(split):
-            model = lightened(model)
         y = () if problem.y is None else (take_rows(problem.y, train),)
-        params = split_params(problem.fit_params, train, table.shape[0])
+        params = _own_callbacks(split_params(params, train, table.shape[0]))
         if self._shortcuts.unchecked_tree:
             params["check_input"] = False
+        # One fit vouches only for an estimator that is the same in every other.
+        checked = self._has_fitted and self._shortcuts.shallow_copy
         with config_context(
-            skip_parameter_validation=self._has_fitted or None,
+            skip_parameter_validation=checked or None,
             assume_finite=self._shortcuts.assume_finite or None,
         ):
             model.fit(take_rows(table, train), *y, **params)
@@ -94,23 +102,24 @@ class RefitEngine:
         with config_context(assume_finite=self._shortcuts.assume_finite or None):
             return predict_distinct(model, X)
 
-    def _table(self, columns: np.ndarray) -> Any:
-        """Cut the columns once for all the folds of a candidate."""
-        key, table = self._latest
+    def _inputs(self, columns: np.ndarray) -> tuple[Any, dict[str, Any]]:
+        """Cut X and the fit arguments once for all the folds of a candidate."""
+        key, table, params = self._latest
         if key != columns.tobytes():
-            table = take_columns(self.problem.X, columns)
+            table = self.problem.X
+            if len(columns) < table.shape[1]:
+                table = take_columns(table, columns)
             table = table.tocsr() if issparse(table) else table
             if self._shortcuts.unchecked_tree:
                 table = table.astype(np.float32)
-            self._latest = columns.tobytes(), table
-        return table
+            params = self.problem.narrowed_fit_params(columns)
+            self._latest = columns.tobytes(), table, params
+        return table, params
 
     def _unfitted(self, columns: np.ndarray) -> Any:
-        estimator, layout = self.problem.estimator, self.problem.layout
         if self._narrows:
-            return narrow_estimator(
-                estimator, columns, layout.n_columns, layout.column_names
-            )
+            return self.problem.narrowed(columns)
+        estimator = self.problem.estimator
         return copy(estimator) if self._shortcuts.shallow_copy else clone(estimator)
 
 

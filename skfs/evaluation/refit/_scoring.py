@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import ClassifierMixin, RegressorMixin, is_classifier, is_regressor
-from sklearn.pipeline import Pipeline
 
+from ...features import family, final_estimator, sklearn_name
 from .._problem import Problem
 
 _REGRESSION = ("r2", "neg_mean_squared_error", "neg_mean_absolute_error")
@@ -18,8 +18,7 @@ def scoring_name(estimator: Any, scoring: Any) -> str | None:
     """Name the metric, with the default spelled out; None if it is opaque."""
     if scoring is not None:
         return scoring if isinstance(scoring, str) else None
-    while type(estimator) is Pipeline:
-        estimator = estimator.steps[-1][1]
+    estimator = final_estimator(estimator, exact=True)
     method = getattr(type(estimator), "score", None)
     if method is ClassifierMixin.score or _is_neighbors_classifier(estimator):
         return "accuracy"
@@ -27,14 +26,16 @@ def scoring_name(estimator: Any, scoring: Any) -> str | None:
 
 
 def _is_neighbors_classifier(estimator: Any) -> bool:
-    # Its own ``score`` only passes the call on. By name, to spare the import.
-    kind = type(estimator)
-    return kind.__module__.startswith("sklearn.neighbors.") and is_classifier(estimator)
+    # Its own ``score`` only passes the call on.
+    is_stock = sklearn_name(estimator) is not None
+    return is_stock and family(estimator) == "neighbors" and is_classifier(estimator)
 
 
 def direct_metric(problem: Problem) -> str | None:
     """Name the metric if ``direct_score`` can compute it for this problem."""
     name, y = scoring_name(problem.estimator, problem.scoring), problem.y
+    if problem.narrow is not None and problem.scoring is None:
+        return None  # it may give an estimator with another score
     if problem.other_params or not isinstance(y, np.ndarray) or y.ndim != 1:
         return None
     if name == "accuracy" and is_classifier(problem.estimator):

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...features import sklearn_name
 from .._problem import Problem
 
 _TREES = ("DecisionTreeClassifier", "DecisionTreeRegressor")
@@ -20,15 +21,24 @@ class Shortcuts(NamedTuple):
 
 def find_shortcuts(problem: Problem) -> Shortcuts:
     """Offer them only for scikit-learn's own estimators, with none inside."""
-    estimator, kind = problem.estimator, type(problem.estimator)
-    flat = kind.__module__.startswith("sklearn.") and all(
-        value is None or isinstance(value, str | Real)
-        for value in vars(estimator).values()
+    estimator, name = problem.estimator, sklearn_name(problem.estimator)
+    flat = (
+        name is not None
+        and problem.narrow is None
+        and all(
+            value is None or isinstance(value, str | Real)
+            for value in vars(estimator).values()
+        )
     )
-    finite = flat and _is_tame(problem.X) and _is_tame(problem.y, text_too=True)
+    finite = (
+        flat
+        and not problem.other_params
+        and _is_tame(problem.X)
+        and _is_tame(problem.y, text_too=True)
+    )
     tree = (
         finite
-        and kind.__name__ in _TREES
+        and name in _TREES
         and estimator.criterion != "poisson"  # its check of y would be skipped too
         and not callable(problem.scoring)  # which would notice the float32
     )

@@ -15,6 +15,7 @@ from joblib.parallel import get_active_backend
 from sklearn.utils.parallel import Parallel, delayed
 
 from ._engine import RefitEngine
+from ._failures import RequiredColumns, is_fatal
 
 Task = Callable[[RefitEngine, np.ndarray, int], Any]
 
@@ -43,6 +44,7 @@ class Workers:
         self._stack = ExitStack()
         self._parallel: Parallel | None = None
         self._fetch: Callable[[], RefitEngine] = lambda: engine
+        self.required = RequiredColumns(engine)
 
     def close(self) -> None:
         """Release the workers and the data that was sent to them."""
@@ -51,7 +53,25 @@ class Workers:
     def run(
         self, task: Task, jobs: Iterable[Job], *, here: bool = False
     ) -> Iterator[tuple[int, int, Any]]:
-        """Yield (row, split, result or Failure) for each job, as it finishes."""
+        """Yield (row, split, result or Failure) for each job, as it finishes.
+
+        At the end it raises if jobs failed only for lack of some column.
+        """
+        started: dict[int, np.ndarray] = {}
+
+        def noted(job: Job) -> Job:
+            started[job.row] = job.columns
+            return job
+
+        for row, split, result in self._results(task, map(noted, jobs), here):
+            message = result.message if isinstance(result, Failure) else None
+            self.required.note(started[row], split, message)
+            yield row, split, result
+        self.required.check()
+
+    def _results(
+        self, task: Task, jobs: Iterable[Job], here: bool
+    ) -> Iterator[tuple[int, int, Any]]:
         if here or self.count == 1:
             return (_attempt(task, lambda: self.engine, job) for job in jobs)
         parallel = self._parallel or self._start()
@@ -97,6 +117,8 @@ def _attempt(
     try:
         return job.row, job.split, task(engine, job.columns, job.split)
     except Exception as error:
+        if is_fatal(error):
+            raise
         return job.row, job.split, Failure(f"{type(error).__name__}: {error}")
 
 

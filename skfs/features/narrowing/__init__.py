@@ -1,0 +1,31 @@
+"""Rewriting settings and fit arguments that point at columns, for other columns.
+
+``_walk.py`` follows the columns through an estimator. Each library has a file that
+says which of its settings point at columns, and how they are spelled.
+"""
+
+from ._estimator import (
+    category_columns,
+    narrow_estimator,
+    widen_estimator,
+)
+from ._fit_params import holds_columns, is_per_row, narrow_fit_params
+from ._kept import NarrowingError, cannot_narrow, column_positions, is_by_name
+from ._present import PresentColumns
+from ._walk import column_settings, needs_narrowing
+
+__all__ = [
+    "NarrowingError",
+    "PresentColumns",
+    "cannot_narrow",
+    "category_columns",
+    "column_positions",
+    "column_settings",
+    "holds_columns",
+    "is_by_name",
+    "is_per_row",
+    "narrow_estimator",
+    "narrow_fit_params",
+    "needs_narrowing",
+    "widen_estimator",
+]
