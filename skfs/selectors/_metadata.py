@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn import get_config
-from sklearn.metrics import check_scoring
 from sklearn.model_selection import KFold
 from sklearn.utils.metadata_routing import (
     MetadataRouter,
@@ -14,6 +13,7 @@ from sklearn.utils.metadata_routing import (
 )
 
 from .._checks import ParameterError
+from ..evaluation.criteria import get_scorer
 from ..features import check_weights, is_pipeline, pipeline_steps, weight_fit_params
 
 
@@ -43,7 +43,7 @@ def build_router(selector: Any, cv: Any) -> MetadataRouter:
         method_mapping=MethodMapping().add(caller="fit", callee="split"),
     )
     return router.add(
-        scorer=check_scoring(estimator, scoring=selector.scoring),
+        scorer=get_scorer(estimator, selector.scoring),
         method_mapping=MethodMapping().add(caller="fit", callee="score"),
     )
 

@@ -3,10 +3,10 @@
 from typing import Any
 
 import numpy as np
-from sklearn.metrics import check_scoring
 from sklearn.utils import get_tags
 
 from ..evaluation import Problem
+from ..evaluation.criteria import get_scorer
 from ..features import (
     check_table,
     clone,
@@ -35,7 +35,7 @@ def build_problem(
         shared_costs=selector.shared_costs,
     )
     estimator, scoring = clone(selector.estimator), selector.scoring
-    scorer = check_scoring(estimator, scoring=scoring)
+    scorer = get_scorer(estimator, scoring)
     metadata = route(selector, scorer, params, X.shape[0])
     fit_params = metadata.problem_fields["fit_params"]
     problem = Problem(
