@@ -11,6 +11,7 @@ from .acquisition import (
     make_net_reward_scorer,
     mean_cost_scorer,
 )
+from .features import PresentColumns
 from .lwpr import LWPRRegressor
 from .selectors import (
     Assessment,
@@ -30,6 +31,7 @@ __all__ = [
     "FetchError",
     "HoeffdingRaceSelector",
     "LWPRRegressor",
+    "PresentColumns",
     "ProbabilisticWrapperSelector",
     "SequentialFeatureClassifier",
     "SequentialFeatureRegressor",
