@@ -24,6 +24,9 @@ def row_blocks(
     for start in range(0, X.shape[0], step):
         checkpoint()
         rows = slice(start, start + step)
+        if isinstance(X, np.ndarray) and not isinstance(columns, slice):
+            yield rows, X[rows].take(columns, axis=1)  # much quicker than indexing
+            continue
         block = X[rows, columns]
         yield rows, block.toarray() if issparse(block) else block
 
@@ -48,3 +51,11 @@ def centred_blocks(
         if weight is not None:
             block *= np.sqrt(weight[rows])[:, None]
         yield rows, block
+
+
+def transposed(X: Any, columns: Columns, centre: np.ndarray) -> np.ndarray:
+    """Give ``X - centre`` with a row for each of ``columns``."""
+    out = np.empty((len(centre), X.shape[0]))
+    for rows, block in row_blocks(X, columns):
+        np.subtract(block.T, centre[:, None], out=out[:, rows])
+    return out

@@ -2,12 +2,18 @@ import tracemalloc
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import sparse
 from sklearn.base import is_classifier
-from sklearn.linear_model import LinearRegression, Ridge, RidgeClassifier
+from sklearn.compose import TransformedTargetRegressor
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.linear_model import LinearRegression, Ridge, RidgeClassifier, RidgeCV
+from sklearn.preprocessing import PowerTransformer
 
 from skfs.evaluation.exact._protocol import Declined
+from skfs.evaluation.exact._views import RowView
+from skfs.evaluation.exact.models import _blocks
 from skfs.evaluation.exact.models.linear._least_squares import (
     LeastSquaresModel,
     _cuts_off_at_tol,
@@ -28,6 +34,7 @@ from tests.evaluation.exact.models.linear_checks import (
 )
 
 ESTIMATORS = [LinearRegression(), Ridge(), RidgeClassifier()]
+PERCENTAGE = "neg_mean_absolute_percentage_error"
 NOTHING = np.empty(0, dtype=np.intp)
 
 
@@ -165,11 +172,92 @@ def test_many_columns_get_no_full_gram_matrix(scoring):
 
 
 def test_a_huge_group_is_left_to_a_refit():
-    X, y = awkward("plain", n_classes=0, n_rows=30, n_columns=600)
+    X, y = awkward("plain", n_classes=0, n_rows=30, n_columns=1100)
     case = Case(Ridge(), "r2", X, y)
-    changes = pack([(True, [0]), (True, range(2, 600)), (True, [1])])
+    changes = pack([(True, [0]), (True, range(2, 1100)), (True, [1])])
     widths = case.check_scores(model_of(case), NOTHING, changes)
     assert np.isinf(widths).tolist() == [False, True, False]
+
+
+@pytest.mark.parametrize("estimator", ESTIMATORS, ids=str)
+@pytest.mark.parametrize("kind", KINDS)
+def test_removals_from_a_large_base(estimator, kind):
+    classify, seed = is_classifier(estimator), KINDS.index(kind)
+    X, y = awkward(kind, seed, (2 + seed % 2) * classify, n_rows=120, n_columns=30)
+    case = Case(estimator, "accuracy" if classify else "r2", X, y)
+    model, base = model_of(case), np.arange(29)
+    removals = [(False, [j]) for j in range(8)]
+    answer = model.scores(base, pack(removals))
+    others = pack([removals[3], (True, []), (True, [29]), (False, [1, 2])])
+    widths = case.check_scores(model, base, others)
+    np.testing.assert_allclose(model.scores(base, others)[:, 0], answer[:, 3])
+    assert kind != "plain" or widths.max() < 1e-8
+
+
+def test_large_groups_are_solved_afresh():
+    X, y = awkward("binary", n_classes=0, n_rows=300, n_columns=200)
+    case = Case(Ridge(), "r2", X, y)
+    changes = pack([(True, range(130, 200)), (True, [130]), (False, range(60))])
+    assert case.check_scores(model_of(case), np.arange(130), changes).max() < 1e-6
+
+
+@pytest.mark.parametrize("estimator", ESTIMATORS[:2], ids=str)
+@pytest.mark.parametrize("scoring", [*REGRESSION_SCORINGS, PERCENTAGE])
+def test_several_targets_of_unlike_sizes(estimator, scoring):
+    X, y = awkward("plain", n_classes=0, n_columns=26)
+    Y = np.c_[y, 1e6 * (X[:, 4] + y**2), 1e-6 * X[:, 5] ** 3 + 1e-4]
+    case = Case(estimator, scoring, X, Y, random_weights(len(y)))
+    widths = score_widths(case, (2, 25))
+    assert widths.max() < 1e-7 * abs(case.real_score([0]))
+
+
+@pytest.mark.parametrize("n_targets", [1, 2])
+def test_a_frame_of_targets_gives_the_same_subset_as_sklearn(n_targets):
+    X, y = awkward("plain", n_classes=0)
+    Y = pd.DataFrame({"a": y, "b": X[:, 5] + y / 2}).iloc[:, :n_targets]
+    assert select_like_sklearn(Ridge(), X, Y).n_fits_ == 0
+
+
+@pytest.mark.parametrize("scoring", [None, PERCENTAGE, "neg_mean_gamma_deviance"])
+@pytest.mark.parametrize(
+    "options",
+    [{"func": np.log, "inverse_func": np.exp}, {"transformer": PowerTransformer()}],
+    ids=["log", "power"],
+)
+def test_a_transformed_target_gives_the_same_subset_as_sklearn(options, scoring):
+    X, y = awkward("plain", n_classes=0, n_columns=4)
+    model = TransformedTargetRegressor(Ridge(), **options)
+    ours = select_like_sklearn(
+        model, X, np.exp(y / 4), scoring=scoring, n_features_to_select=2
+    )
+    assert ours.n_fits_ == 0
+
+
+@pytest.mark.parametrize(
+    "estimator", [Ridge(), RidgeCV(), LinearDiscriminantAnalysis()], ids=str
+)
+def test_blocks_of_rows_add_up_to_the_whole(estimator, monkeypatch):
+    case = case_of(estimator, "plain", 1, weight=random_weights(90))
+    monkeypatch.setattr(_blocks, "_BLOCK_CELLS", 1)
+    monkeypatch.setattr(_blocks, "_LEAST_ROWS", 7)
+    views = {
+        name: RowView(case.X, rows)
+        for name, rows in (("X_train", case.train), ("X_test", case.test))
+    }
+    model = model_of(case, replace(case.fold(), **views))
+    assert case.check_scores(model, *random_batch(7, 3)).max() < 1e-8
+
+
+@pytest.mark.parametrize(
+    "estimator", [Ridge(), RidgeCV(), LinearDiscriminantAnalysis()], ids=str
+)
+def test_single_additions_among_many_columns(estimator):
+    X, y = awkward("plain", 0, 3 * is_classifier(estimator), n_columns=300)
+    case = Case(estimator, "neg_log_loss" if is_classifier(estimator) else "r2", X, y)
+    changes = pack([(True, [299]), (True, []), (True, [1])])
+    for base in (NOTHING, np.array([0, 2, 200])):
+        asked = changes if len(base) else pack([(True, [299]), (True, [1])])
+        assert case.check_scores(model_of(case), base, asked).max() < 1e-8
 
 
 @pytest.mark.parametrize("factor", [1e-200, 1e200])

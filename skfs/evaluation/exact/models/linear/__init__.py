@@ -2,6 +2,8 @@
 
 from ..._protocol import Entry
 
+_CHOOSING = "alphas cv fit_intercept scoring store_cv_results"
+
 MODELS = {
     "LinearRegression": Entry(
         "_least_squares",
@@ -18,6 +20,12 @@ MODELS = {
         "LeastSquaresModel",
         "alpha copy_X fit_intercept max_iter positive random_state solver tol "
         "class_weight",
+    ),
+    "RidgeCV": Entry(
+        "_ridge_cv", "RidgeCVModel", f"{_CHOOSING} alpha_per_target gcv_mode"
+    ),
+    "RidgeClassifierCV": Entry(
+        "_ridge_cv", "RidgeCVModel", f"{_CHOOSING} class_weight"
     ),
     "LinearDiscriminantAnalysis": Entry(
         "_discriminant",

@@ -1,5 +1,6 @@
 """Linear discriminant analysis without refitting."""
 
+from dataclasses import replace
 from functools import cache, partial
 from typing import Any
 
@@ -7,8 +8,18 @@ import numpy as np
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from ..._protocol import Changes, Declined, Fold
+from ...metrics import Scoring
 from ...metrics._metrics import EVERY_ROW, ClassificationMetric, Rows, check_scoring
-from ._normal_equations import NormalEquationsModel, Window, mean_drift, sum_rounding
+from .._blocks import Columns, row_blocks, transposed
+from ._normal_equations import (
+    NormalEquationsModel,
+    Piece,
+    Window,
+    mean_drift,
+    products,
+    squares_of,
+    sum_rounding,
+)
 from ._sweep import Equations, Solutions, Solver
 
 
@@ -26,33 +37,46 @@ class DiscriminantModel(NormalEquationsModel):
     """
 
     name = "discriminant"
+    takes_views = True
 
     @staticmethod
-    def check(estimator: Any, scoring: str, *, weighted: bool, sparse: bool) -> None:
+    def check(
+        estimator: Any, scoring: Scoring, *, weighted: bool, sparse: bool
+    ) -> None:
         check_scoring(scoring, classifier=True)
         if sparse:
-            raise Declined("LinearDiscriminantAnalysis takes no sparse input")
+            raise Declined(
+                "LinearDiscriminantAnalysis takes no sparse input. Make it dense."
+            )
         if estimator.solver != "svd":
-            raise Declined(f"solver={estimator.solver!r} is not the default, 'svd'")
+            raise Declined(
+                f"LinearDiscriminantAnalysis has solver={estimator.solver!r}, which "
+                "has no exact engine. Leave it at 'svd'."
+            )
         if estimator.n_components not in (None, 1):
-            raise Declined("n_components makes the fit fail on small subsets")
+            raise Declined(
+                "n_components makes the fit fail on small subsets. Leave it at None."
+            )
 
-    def __init__(self, estimator: Any, scoring: str, fold: Fold) -> None:
+    def __init__(self, estimator: Any, scoring: Scoring, fold: Fold) -> None:
         if fold.train_weight is not None:
-            raise Declined("LinearDiscriminantAnalysis takes no sample weights")
+            raise Declined("LinearDiscriminantAnalysis takes no sample weights.")
         self._fold, self._tol = fold, float(estimator.tol)
         self._metric = ClassificationMetric(scoring, fold)
         trained, n_rows = self._metric.trained, len(fold.y_train)
         if n_rows == len(trained):
-            raise Declined("a fold has one training row for each class")
-        self._class_rows = [np.flatnonzero(fold.y_train == c) for c in trained]
-        self._priors = np.array([len(rows) / n_rows for rows in self._class_rows])
+            raise Declined("A fold has one training row for each class.")
+        self._labels = np.searchsorted(trained, fold.y_train)
+        _, self._first_rows, self._counts = np.unique(
+            self._labels, return_index=True, return_counts=True
+        )
+        self._priors = self._counts / n_rows
         if estimator.priors is not None:
             self._priors = np.array(estimator.priors, dtype=np.float64)
             if self._priors.shape != trained.shape or self._priors.min() <= 0:
-                raise Declined("priors must be positive, one for each class of a fold")
+                raise Declined("priors must be positive, one for each class of a fold.")
             if abs(self._priors.sum() - 1) > 4 * fold.eps:
-                raise Declined("priors do not sum to 1")
+                raise Declined("priors do not sum to 1.")
         self._divisor = n_rows - len(trained) * _is_unbiased()
 
         rounding = sum_rounding(fold)
@@ -66,42 +90,46 @@ class DiscriminantModel(NormalEquationsModel):
             fold.eps, rounding, 1.0, 0.0, 0.0, 2.0, keep=self._tol, drop=self._tol
         )
         self._prepare(fold)
+        if self._whole is not None:
+            self._fold = replace(fold, X_train=None, X_test=None)  # to free them
 
-    def _window(self, columns: np.ndarray | slice) -> Window:
-        fold, X = self._fold, self._fold.X_train[:, columns]
-        n_rows, n_columns = X.shape
-        gram = np.zeros((n_columns, n_columns))
-        means = np.empty((len(self._class_rows), n_columns))
-        for mean, rows in zip(means, self._class_rows, strict=True):
-            # Going by way of one row leaves a constant column exactly zero.
-            within = X[rows]
-            within -= X[rows[0]]
-            mean[:] = np.ones(len(rows)) @ within / len(rows)
-            within -= mean
-            mean += X[rows[0]]
-            gram += within.T @ within
+    def _window(self, columns: Columns, n_base: int | None) -> Window:
+        fold, labels, n_rows = self._fold, self._labels, len(self._labels)
+        # Going by way of one row leaves a constant column exactly zero.
+        origins = fold.X_train[self._first_rows][:, columns]
+        classes, sums = np.arange(len(origins))[:, None], np.zeros(origins.shape)
+        for rows, block in row_blocks(fold.X_train, columns):
+            sums += (labels[rows] == classes) @ (block - origins[labels[rows]])
+        means = origins + sums / self._counts[:, None]
+        gram = sum(
+            products(block - means[labels[rows]], n_base)
+            for rows, block in row_blocks(fold.X_train, columns)
+        )
 
-        deviation = np.sqrt(gram.diagonal() / n_rows)
+        deviation = np.sqrt(squares_of(gram, n_base) / n_rows)
         size = np.abs(means).max(axis=0)
-        drift = mean_drift(fold, size, deviation, max(map(len, self._class_rows)))
+        drift = mean_drift(fold, size, deviation, self._counts.max())
         # Unless its means come out exact, the estimator blows up the rounding errors
         # of a constant column to unit variance, and fits to them.
         exact = (means * 16 % 1 == 0).all(axis=0) & (size * 16 * n_rows < 1 / fold.eps)
         drift[(deviation == 0) & ~exact] = np.inf
         scale = np.where(deviation == 0, 1, deviation)
-        gram /= np.outer(scale, scale) * self._divisor
+        gram /= scale[:, None] * self._divisor
+        gram[:, :n_base] /= scale[:n_base]
+        if n_base is not None:
+            gram[:, -1] /= scale
 
         centre = self._priors @ means
         sides = (means - centre) / scale
         anchors = sides / 2
         if len(sides) == 2:
             sides, anchors = np.diff(sides, axis=0), anchors.sum(axis=0, keepdims=True)
-        norm = np.sqrt(gram.diagonal())
+        norm = np.sqrt(squares_of(gram, n_base))
         noise = self._solver.rounding + 4 * fold.eps * size / scale
-        test = np.empty((n_columns, len(fold.y_test)))
-        np.subtract(fold.X_test[:, columns].T, centre[:, None], out=test)
+        test = transposed(fold.X_test, columns, centre)
         test /= scale[:, None]
-        return Window(Equations(gram, sides, norm, noise, drift / scale), test, anchors)
+        equations = Equations(gram, sides, norm, noise, drift / scale)
+        return Window(columns, equations, anchors, centre, test)
 
     def scores(self, base: np.ndarray, changes: Changes) -> np.ndarray:
         evaluate = partial(self._judge, rows=None)
@@ -111,12 +139,14 @@ class DiscriminantModel(NormalEquationsModel):
         evaluate, n_rows = partial(self._judge, rows=EVERY_ROW), len(self._fold.y_test)
         return self._answer(base, changes, evaluate, n_rows=n_rows, shape=(n_rows,))
 
-    def _judge(self, window: Window, solutions: Solutions, rows: Rows) -> np.ndarray:
+    def _judge(self, piece: Piece, solutions: Solutions, rows: Rows) -> np.ndarray:
+        window = piece.window
+        assert window.test is not None
         if len(self._priors) > 2:
             solutions.strain[~self._keeps_all_directions(window, solutions)] = np.inf
         elif self._tol > 0.5:  # even the one direction between two classes may go
             solutions.strain[:] = np.inf
-        responses = self._respond(window, solutions, window.test)
+        responses = self._respond(piece, solutions, window.test)
         return self._metric.of_decisions(*responses.decisions(), rows)
 
     def _keeps_all_directions(self, window: Window, solutions: Solutions) -> np.ndarray:

@@ -1,5 +1,7 @@
 """Linear regression, ridge regression and the ridge classifier, without refitting."""
 
+from copy import copy
+from dataclasses import replace
 from functools import cache, partial
 from typing import Any
 
@@ -8,6 +10,7 @@ from sklearn.base import is_classifier
 from sklearn.linear_model import LinearRegression
 
 from ..._protocol import Changes, Declined, Fold
+from ...metrics import Scoring
 from ...metrics._metrics import (
     EVERY_ROW,
     ClassificationMetric,
@@ -16,13 +19,17 @@ from ...metrics._metrics import (
     check_scoring,
     mark_unsure,
 )
+from .._blocks import Columns, centred_blocks, column_means, transposed
 from ._class_weight import training_weights
-from ._linear_responses import mean_squared_errors, measure_reach
+from ._linear_responses import Moments, mean_squared_errors, measure_reach
 from ._normal_equations import (
     NormalEquationsModel,
+    Piece,
     Responses,
     Window,
     mean_drift,
+    products,
+    squares_of,
     sum_rounding,
 )
 from ._sweep import Equations, Solutions, Solver
@@ -48,28 +55,41 @@ class LeastSquaresModel(NormalEquationsModel):
     """
 
     name = "least_squares"
+    takes_views = takes_targets = takes_inverse = True
+    _reads_rows_again = False
 
     @staticmethod
-    def check(estimator: Any, scoring: str, *, weighted: bool, sparse: bool) -> None:
+    def check(
+        estimator: Any, scoring: Scoring, *, weighted: bool, sparse: bool
+    ) -> None:
         check_scoring(scoring, classifier=is_classifier(estimator), proba=False)
+        name = type(estimator).__name__
         if estimator.positive:
-            raise Declined("positive=True has no closed form")
+            raise Declined(
+                f"{name} has positive=True, which has no closed form. Leave it at False."
+            )
         if not hasattr(estimator, "alpha"):
             if sparse:
                 raise Declined(
-                    "on sparse input LinearRegression iterates, and may stop anywhere; "
-                    "give it dense input, or use Ridge"
+                    "On sparse input LinearRegression iterates, and may stop anywhere. "
+                    "Give it dense input (sparse_output=False), or use Ridge."
                 )
             return
         if np.size(estimator.alpha) != 1:
-            raise Declined("alpha differs between targets")
+            raise Declined(f"{name} has an alpha for each target. Give it one for all.")
         solvers = ["auto", "sparse_cg"] + ([] if sparse else ["cholesky", "svd"])
         if estimator.solver not in solvers:
-            raise Declined(f"solver={estimator.solver!r} is not one of {solvers}")
+            raise Declined(
+                f"{name} has solver={estimator.solver!r}, which may stop anywhere. "
+                f"Use one of {solvers}."
+            )
         if _iterates(estimator, sparse) and estimator.max_iter is not None:
-            raise Declined("max_iter may stop conjugate gradients anywhere")
+            raise Declined(
+                f"{name} has a max_iter, which may stop conjugate gradients anywhere. "
+                "Leave it at None."
+            )
 
-    def __init__(self, estimator: Any, scoring: str, fold: Fold) -> None:
+    def __init__(self, estimator: Any, scoring: Scoring, fold: Fold) -> None:
         self._fold = fold
         self._centred = bool(estimator.fit_intercept)
         self._weight = fold.train_weight
@@ -82,18 +102,24 @@ class LeastSquaresModel(NormalEquationsModel):
             targets = np.where(fold.y_train == positives[:, None], 1.0, -1.0)
         else:
             self._metric = RegressionMetric(scoring, fold)
-            targets = fold.y_train[None]
+            targets = np.atleast_2d(fold.y_train.T)
+        self._by_moments = getattr(self._metric, "squared", False)
 
         n_rows = len(fold.y_train)
         weight = np.ones(n_rows) if self._weight is None else self._weight
         total = float(weight.sum())
         if not (weight.min() >= 0 and 0 < total < np.inf):
-            raise Declined("training weights are negative, infinite or all zero")
-        self._share = weight / total
+            raise Declined("Training weights are negative, infinite or all zero.")
+        share = weight / total
         with np.errstate(all="ignore"):
-            self._levels = targets @ self._share * self._centred
+            # Targets share their error bounds, so powers of two make them alike in size.
+            self._scales = np.ones(len(targets))
+            if fold.y_train.ndim > 1:
+                self._scales = np.ldexp(1.0, np.frexp(np.ptp(targets, axis=1))[1])
+                targets = targets / self._scales[:, None]
+            self._levels = targets @ share * self._centred
             self._targets = targets - self._levels[:, None]
-            deviation = np.sqrt(np.square(self._targets) @ self._share)
+            deviation = np.sqrt(np.square(self._targets) @ share)
             # NumPy sums a single target pairwise, and several row by row.
             n_in_turn = n_rows if len(targets) > 1 else 0
             drift = mean_drift(fold, self._levels, deviation, n_in_turn)
@@ -110,7 +136,7 @@ class LeastSquaresModel(NormalEquationsModel):
                 alpha=float(np.ravel(estimator.alpha)[0]),
                 tol=float(estimator.tol) * _iterates(estimator, fold.sparse),
             )
-            self._max_size = max(400, 2 * n_rows)
+            self._max_size = max(1024, 2 * n_rows)
         else:
             self._max_size = n_rows + 64
             keep, drop = self._max_size * fold.eps, (n_rows - 1) * _EPS
@@ -120,38 +146,61 @@ class LeastSquaresModel(NormalEquationsModel):
                 mixing=rounding, keep=keep, drop=drop, relative=1.0
             )
         self._prepare(fold)
+        if self._whole is not None and not self._reads_rows_again:
+            self._fold = replace(fold, X_train=None)  # to free it
 
-    def _window(self, columns: np.ndarray | slice) -> Window:
-        fold, solver = self._fold, self._solver
-        X = fold.X_train[:, columns]
-        mean = np.zeros(X.shape[1])
-        if self._centred:
-            # Going by way of one row leaves a constant column exactly zero.
-            origin = X[self._share.argmax()]
-            X = X - origin
-            mean = self._share @ X
-            X -= mean
-            mean += origin
-        targets = self._targets
-        if self._weight is not None:
-            root = np.sqrt(self._weight)
-            X, targets = X * root[:, None], targets * root
-        gram = X.T @ X
-        deviation = np.sqrt(gram.diagonal() / solver.weight)
-        gram.flat[:: len(gram) + 1] += solver.alpha
-        norm = np.sqrt(gram.diagonal())
+    def with_solver(self, **fields: float) -> "LeastSquaresModel":
+        """Give a model that solves the same equations otherwise."""
+        model = copy(self)
+        model._solver = self._solver._replace(**fields)
+        return model
+
+    def _window(self, columns: Columns, n_base: int | None) -> Window:
+        fold, solver, weight = self._fold, self._solver, self._weight
+        mean = column_means(fold.X_train, columns, weight) * self._centred
+        targets = self._targets if weight is None else self._targets * np.sqrt(weight)
+        gram: Any = 0.0
+        sides: Any = 0.0
+        for rows, block in centred_blocks(fold.X_train, columns, mean, weight):
+            gram += products(block, n_base)
+            sides += targets[:, rows] @ block
+        norm = np.sqrt(squares_of(gram, n_base))
         # Sparse columns are never centred, so their means take part in every sum.
         offset_noise = solver.rounding if fold.sparse else 4 * fold.eps
         noise = solver.rounding * norm + offset_noise * solver.weight**0.5 * abs(mean)
-        drift = mean_drift(fold, mean, deviation, len(X))
-        equations = Equations(gram, targets @ X, norm, noise, drift)
+        drift = mean_drift(fold, mean, norm / solver.weight**0.5, len(fold.y_train))
+        equations = Equations(gram, sides, norm, noise, drift)
 
-        test = np.empty((len(mean), len(fold.y_test)))
-        np.subtract(fold.X_test[:, columns].T, mean[:, None], out=test)
-        return Window(equations, test, np.zeros(equations.sides.shape))
+        window = Window(columns, equations, np.zeros(sides.shape), mean)
+        if self._by_moments:
+            window.moments = self._moments(columns, mean, n_base)
+        else:
+            self._test(window)
+        return window
+
+    def _test(self, window: Window) -> np.ndarray:
+        if window.test is None:
+            window.test = transposed(self._fold.X_test, window.columns, window.centre)
+        return window.test
+
+    def _moments(
+        self, columns: Columns, mean: np.ndarray, n_base: int | None
+    ) -> Moments:
+        fold = self._fold
+        weight, n_rows = fold.test_weight, len(fold.y_test)
+        share = np.full(n_rows, 1 / n_rows) if weight is None else weight / weight.sum()
+        y = fold.y_test.T / self._scales[:, None] - self._levels[:, None]
+        targets = np.vstack([np.ones(n_rows), y]) * np.sqrt(share)
+        table: Any = 0.0
+        crosses: Any = 0.0
+        for rows, block in centred_blocks(fold.X_test, columns, mean, share):
+            table += products(block, n_base)
+            crosses += targets[:, rows] @ block
+        norm = np.sqrt(squares_of(table, n_base))
+        return Moments(table, norm, crosses, np.stack([y @ share, y**2 @ share]))
 
     def scores(self, base: np.ndarray, changes: Changes) -> np.ndarray:
-        if isinstance(self._metric, RegressionMetric) and self._metric.squared:
+        if self._by_moments:
             evaluate, n_rows = self._squared_scores, 0
         else:
             evaluate, n_rows = partial(self._judge, rows=None), len(self._fold.y_test)
@@ -184,60 +233,56 @@ class LeastSquaresModel(NormalEquationsModel):
         )
 
     def _measure(self, responses: Responses, rows: Rows) -> np.ndarray:
-        if isinstance(self._metric, RegressionMetric):
-            return self._metric.of_predictions(*responses.decisions(), rows)
-        return self._metric.of_decisions(*responses.decisions(), rows)
+        values, errors = responses.decisions()
+        if isinstance(self._metric, ClassificationMetric):
+            return self._metric.of_decisions(values, errors, rows)
+        if len(self._scales) > 1:
+            scales = self._scales[:, None]
+            values, errors = values * scales, errors * scales
+        return self._metric.of_predictions(values, errors, rows)
 
-    def _judge(self, window: Window, solutions: Solutions, rows: Rows) -> np.ndarray:
-        responses = self._respond(window, solutions, window.test)
+    def _judge(self, piece: Piece, solutions: Solutions, rows: Rows) -> np.ndarray:
+        test = self._test(piece.window)
+        responses = self._respond(piece, solutions, test)
         if self._solver.tol:
-            reach = _reach(window, solutions, window.test)[1]
+            reach = self._reach(piece.window, solutions, test)[1]
             responses.errors[:] += solutions.residual[:, None] * reach
         return self._measure(responses, rows)
 
-    def _squared_scores(self, window: Window, solutions: Solutions) -> np.ndarray:
+    def _squared_scores(self, piece: Piece, solutions: Solutions) -> np.ndarray:
         assert isinstance(self._metric, RegressionMetric)
-        fold = self._fold
-        if window.moments is None:
-            weight = np.ones(1) if fold.test_weight is None else fold.test_weight
-            target = fold.y_test - self._levels
-            test = np.vstack([window.test, np.ones(len(target)), target])
-            test *= np.sqrt(weight / (weight.mean() * len(target)))
-            window.moments = test @ test.T
-        losses = np.empty((3, len(solutions.sizes)))
-        mean_squared_errors(
-            solutions,
-            window.moments,
-            window.equations.drift,
-            self._solver,
-            losses,
+        window = piece.window
+        losses = mean_squared_errors(
+            solutions, piece.base, window.moments, window.equations.drift, self._solver
         )
-        scores = self._metric.of_mean_losses(losses)
+        several = len(self._scales) > 1
+        scores = self._metric.of_mean_losses(
+            losses * self._scales**2 if several else losses[:, :, 0]
+        )
         if not self._solver.tol and losses[1].min() <= 0:
-            for c in np.flatnonzero((losses[1] <= 0) & np.isfinite(scores[0])).tolist():
-                scores[:, c] = self._score_perfect_fit(window, solutions, c)
+            perfect = (losses[1] <= 0).any(axis=1) & np.isfinite(scores[0])
+            for c in np.flatnonzero(perfect).tolist():
+                alone = Solutions(*(field[c : c + 1] for field in solutions))
+                scores[:, c] = self._score_perfect_fit(piece, alone)
         return scores
 
-    def _score_perfect_fit(
-        self, window: Window, solutions: Solutions, c: int
-    ) -> np.ndarray:
-        """Score from residuals, since the moments cancel to nothing."""
-        alone = Solutions(*(field[c : c + 1] for field in solutions))
-        responses = self._respond(window, alone, window.test)
-        y = self._fold.y_test
-        if self._metric.scoring.name == "r2" and self._fold.test_weight is None:
+    def _score_perfect_fit(self, piece: Piece, solutions: Solutions) -> np.ndarray:
+        """Score one change from residuals, since the moments cancel to nothing."""
+        responses = self._respond(piece, solutions, self._test(piece.window))
+        y, unweighted = self._fold.y_test, self._fold.test_weight is None
+        if self._metric.scoring.name == "r2" and unweighted and y.ndim == 1:
             worst = np.abs(responses.values[0, 0] - y) + responses.errors[0]
             if worst @ worst < _EPS / 8 * y.var() * len(y):
                 return np.ones(3)  # 1 - x rounds to 1, so such subsets tie exactly
         return self._measure(responses, None)[:, 0]
 
     def _judge_left_out(
-        self, window: Window, solutions: Solutions, rows: np.ndarray
+        self, piece: Piece, solutions: Solutions, rows: np.ndarray
     ) -> np.ndarray:
         solver, y = self._solver, self._fold.y_train
-        test = window.test.take(rows, axis=1)
-        values, errors = self._respond(window, solutions, test)
-        leverage, reach, spread = _reach(window, solutions, test)
+        test = self._test(piece.window).take(rows, axis=1)
+        values, errors = self._respond(piece, solutions, test)
+        leverage, reach, spread = self._reach(piece.window, solutions, test)
         targets = self._targets[:, rows] + self._levels[:, None]
         # Leaving a row out magnifies the inverse, and so every error, by 1 / room.
         room = 1 - self._centred / len(y) - leverage
@@ -258,13 +303,15 @@ class LeastSquaresModel(NormalEquationsModel):
         losses = self._measure(Responses(values, np.where(sure, errors, 0.0)), rows)
         return mark_unsure(losses, ~sure)
 
-
-def _reach(window: Window, solutions: Solutions, test: np.ndarray) -> np.ndarray:
-    """For z = inverse @ x, give x . z, the length of z, and norm . |z|."""
-    out = np.zeros((3, len(solutions.sizes), test.shape[1]))
-    measure_reach(solutions, test, window.equations.norm, out)
-    np.sqrt(out[1], out=out[1])
-    return out
+    def _reach(
+        self, window: Window, solutions: Solutions, test: np.ndarray
+    ) -> np.ndarray:
+        """For z = inverse @ x, give x . z, the length of z, and norm . |z|."""
+        out = np.zeros((3, len(solutions.sizes), test.shape[1]))
+        norm = np.sqrt(window.equations.norm**2 + self._solver.alpha)
+        measure_reach(solutions, test, norm, out)
+        np.sqrt(out[1], out=out[1])
+        return out
 
 
 def _iterates(ridge: Any, sparse: bool) -> bool:
@@ -277,4 +324,4 @@ def _cuts_off_at_tol() -> bool:
     probe = LinearRegression(fit_intercept=False)
     if "tol" not in probe.get_params():
         return False
-    return probe.set_params(tol=0.1).fit(np.diag([1, 0.01]), [1, 1]).rank_ == 1
+    return bool(probe.set_params(tol=0.1).fit(np.diag([1, 0.01]), [1, 1]).rank_ == 1)

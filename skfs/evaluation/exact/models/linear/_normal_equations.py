@@ -1,29 +1,53 @@
 """What the models that solve normal equations share: their work, cut into pieces."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import lapack
 
+from ..._chunks import checkpoint, cut
 from ..._protocol import Changes, Fold
 from ...metrics._metrics import mark_unsure
-from ._linear_responses import respond
-from ._sweep import Equations, Solutions, Solver, solve_changes
+from .._blocks import EVERY_COLUMN, Columns
+from .._changes import change_sizes, changed_subsets, select
+from ._linear_responses import Moments, respond
+from ._sweep import Equations, Solutions, Solver, gather, solve_changes, solve_removals
 
 _RESPONSE_CELLS = 2**17  # the metrics need about twelve times as many
+_COEFFICIENT_CELLS = 2**18
 _TABLEAU_CELLS = 2**20
+_SWEPT_CELLS = 2**26  # about a tenth of a second
+_WINDOW_CELLS = 2**17
 _WINDOW_COLUMNS = 96
+_LARGE_BASE = 24  # from here on, LAPACK's inverse is worth its call
+_LARGE_GROUP = 2**19  # likewise for a group, by the cells that sweeping it in touches
+_MOST_CONDITION = 1e9  # beyond this, sweeping with pivots sorts out dependent columns
+_NO_INVERSE = np.empty((0, 0))
+_NO_CHANGE = Changes(np.empty(0, np.intp), np.zeros(2, np.intp), np.ones(1, bool))
 
 
 @dataclass(eq=False)
 class Window:
     """Some columns of a fold, as equations to solve and as rows to predict."""
 
+    columns: Columns
     equations: Equations
-    test: np.ndarray  # (n_columns, n_test), moved and scaled as the training rows are
     anchors: np.ndarray  # (n_targets, n_columns): where each response is at its level
-    moments: np.ndarray | None = None  # of the test rows, for squared errors
+    centre: np.ndarray  # what is subtracted from the rows
+    test: np.ndarray | None = None  # (n_columns, n_test), as the training rows are
+    moments: Moments | None = None  # of the test rows, for squared errors
+    inverse: tuple[tuple[bytes, float], np.ndarray] | None = None  # the latest base's
+
+
+class Piece(NamedTuple):
+    """Some of a batch's changes, with columns counted within a window."""
+
+    places: slice
+    window: Window
+    base: np.ndarray
+    changes: Changes
 
 
 class Responses(NamedTuple):
@@ -58,11 +82,24 @@ def mean_drift(
     return np.where((size > limit) | ((size > 0) & (size < 1 / limit)), np.inf, drift)
 
 
+def products(block: np.ndarray, n_base: int | None) -> np.ndarray:
+    """Give ``block.T @ block``; if ``n_base`` is given, cut as in Equations."""
+    if n_base is None:
+        return block.T @ block
+    squares = np.einsum("ij,ij->j", block, block)
+    return np.column_stack([block.T @ block[:, :n_base], squares])
+
+
+def squares_of(products: np.ndarray, n_base: int | None) -> np.ndarray:
+    """Give the diagonal of what ``products`` gave."""
+    return products.diagonal() if n_base is None else products[:, -1]
+
+
 class NormalEquationsModel:
     """Solves batches of changes in pieces of bounded size.
 
     With few columns, their whole Gram matrix is computed once. With many, each
-    piece gets a window of its own: the base and a few of the candidates.
+    piece gets a window of its own: the base and some of the candidates.
     """
 
     _solver: Solver
@@ -70,103 +107,141 @@ class NormalEquationsModel:
     _level_error: float
     _max_size: int  # past this many columns, a refit is the cheaper way
 
-    def _window(self, columns: np.ndarray | slice) -> Window:
+    def _window(self, columns: Columns, n_base: int | None) -> Window:
+        """Prepare some columns, with products cut after ``n_base`` if it is given."""
         raise NotImplementedError
 
     def _prepare(self, fold: Fold) -> None:
         n_rows, n_columns = fold.X_train.shape
+        self._window_columns = _WINDOW_CELLS // n_rows
         self._whole = None
         if n_columns <= max(256, min(n_rows, 1024)):
             with np.errstate(all="ignore"):
-                self._whole = self._window(slice(None))
+                self._whole = self._window(EVERY_COLUMN, None)
 
     def _answer(
         self,
         base: np.ndarray,
         changes: Changes,
-        evaluate: Callable[[Window, Solutions], np.ndarray],
+        evaluate: Callable[[Piece, Solutions], np.ndarray],
         *,
         n_rows: int,
         shape: tuple[int, ...] = (),
         inverses: bool = False,
     ) -> np.ndarray:
         """Gather ``evaluate``'s answers, for which it predicts ``n_rows`` rows."""
-        columns, offsets, adds = changes
-        answer = np.empty((3, len(adds), *shape))
-        if len(base) > self._max_size or not len(adds):
-            return mark_unsure(answer, slice(None))
-        lengths = offsets[1:] - offsets[:-1]
-        most_added = int((lengths * adds).max())
-        if len(base) + most_added > self._max_size:
-            small = len(base) + lengths * adds <= self._max_size
-            kept = columns[offsets[0] : offsets[-1]][np.repeat(small, lengths)]
-            rest = Changes(kept, np.append(0, lengths[small].cumsum()), adds[small])
-            answer[:, small] = self._answer(
-                base, rest, evaluate, n_rows=n_rows, shape=shape, inverses=inverses
-            )
-            return mark_unsure(answer, ~small)
-        width = len(base) + most_added
-        step = _RESPONSE_CELLS // (len(self._levels) * max(n_rows, width))
-        if inverses:
-            step = min(step, _TABLEAU_CELLS // width**2)
-        if self._whole is None and most_added:
-            step = min(step, max(_WINDOW_COLUMNS, len(base)) // most_added)
-        step = max(step, 1)
+        answer = mark_unsure(np.empty((3, len(changes.adds), *shape)), slice(None))
+        moved = change_sizes(changes)
+        widths = len(base) + moved * changes.adds
+        todo = widths <= self._max_size
+        # Three ways to solve: afresh, by the formula for a removal, or by sweeping.
+        afresh = todo & (moved * widths**2 > _LARGE_GROUP) & (16 * moved > widths)
+        afresh &= not self._solver.drop
+        by_formula = todo & (widths == len(base)) & (moved <= 1)
+        by_formula &= len(base) >= _LARGE_BASE and not inverses
 
-        window, own_base = self._whole, base
-        for start in range(0, len(adds), step):
-            bounds = offsets[start : start + step + 1]
-            own_columns = columns
-            if self._whole is None:
-                own_columns = columns[bounds[0] : bounds[-1]]
-                seen = np.union1d(base, own_columns)
-                if most_added or window is None:
-                    with np.errstate(all="ignore"):
-                        window = self._window(seen)
-                own_base = np.searchsorted(seen, base)
-                own_columns = np.searchsorted(seen, own_columns)
-                bounds = bounds - bounds[0]
-            assert window is not None
-            piece = adds[start : start + step]
-            solutions = _allocate(len(piece), len(self._levels), width, inverses)
-            solve_changes(
-                window.equations,
-                self._solver,
-                own_base,
-                own_columns,
-                bounds,
-                piece,
-                solutions,
-            )
-            with np.errstate(all="ignore"):  # what overflows ends as an unsure answer
-                answer[:, start : start + step] = evaluate(window, solutions)
+        def solve(base: np.ndarray, changes: Changes, removes: bool) -> np.ndarray:
+            width = len(base) + int((change_sizes(changes) * changes.adds).max())
+            step = _COEFFICIENT_CELLS // (len(self._levels) * width)
+            if n_rows:
+                step = min(step, _RESPONSE_CELLS // (len(self._levels) * n_rows))
+            if not removes:
+                step = min(
+                    step, (_TABLEAU_CELLS if inverses else _SWEPT_CELLS) // width**2
+                )
+            answers = [
+                evaluate(piece, self._solve(piece, width, removes, inverses))
+                for piece in self._pieces(base, changes, step)
+            ]
+            return np.concatenate(answers, axis=1)
+
+        with np.errstate(all="ignore"):  # what overflows ends as an unsure answer
+            for way, removes in (
+                (todo & ~afresh & ~by_formula, False),
+                (by_formula, True),
+            ):
+                if way.any():
+                    answer[:, way] = solve(base, select(changes, way), removes)
+            if afresh.any():
+                subsets = changed_subsets(base, select(changes, afresh))
+                for c, subset in zip(np.flatnonzero(afresh), subsets, strict=True):
+                    answer[:, c] = solve(subset, _NO_CHANGE, False)[:, 0]
         return answer
 
+    def _pieces(self, base: np.ndarray, changes: Changes, step: int) -> Iterator[Piece]:
+        """Cut a batch into pieces of at most ``step`` changes, and at least one."""
+        moved = change_sizes(changes)
+        window, own_base = self._whole, base
+        most_added = int((moved * changes.adds).max())
+        singles = most_added == 1 and changes.adds.all()
+        if window is None and most_added:
+            room = max(_WINDOW_COLUMNS, len(base), singles * self._window_columns)
+            step = min(step, room // most_added)
+        step = max(step, 1)
+        for start in range(0, len(moved), step):
+            checkpoint()
+            part = cut(changes, start, start + step)
+            if self._whole is None:
+                if singles:
+                    seen = np.concatenate([base, part.columns])
+                    own_base, own = np.split(np.arange(len(seen)), [len(base)])
+                else:
+                    seen = np.union1d(base, part.columns)
+                    own_base, own = (seen.searchsorted(j) for j in (base, part.columns))
+                if most_added or window is None:
+                    window = self._window(seen, len(base) if singles else None)
+                part = part._replace(columns=own)
+            assert window is not None
+            yield Piece(slice(start, start + step), window, own_base, part)
+
+    def _solve(
+        self, piece: Piece, width: int, removes: bool, inverses: bool
+    ) -> Solutions:
+        _, window, base, changes = piece
+        out = Solutions.allocate(len(changes.adds), len(self._levels), width, inverses)
+        inverse = _NO_INVERSE
+        if len(base) >= _LARGE_BASE:
+            inverse = _invert(window, base, self._solver.alpha)
+        if removes and len(inverse):
+            places = np.full(len(changes.adds), -1)
+            places[change_sizes(changes) > 0] = base.searchsorted(changes.columns)
+            solve_removals(window.equations, self._solver, base, inverse, places, out)
+        else:
+            solve_changes(window.equations, self._solver, base, inverse, *changes, out)
+        return out
+
     def _respond(
-        self, window: Window, solutions: Solutions, test: np.ndarray
+        self, piece: Piece, solutions: Solutions, test: np.ndarray
     ) -> Responses:
-        n_changes, n_rows = len(solutions.sizes), test.shape[1]
-        values = np.empty((n_changes, len(self._levels), n_rows))
-        errors = np.empty((n_changes, n_rows))
-        respond(
-            solutions,
-            test,
-            window.equations.drift,
-            window.anchors,
-            self._levels,
-            self._level_error,
-            values,
-            errors,
+        window, n_shared = piece.window, len(piece.base)
+        if len(solutions.sizes) < 8 or n_shared < 4:  # too little for a matrix product
+            n_shared = 0
+        return Responses(
+            *respond(
+                solutions,
+                n_shared,
+                test,
+                window.equations.drift,
+                window.anchors,
+                self._levels,
+                self._level_error,
+            )
         )
-        return Responses(values, errors)
 
 
-def _allocate(n_changes: int, n_targets: int, width: int, inverses: bool) -> Solutions:
-    return Solutions(
-        np.zeros((n_changes, width), np.intp),
-        np.empty(n_changes, np.intp),
-        np.zeros((n_changes, n_targets, width)),
-        np.empty((n_changes, width)),
-        np.empty((n_changes if inverses else 1, width, width)),
-        *np.empty((4, n_changes)),
-    )
+def _invert(window: Window, base: np.ndarray, alpha: float) -> np.ndarray:
+    """Invert the base's equations, unless its columns are close to dependent."""
+    key, known = (base.tobytes(), alpha), window.inverse
+    if known is not None and known[0] == key:
+        return known[1]
+    gram = np.empty((len(base), len(base)))
+    gather(window.equations.gram, base, alpha, gram)
+    squares, inverse = gram.diagonal().copy(), _NO_INVERSE
+    factor, failed = lapack.dpotrf(gram.T, lower=True, overwrite_a=True)
+    if not failed and np.isfinite(window.equations.drift[base]).all():
+        half = lapack.dpotri(factor, lower=True, overwrite_c=True)[0]
+        if half.diagonal() @ squares < _MOST_CONDITION:
+            inverse = np.add(half, half.T, order="C")
+            np.fill_diagonal(inverse, half.diagonal())
+    window.inverse = key, inverse
+    return inverse

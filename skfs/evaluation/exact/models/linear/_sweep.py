@@ -24,11 +24,15 @@ _EPS = 2.0**-52
 
 
 class Equations(NamedTuple):
-    """``gram @ w = sides[t]`` for each target t, over some of a fold's columns."""
+    """``(gram + alpha I) w = sides[t]`` for each target t, over some columns.
 
-    gram: np.ndarray  # with any penalty on its diagonal
+    Where single columns are added to a base that comes first, ``gram`` may be cut:
+    it then has the products with the base, and a last column with the squares.
+    """
+
+    gram: np.ndarray
     sides: np.ndarray  # (n_targets, n_columns)
-    norm: np.ndarray  # the square roots of that diagonal
+    norm: np.ndarray  # the square roots of the squares
     noise: np.ndarray
     drift: np.ndarray
 
@@ -51,6 +55,11 @@ class Solver(NamedTuple):
     dual_size: float = np.inf
     alpha: float = 0.0
     tol: float = 0.0  # the relative residual at which conjugate gradients stop
+    spectral: float = 0.0  # eigenvalues are off by this share of their sum
+    # It may take w = X' r / alpha from residuals r, which are off by these shares of
+    # the target and of the eigenvalues' sum times w.
+    from_residuals: float = 0.0
+    from_spectrum: float = 0.0
 
 
 class Solutions(NamedTuple):
@@ -65,6 +74,27 @@ class Solutions(NamedTuple):
     strain: np.ndarray  # the bounds hold where this is below 1
     roughness: np.ndarray  # the largest relative error of a column or of the inverse
     residual: np.ndarray  # the norm of what conjugate gradients may leave unsolved
+
+    @classmethod
+    def allocate(
+        cls, n_changes: int, n_targets: int, width: int, inverses: bool
+    ) -> "Solutions":
+        """Make room for changed subsets of up to ``width`` places."""
+        return cls(
+            np.zeros((n_changes, width), np.intp),
+            np.empty(n_changes, np.intp),
+            np.zeros((n_changes, n_targets, width)),
+            np.zeros((n_changes, width)),
+            np.empty((n_changes if inverses else 1, width, width)),
+            *np.empty((4, n_changes)),
+        )
+
+
+# The rows of a work array that describe one subset's columns. LARGEST bounds each
+# coefficient, DIAGONAL is the inverse's, and the last four are |inverse| times the
+# first four.
+ACTIVE, NORM, NOISE, DRIFT, LARGEST, DIAGONAL, REACH = range(7)
+_N_DESCRIBING = REACH + 4
 
 
 @vector_kernel
@@ -199,31 +229,209 @@ def _find_null_space(
 
 
 @vector_kernel
+def gather(
+    products: np.ndarray, base: np.ndarray, alpha: float, out: np.ndarray
+) -> None:
+    """Copy the base's block to the corner of ``out``, adding alpha to its diagonal."""
+    for i in range(len(base)):
+        row = products[base[i]]
+        for m in range(len(base)):
+            out[i, m] = row[np.uintp(base[m])]
+        out[i, i] += alpha
+
+
+@vector_kernel
+def _describe(
+    equations: Equations,
+    solver: Solver,
+    members: np.ndarray,
+    size: int,
+    work: np.ndarray,
+) -> None:
+    for i in range(size):
+        column, on = members[i], work[ACTIVE, i] > 0
+        norm = np.sqrt(equations.norm[column] ** 2 + solver.alpha)
+        noise = equations.noise[column] + solver.rounding * np.sqrt(solver.alpha)
+        work[NORM, i] = norm if on else 0.0
+        work[NOISE, i] = noise if on else 0.0
+        work[DRIFT, i] = equations.drift[column] if on else 0.0
+
+
+@vector_kernel
+def _measure_inverse(tableau: np.ndarray, size: int, work: np.ndarray) -> None:
+    for i in range(size):
+        of_one = of_norm = of_noise = of_drift = 0.0
+        for m in range(size):
+            entry = abs(tableau[i, m])
+            of_one += entry * work[ACTIVE, m]
+            of_norm += entry * work[NORM, m]
+            of_noise += entry * work[NOISE, m]
+            of_drift += entry * work[DRIFT, m]
+        work[DIAGONAL, i] = abs(tableau[i, i])
+        work[REACH + ACTIVE, i], work[REACH + NORM, i] = of_one, of_norm
+        work[REACH + NOISE, i], work[REACH + DRIFT, i] = of_noise, of_drift
+
+
+@vector_kernel
+def _add_errors(
+    solver: Solver,
+    work: np.ndarray,
+    size: int,
+    top: float,
+    error: np.ndarray,
+) -> tuple[float, float]:
+    """Add to each coefficient's error. Give the strain, and the total push.
+
+    ``top`` is the largest norm.
+    """
+    mixed, everywhere = solver.mixing * top, 0.0
+    n_active = trace = inverse_trace = raw_trace = length = 0.0
+    norms = noises = drifts = by_norm = by_noise = by_drift = 0.0
+    for i in range(size):
+        norm, drift, largest = work[NORM, i], work[DRIFT, i], work[LARGEST, i]
+        noise = work[NOISE, i] + mixed * work[ACTIVE, i]
+        n_active += work[ACTIVE, i]
+        trace += norm * norm
+        inverse_trace += work[DIAGONAL, i]
+        raw_trace += work[NOISE, i] * work[NOISE, i]
+        length += largest * largest
+        norms, noises, drifts = norms + norm, noises + noise, drifts + drift
+        by_norm += norm * largest
+        by_noise += noise * largest
+        by_drift += drift * largest
+    by_norm += solver.target_norm
+    by_noise += solver.target_noise
+    by_drift = solver.weight * (by_drift + solver.target_drift)
+    # The noise of a sparse column is in step with its norm before centring.
+    raw_trace = raw_trace / solver.rounding**2 + solver.weight
+    by_one = mixed * by_norm + solver.spectral * raw_trace * np.sqrt(length)
+
+    strain = 2 * inverse_trace * solver.keep**2 * (trace if solver.relative else 1)
+    if n_active >= solver.dual_size:
+        dual = solver.rounding * solver.target_norm / solver.alpha
+        left = dual * trace + solver.tol * solver.target_norm
+        everywhere += left / (2 * np.sqrt(solver.alpha)) + dual * np.sqrt(trace)
+        strain += 2 * solver.rounding * trace / solver.alpha
+    if solver.from_residuals:
+        moved = solver.from_residuals * solver.target_norm * np.sqrt(raw_trace)
+        moved += solver.from_spectrum * raw_trace * np.sqrt(length)
+        everywhere += moved / solver.alpha
+    feedback = drift_feedback = 0.0
+    for i in range(size):
+        pushed = work[REACH + NOISE, i] * by_norm + work[REACH + NORM, i] * by_noise
+        pushed += work[REACH + DRIFT, i] * by_drift + work[REACH + ACTIVE, i] * by_one
+        added = 2 * pushed + solver.rounding * work[LARGEST, i] + everywhere
+        error[i] = (error[i] + added) * work[ACTIVE, i]
+        noise = work[NOISE, i] + mixed * work[ACTIVE, i]
+        feedback += 2 * noise * work[REACH + NORM, i]
+        drift_feedback += work[DRIFT, i] * np.sqrt(work[DIAGONAL, i])
+    feedback += solver.weight * drift_feedback**2
+    feedback += solver.spectral * raw_trace * inverse_trace
+    return (
+        strain + 2 * feedback,
+        noises * by_norm + norms * by_noise + drifts * by_drift,
+    )
+
+
+@vector_kernel
+def solve_removals(
+    equations: Equations,
+    solver: Solver,
+    base: np.ndarray,
+    inverse: np.ndarray,
+    places: np.ndarray,
+    out: Solutions,
+) -> None:
+    """Fill ``out`` for the base less one column each, in O(k) and with no tableaus.
+
+    With u the inverse's column j, the base without j has the coefficients
+    ``w - u w[j] / u[j]`` and the inverse ``inverse - u u' / u[j]``. Each is bounded
+    by the sum of its two terms' sizes. A place of -1 removes nothing.
+    """
+    size, n_targets = len(base), len(equations.sides)
+    whole, work = np.ones((_N_DESCRIBING, size)), np.empty((_N_DESCRIBING, size))
+    _describe(equations, solver, base, size, whole)
+    _measure_inverse(inverse, size, whole)
+    top = condition = 0.0
+    for i in range(size):
+        top = max(top, whole[NORM, i])
+        condition += inverse[i, i] * whole[NORM, i] ** 2
+
+    w, side = np.zeros((n_targets, size)), np.empty(size)
+    step, own_error = np.empty(size), np.zeros(size)
+    for t in range(n_targets):
+        for refining in range(2):  # the second step also measures our own error
+            for i in range(size):
+                row, total = equations.gram[base[i]], solver.alpha * w[t, i]
+                for m in range(size * refining):
+                    total += row[np.uintp(base[m])] * w[t, m]
+                side[i] = equations.sides[t, base[i]] - total
+            _multiply(inverse, size, side, step)
+            for i in range(size):
+                w[t, i] += step[i]
+                own_error[i] = max(own_error[i], abs(step[i]) * refining)
+
+    members, coef, error = out.members, out.coef, out.error
+    for c, j in enumerate(places):
+        reciprocal = 1 / inverse[j, j] if j >= 0 else 0.0
+        u = inverse[j]
+        for at in range(LARGEST):
+            for i in range(size):
+                work[at, i] = whole[at, i]
+            through = whole[REACH + at, j] * reciprocal
+            for i in range(size):
+                work[REACH + at, i] = whole[REACH + at, i] + abs(u[i]) * through
+        through = own_error[j] * reciprocal
+        for i in range(size):
+            members[c, i], work[DIAGONAL, i] = base[i], whole[DIAGONAL, i]
+            error[c, i], work[LARGEST, i] = own_error[i] + abs(u[i]) * through, 0.0
+        for t in range(n_targets):
+            through = w[t, j] * reciprocal
+            for i in range(size):
+                coef[c, t, i] = w[t, i] - u[i] * through
+                largest = abs(w[t, i]) + abs(u[i] * through)
+                work[LARGEST, i] = max(work[LARGEST, i], largest)
+            if j >= 0:
+                coef[c, t, j] = 0.0
+        if j >= 0:
+            work[ACTIVE, j] = 0.0
+        strain = _add_errors(solver, work, size, top, error[c])[0]
+        out.sizes[c], out.rank[c] = size, size - (j >= 0)
+        out.strain[c] = strain + 32 * _EPS * condition
+        out.roughness[c], out.residual[c] = np.inf, 0.0
+
+
+@vector_kernel
 def solve_changes(
     equations: Equations,
     solver: Solver,
     base: np.ndarray,
+    inverse: np.ndarray,
     columns: np.ndarray,
     offsets: np.ndarray,
     adds: np.ndarray,
     out: Solutions,
 ) -> None:
-    """Fill ``out``. Dependent columns get the solution of least norm."""
-    all_gram, sides, all_norm, all_noise, all_drift = equations
+    """Fill ``out``. Dependent columns get the solution of least norm.
+
+    ``inverse`` is the base's, or empty if it is to be found here.
+    """
+    all_gram, sides, last = equations.gram, equations.sides, equations.gram.shape[1] - 1
     members, sizes, coef, error, tableaus = out[:5]
     n_base, width = len(base), members.shape[1]
     gram, start = np.empty((width, width)), np.empty((width, width))
     null = np.empty((width if solver.drop else 0, width))
-    work = np.empty((12, width))
-    active, swept, base_swept, push = work[0], work[1], work[2], work[3]
-    norm, noise, drift, largest = work[4], work[5], work[6], work[7]
-    side, w, first, second = work[8], work[9], work[10], work[11]
+    work, spare = np.empty((_N_DESCRIBING, width)), np.empty((6, width))
+    active, norm, noise, drift = work[ACTIVE], work[NORM], work[NOISE], work[DRIFT]
+    largest, swept, base_swept = work[LARGEST], spare[0], spare[1]
+    side, w, first, second = spare[2], spare[3], spare[4], spare[5]
     least = 1e-9 if solver.drop else 1e-13
 
+    gather(all_gram, base, solver.alpha, gram)
     for i in range(n_base):
-        active[i], base_swept[i] = 1.0, 0.0
+        active[i], base_swept[i] = 1.0, len(inverse) > 0
         for m in range(n_base):
-            start[i, m] = gram[i, m] = all_gram[base[i], base[m]]
+            start[i, m] = -inverse[i, m] if len(inverse) else gram[i, m]
     _sweep_waiting(start, gram, n_base, active, base_swept, least, first)
     base_condition = 0.0
     for i in range(n_base):
@@ -241,7 +449,9 @@ def solve_changes(
             if adds[c]:
                 members[c, size], active[size], swept[size] = column, 1.0, 0.0
                 for i in range(size + 1):
-                    gram[size, i] = gram[i, size] = all_gram[column, members[c, i]]
+                    entry = all_gram[column, min(members[c, i], last)]
+                    gram[size, i] = gram[i, size] = entry
+                gram[size, size] += solver.alpha
                 _border(tableau, gram, size, swept, first, second, w)
                 size += 1
             else:
@@ -253,9 +463,8 @@ def solve_changes(
             _sweep_waiting(tableau, gram, size, active, swept, least, first)
 
         n_active = rank = top = trace = inverse_trace = condition = 0.0
+        _describe(equations, solver, members[c], size, work)
         for i in range(size):
-            norm[i] = all_norm[members[c, i]] * active[i]
-            drift[i] = all_drift[members[c, i]] if active[i] else 0.0
             n_active += active[i]
             rank += swept[i]
             top = max(top, norm[i])
@@ -264,11 +473,10 @@ def solve_changes(
             condition -= swept[i] * tableau[i, i] * gram[i, i]
             largest[i] = error[c, i] = 0.0
         sizes[c], out.rank[c] = size, rank
-        strain = 2 * inverse_trace * solver.keep**2 * (trace if solver.relative else 1)
         if rank == 0 or (rank < n_active and not solver.drop):
             out.strain[c], out.roughness[c], out.residual[c] = np.inf, np.inf, 0.0
             continue
-        n_null, variance, leak = int(n_active - rank), 0.0, 0.0
+        n_null, variance, leak, strain = int(n_active - rank), 0.0, 0.0, 0.0
         if n_null:
             variance, leak, drifted = _find_null_space(
                 tableau, gram, size, active, swept, drift, null, first, second
@@ -304,57 +512,33 @@ def solve_changes(
                 coef[c, t, i] = w[i]
                 largest[i] = max(largest[i], abs(w[i]))
 
-        by_norm, by_noise = solver.target_norm, solver.target_noise
-        by_drift = solver.target_drift
-        roughness = coef_length = matrix_noise = 0.0
+        roughness = coef_length = matrix_noise = own_error = 0.0
         for i in range(size):
-            noise[i] = (all_noise[members[c, i]] + solver.mixing * top) * active[i]
-            by_norm += norm[i] * largest[i]
-            by_noise += noise[i] * largest[i]
-            by_drift += drift[i] * largest[i]
+            mixed = (noise[i] + solver.mixing * top) * active[i]
+            moved = mixed + np.sqrt(solver.weight) * drift[i]
+            matrix_noise += 2 * mixed * top + moved * moved
             coef_length += largest[i] * largest[i]
-            moved = noise[i] + np.sqrt(solver.weight) * drift[i]
-            matrix_noise += 2 * noise[i] * top + moved * moved
+            own_error += error[c, i]
             if swept[i]:
                 roughness = max(roughness, moved / norm[i])
-        push_total = 0.0
-        for i in range(size):
-            push[i] = noise[i] * by_norm + norm[i] * by_noise
-            push[i] += solver.weight * drift[i] * by_drift
-            push_total += push[i]
-
-        everywhere = 0.0
+        _measure_inverse(tableau, size, work)
+        pressed, push = _add_errors(solver, work, size, top, error[c])
+        strain += pressed
         if n_null:  # a pseudo-inverse has no bound column by column
             turned = (leak + matrix_noise) * inverse_trace
             strain += 4 * turned
-            everywhere = 2 * inverse_trace * push_total
+            everywhere = 2 * inverse_trace * push + own_error
             everywhere += (
                 4 * turned * (np.sqrt(coef_length) + inverse_trace * unreached)
             )
             for i in range(size):
-                everywhere += error[c, i]
-        if n_active >= solver.dual_size:
-            dual = solver.rounding * solver.target_norm / solver.alpha
-            left = dual * trace + solver.tol * solver.target_norm
-            everywhere += left / (2 * np.sqrt(solver.alpha)) + dual * np.sqrt(trace)
-            strain += 2 * solver.rounding * trace / solver.alpha
+                error[c, i] += everywhere * active[i]
         if solver.tol:  # conjugate gradients must not stall, overflow or underflow
             limit = 1e280 if solver.eps < 1e-10 else 1e34
             strain += solver.eps * trace * inverse_trace
             strain += (1 + trace) * side_length**2 / limit
             strain += (1 + inverse_trace) / (solver.tol * side_length) ** 2 / limit
-        feedback = drift_feedback = 0.0
-        for i in range(size):
-            pushed = stretched = 0.0
-            for m in range(size):
-                pushed += abs(tableau[i, m]) * push[m]
-                stretched += abs(tableau[i, m]) * norm[m]
-            feedback += 2 * noise[i] * stretched
-            drift_feedback += drift[i] * np.sqrt(abs(tableau[i, i]))
-            error[c, i] += 2 * pushed + solver.rounding * largest[i]
-            error[c, i] += everywhere * active[i]
         own = 8 * _EPS * (base_condition + condition)
-        feedback += solver.weight * drift_feedback**2 + own
-        out.strain[c] = strain + 2 * feedback
+        out.strain[c] = strain + 2 * own
         out.roughness[c] = roughness + own + 4 * np.sqrt(variance * inverse_trace)
         out.residual[c] = 1.01 * solver.tol * side_length
