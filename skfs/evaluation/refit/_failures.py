@@ -17,6 +17,7 @@ _NOTHING_LEFT = re.compile(
     r"0 feature\(s\)|constant or ignored|No feature in X meets|at least one array"
     r"|All estimators are dropped|num_features?\(?\)?\)? > \(?0"
 )
+_MOST_WAITING = 100  # failures kept until enough has worked to judge them
 _MOST_NAMED = 5  # each further column to name takes more fits
 
 
@@ -67,6 +68,8 @@ class RequiredColumns:
             if self._split_for(base, split) is None:
                 base = self._worked.copy()
                 if (held & ~base).any() or base.sum() <= self._fewest:
+                    if len(self._failures) < _MOST_WAITING:
+                        self._failures[held.tobytes()] = held, split, message
                     continue
             if (good := self._split_for(base, split)) is not None:
                 suspects = np.flatnonzero(self._suspects & base & ~held)
