@@ -1,7 +1,7 @@
 """The record of every subset met in one fit."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,17 +22,6 @@ class RaceEntry(NamedTuple):
     n_samples: int
     score: float
     outcome: str
-
-
-class _Bits(Sequence[int]):
-    def __init__(self, archive: "Archive") -> None:
-        self._archive = archive
-
-    def __len__(self) -> int:
-        return len(self._archive)
-
-    def __getitem__(self, row: Any) -> Any:
-        return self._archive.subset(row).bits
 
 
 class Archive:
@@ -72,11 +61,6 @@ class Archive:
 
     def __len__(self) -> int:
         return len(self._keys)
-
-    @property
-    def keys(self) -> Sequence[int]:
-        """Each row's bits."""
-        return _Bits(self)
 
     def subset(self, row: int) -> Subset:
         """Give the subset in a row."""

@@ -97,7 +97,11 @@ class Backend:
             self._stop()
 
     def _must_stop(self) -> bool:
-        return self.limits.out_of_time and len(self.archive.started_rows()) > 0
+        return self.limits.out_of_time and self._has_started
+
+    @property
+    def _has_started(self) -> bool:
+        return len(self.archive.started_rows()) > 0
 
     def _stop(self) -> NoReturn:
         archive = self.archive
@@ -113,6 +117,8 @@ class Backend:
         if len(rows) and rows[0] == EMPTY_ROW:
             self._score_empty(splits[~self.archive.done[EMPTY_ROW, splits]])
             rows = rows[1:]
+        if self.limits.timed and len(rows) > 1 and not self._has_started:
+            self.fill(rows[:1], splits)  # until something is scored, nothing may stop
         runner = self._runner
         if runner is not None and runner.leaves_one_out and self._one_row:
             self._bound_left_out(runner, self._one_row, rows, splits)
@@ -322,7 +328,7 @@ class Backend:
                 latest, columns = row, self.columns(row)
             yield Job(row, columns, split)
 
-    def narrow(self, row: int) -> None:
+    def tighten(self, row: int) -> None:
         """Refit the split on which this subset's score is least certain."""
         bounds = self.archive.bounds[row, :, : self.archive.n_counted]
         is_open = np.flatnonzero(bounds[LOW] < bounds[HIGH])
@@ -338,5 +344,5 @@ class Backend:
     def raise_latest_failure(self) -> NoReturn:
         """Repeat the latest failed fit here, so that its own error is raised."""
         row, (split, message) = next(reversed(self.failures.items()))
-        fit_and_score(self.workers.engine, self.columns(row), split)
+        self.workers.required.repeat(self.columns(row), split)
         raise ValueError(f"Every candidate failed. The last error was {message}")

@@ -106,7 +106,7 @@ class Evaluator:
             if not (low < high).any():
                 return low
             for row in np.unique(rows[low < high]).tolist():
-                self._backend.narrow(row)
+                self._backend.tighten(row)
 
     def fold_scores(self, subsets: Sequence[Groups], splits: Groups) -> np.ndarray:
         """Give scores on chosen splits alone, to seven digits, without the penalty.
@@ -179,7 +179,7 @@ class Evaluator:
                 return None if np.isnan(estimate[leader]) else int(rows[leader])
             rivals[leader] = True
             unsure = np.flatnonzero(rivals & (low < high))
-            self._backend.narrow(int(rows[unsure[high[unsure].argmax()]]))
+            self._backend.tighten(int(rows[unsure[high[unsure].argmax()]]))
             rows = rows[rivals]
         return None
 
@@ -194,7 +194,7 @@ class Evaluator:
             first = other[LOW] == other[HIGH] or (
                 one[HIGH] - one[LOW] > other[HIGH] - other[LOW]
             )
-            self._backend.narrow(int(pair[0 if first else 1]))
+            self._backend.tighten(int(pair[0 if first else 1]))
 
 
 class Ranking:

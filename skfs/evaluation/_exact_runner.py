@@ -45,16 +45,13 @@ class ExactRunner:
         each_row = isinstance(folds.splits, EachRow)
         self.leaves_one_out = each_row and exact.can_leave_one_out
         # A batch that is stopped is lost. So under max_time the first are small, and
-        # some subset soon has a whole score.
+        # a search with little time still compares some subsets.
         self._batch_size = 1 if limits.timed else _MOST_CELLS
 
     def batches(
         self, rows: np.ndarray, cells_each: int
     ) -> Iterator[tuple[np.ndarray, np.ndarray, Changes]]:
-        """Yield places in ``rows``, with the base and the changes that make them.
-
-        If time is up and the engine has given nothing, the rest is left to refits.
-        """
+        """Yield places in ``rows``, with the base and the changes that make them."""
         for places, base, changes in self._group_columns.runs(self._archive, rows):
             start = 0
             while start < len(places):
@@ -65,8 +62,6 @@ class ExactRunner:
                 yield places[start:stop], base, part
                 self._batch_size = min(_GROWTH * self._batch_size, _MOST_CELLS)
                 start = stop
-                if self._limits.out_of_time:
-                    return self._check_time()
 
     def confirm(self, row: int, number: int | None, score: np.ndarray | None) -> None:
         """See that the engine is confirmed, if need be on a subset that it answered.

@@ -100,7 +100,7 @@ def sharpen(backend: Backend, subset: Subset) -> None:
         mean = archive.means(rows)[0]
         if not mean[HIGH] - mean[LOW] > 1e-9 * abs(mean[ESTIMATE]) + 1e-13:
             return
-        backend.narrow(int(rows[0]))
+        backend.tighten(int(rows[0]))
 
 
 def _standard_error(backend: Backend, subset: Subset) -> float:

@@ -1,6 +1,7 @@
 """A release of scikit-learn that fits differently must not give a wrong subset."""
 
 import warnings
+from functools import wraps
 from inspect import Parameter, signature
 
 import numpy as np
@@ -79,9 +80,8 @@ def test_stored_intervals_are_not_taken_on_trust(monkeypatch, tmp_path):
 @pytest.mark.parametrize("estimator", [RidgeClassifier(), LogisticRegression()])
 def test_a_change_that_moves_no_label_and_no_rank_is_noticed(monkeypatch, estimator):
     real = type(estimator).decision_function
-    monkeypatch.setattr(
-        type(estimator), "decision_function", lambda self, X: 1.1 * real(self, X)
-    )
+    stretched = wraps(real)(lambda self, X: 1.1 * real(self, X))
+    monkeypatch.setattr(type(estimator), "decision_function", stretched)
     assert_noticed(forward(estimator, scoring="roc_auc"), y=Y > 0)
 
 

@@ -228,7 +228,18 @@ def _cut(fold: Fold, columns: np.ndarray) -> tuple[np.ndarray, Fold]:
         X.tocsc().sorted_indices() if sparse.issparse(X) else np.ascontiguousarray(X)
         for X in tables
     )
-    y_test = fold.y_test[places]
+
+    def alone() -> tuple[np.ndarray, np.ndarray]:
+        assert fold.alone is not None
+        train, test = fold.alone()
+        return train[:, columns], test[np.ix_(places, columns)]
+
     return places, replace(
-        fold, X_train=X_train, X_test=X_test, y_test=y_test, test_weight=None
+        fold,
+        X_train=X_train,
+        X_test=X_test,
+        y_test=fold.y_test[places],
+        test_weight=None,
+        inexact=None if fold.inexact is None else fold.inexact[columns],
+        alone=fold.alone and alone,
     )

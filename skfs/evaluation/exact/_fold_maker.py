@@ -1,5 +1,6 @@
 """From a split of X and y to the Fold that an exact model takes."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -18,12 +19,14 @@ from ._inputs import (
 from ._protocol import Declined, Fold
 from ._views import RowView
 from .pipelines._column_map import ColumnMap
+from .pipelines._last_bit import scaled_alone, scales_plainly
 from .pipelines._levels import TextLevels
 from .pipelines._plan import Plan
 from .pipelines._preprocess import PreprocessedFold
 from .pipelines._target import TargetMap
 
 _LARGE_CELLS = 2**21  # 16 MB: from here on, a copy of X for each fold is felt
+_DOUBLE_EPS = float(np.finfo(np.float64).eps)
 _N_NAMED = 5  # columns in a message
 
 
@@ -84,6 +87,7 @@ class FoldMaker:
             given = np.asarray(problem.y)[train].reshape(y_train.shape)
             target = TargetMap(plan.target_wrapper, given)
             y_train, inverse, eps = target.y_train, target.inverse, max(eps, target.eps)
+        inexact = alone = None
         if plan.stages:
             made = PreprocessedFold(
                 plan.stages, plan.final, self._X, problem.y, self._levels, split
@@ -91,6 +95,10 @@ class FoldMaker:
             if not len(made.sources):
                 raise Declined(self.explain(np.flatnonzero(made.unsure)))
             X_train, X_test, eps = made.X_train, made.X_test, max(eps, made.eps)
+            inexact = made.inexact | (made.eps > _DOUBLE_EPS)
+            if scales_plainly(plan.stages, self._X):
+                scaler, inexact = plan.stages[0].transformer, None
+                alone = partial(scaled_alone, scaler, self._X, split, made.sources)
             if not np.array_equal(made.sources, np.arange(len(made.unsure))):
                 column_map = ColumnMap(made.sources, made.unsure)
         else:
@@ -107,6 +115,8 @@ class FoldMaker:
             eps,
             plan.sparse,
             inverse,
+            inexact,
+            alone,
         )
         return fold, column_map
 

@@ -69,6 +69,11 @@ class Fold:
         Given if ``y_train`` is transformed, while ``y_test`` is not. It maps bounded
         predictions, (3, n_changes, [n_targets,] n_rows), to those in ``y_test``'s
         units, with NaN where there are none.
+    inexact : ndarray of bool, or None for no column
+        The columns whose last bits may be others when steps are fitted on a subset.
+    alone : callable or None
+        Gives ``X_train`` and ``X_test`` as they are for subsets of one column, where
+        those differ in their last bits.
     """
 
     X_train: Any
@@ -81,6 +86,8 @@ class Fold:
     eps: float = float(np.finfo(np.float64).eps)
     sparse: bool = False
     inverse: Callable[[np.ndarray], np.ndarray] | None = None
+    inexact: np.ndarray | None = None
+    alone: Callable[[], tuple[np.ndarray, np.ndarray]] | None = None
 
 
 class FoldModel(Protocol):

@@ -8,8 +8,10 @@ mostly within what models allow for; the functions here find where it is not.
 from typing import Any
 
 import numpy as np
+from sklearn.base import clone
 
 from ....features import sklearn_name
+from ..._problem import Split
 
 _DOUBLE_EPS = float(np.finfo(np.float64).eps)
 # Scaling magnifies rounding by a column's size over its range.
@@ -43,6 +45,28 @@ def imputes_rounded_mean(
 def _sum_exactly(values: np.ndarray, eps: float) -> np.ndarray:
     whole = ~(np.abs(values - np.rint(values)) > 0).any(axis=0)  # NaN passes
     return whole & (np.nansum(np.abs(values), axis=0) < 1 / eps)
+
+
+def scales_plainly(stages: list[Any], X: Any) -> bool:
+    """Tell whether the one step is a StandardScaler, in double precision on an array.
+
+    Its last bits are then known. NumPy adds up two or more columns row by row, however
+    many they are, and a single one pairwise, as ``scaled_alone`` has it do.
+    """
+    plain = isinstance(X, np.ndarray) and (
+        X.dtype == np.float64 or X.dtype.kind in "iu"
+    )
+    names = [sklearn_name(getattr(stage, "transformer", None)) for stage in stages]
+    return plain and names == ["StandardScaler"]
+
+
+def scaled_alone(
+    scaler: Any, X: np.ndarray, split: Split, columns: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Scale a split's two sides as if each of ``columns`` were the only one."""
+    train, test = (np.asfortranarray(X[np.ix_(rows, columns)]) for rows in split)
+    fitted = clone(scaler).set_output(transform="default").fit(train)
+    return fitted.transform(train), fitted.transform(test)
 
 
 def on_a_threshold(estimator: Any, values: np.ndarray, eps: float) -> np.ndarray:

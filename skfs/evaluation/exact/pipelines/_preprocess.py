@@ -68,6 +68,8 @@ class PreprocessedFold:
         Finite, float64 and C-ordered.
     sources : ndarray
         The column of X behind each of their columns.
+    inexact : ndarray of bool
+        Those of their columns whose last bit may vary with the subset.
     unsure : ndarray of bool
         The columns of X that were set aside.
     eps : float
@@ -103,7 +105,7 @@ class PreprocessedFold:
         block = self._finish(self._run(stages, block), estimator)
         self.X_train = np.ascontiguousarray(block.train)
         self.X_test = np.ascontiguousarray(block.test)
-        self.sources = block.sources
+        self.sources, self.inexact = block.sources, block.inexact
 
     def _set_aside(self, block: _Block, which: Any) -> _Block:
         """Mark the sources of some columns, and give the block without any marked."""

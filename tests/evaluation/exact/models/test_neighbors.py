@@ -1,12 +1,15 @@
+import sys
+
 import numpy as np
 import pytest
 from sklearn.feature_selection import SequentialFeatureSelector as Reference
-from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
+from sklearn.neighbors import KDTree, KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
 from skfs import SequentialFeatureSelector
 from skfs.evaluation.exact._protocol import Declined, Fold
+from skfs.evaluation.exact.models.neighbors import _neighbors, _tree
 from skfs.evaluation.exact.models.neighbors._neighbors import NeighborsModel
 from tests.evaluation.exact.differential import (
     CLASSIFICATION_SCORINGS,
@@ -78,7 +81,7 @@ def accuracy_beside(distances, labels):
     """Score a row of class 0 at the origin, with three neighbours."""
     X = np.array(distances, dtype=float)[:, None]
     fold = Fold(X, np.zeros((1, 1)), np.array(labels), np.array([0]), np.arange(2))
-    model = NeighborsModel(KNeighborsClassifier(3), "accuracy", fold)
+    model = NeighborsModel(KNeighborsClassifier(3, algorithm="brute"), "accuracy", fold)
     return model.scores(NO_BASE, pack([(True, [0])]))[1:, 0].tolist()
 
 
@@ -92,14 +95,66 @@ def test_ties_matter_only_if_they_can_change_the_vote():
 def test_gives_up_on_a_column_of_crowds_and_on_no_other():
     X, y = awkward("plain", n_rows=300)
     X[:, 4] = X[:, 4] > 0
-    case, model = prepare("accuracy", X, y)
+    case, model = prepare("accuracy", X, y, algorithm="brute")
     widths = case.check_scores(model, NO_BASE, pack([(True, [4]), (True, [0])]))
     assert widths.tolist() == [np.inf, 0]
 
 
-def test_leaves_many_rows_and_few_changes_to_the_tree():
-    _, model = prepare("accuracy", *awkward("plain", n_rows=30_000))
+retraced = pytest.mark.skipif(
+    sys.platform != "linux", reason="another C++ library finds medians in its own way"
+)
+
+
+def test_leaves_many_rows_and_few_changes_to_refits():
+    X, y = awkward("plain", n_rows=30_000)
+    _, model = prepare("accuracy", X, y, algorithm="ball_tree")
     assert np.isnan(model.scores(np.array([0]), pack([(True, [1])]))[0, 0])
+
+
+@retraced
+def test_the_tree_takes_the_tied_rows_that_the_real_one_takes():
+    assert _tree.tree_is_retraced()
+    rng = np.random.default_rng(0)
+    for _ in range(150):
+        shape = rng.integers(40, 900), rng.integers(1, 6)
+        X = rng.integers(0, rng.choice([2, 6, 60]), shape) * (
+            rng.random(shape) < rng.choice([0.02, 0.3, 1])
+        )
+        X = (X - rng.random()) / rng.choice([1, 0.7])
+        train, queries = X[30:], X[:30]
+        leaf_size, k, power = (
+            rng.choice([2, 7, 30]),
+            rng.integers(1, 9),
+            rng.choice([1, 2]),
+        )
+        tree = _tree.build_tree(train.T.copy(), leaf_size)
+        real = KDTree(train, leaf_size, "minkowski", p=power).query(queries, k)[1]
+        ours = _tree.query_tree(tree, queries, k, power)[1]
+        np.testing.assert_array_equal(np.sort(ours), np.sort(real))
+
+
+@retraced
+@pytest.mark.parametrize("order", ["C", "F"])
+@pytest.mark.parametrize("step", ["passthrough", StandardScaler(), MinMaxScaler()])
+def test_discrete_columns_get_the_real_scores_with_no_fit(step, order):
+    X, y = awkward("plain", n_rows=600, n_columns=4)
+    X = np.asarray(np.round(8 * X) + 100, order=order)
+    estimator = make_pipeline(step, KNeighborsClassifier())
+    ours, real = (
+        SequentialFeatureSelector(
+            estimator, n_features_to_select=3, cv=2, engine=engine
+        ).fit(X, y)
+        for engine in ("exact", "refit")
+    )
+    assert ours.n_fits_ == 0 and not ours.cv_results_["score_error"].any()
+    for name in ("split0_test_score", "split1_test_score"):
+        np.testing.assert_array_equal(ours.cv_results_[name], real.cv_results_[name])
+
+
+def test_ties_are_bounded_where_the_tree_is_built_otherwise(monkeypatch):
+    monkeypatch.setattr(_neighbors, "tree_is_retraced", lambda: False)
+    case, model = prepare("accuracy", *awkward("discrete"))
+    assert case.check_scores(model, *random_batch(7, 2)).max() > 0
 
 
 def test_answers_do_not_depend_on_the_batch_or_on_earlier_calls():

@@ -1,11 +1,13 @@
 """Nearest neighbours, whose distances add over columns."""
 
+from collections.abc import Iterator
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from sklearn.base import is_classifier
 
-from ..._chunks import in_chunks
+from ..._chunks import checkpoint, cut, in_chunks
 from ..._protocol import Changes, Declined, Fold
 from ...metrics._metrics import (
     EVERY_ROW,
@@ -16,13 +18,20 @@ from ...metrics._metrics import (
     mark_unsure,
 )
 from ...metrics._softmax import EPS, normalize
-from ._neighbor_kernels import search
+from ._kernels import combine, search
+from ._tree import build_tree, query_tree, tree_is_retraced
 
 _POWERS = {"euclidean": 2, "l2": 2, "manhattan": 1, "cityblock": 1, "l1": 1}
 _MOST_NEIGHBORS = 128  # beyond this our insertion costs more than the estimator's heap
 _MOST_TREE_COLUMNS = 15  # beyond this algorithm="auto" means brute force
 _CHUNK_CELLS = 2**17
 _LEAST_MARGIN = 1e-10
+_SMALL_SUBSET = (
+    3  # up to this size rows often tie, and a tree costs no more than a pass
+)
+_MANY_DOUBTS = 0.02  # of the queries; with more, a refit is likely to be needed
+_FEW_DISTINCT = 0.75  # of the rows
+_TERMS_A_CALL = 2**27  # about a tenth of a second, so that a search can be stopped
 
 
 def _power(estimator: Any) -> int:
@@ -42,6 +51,12 @@ def _sum_by_change(per_column: np.ndarray, changes: Changes) -> np.ndarray:
     return np.bincount(owners, per_column[changes.columns], n_changes)
 
 
+def _often_in_doubt(bounds: np.ndarray) -> np.ndarray:
+    """Mark the changes for which ties matter to many queries."""
+    gaps = bounds[2] - bounds[1] > 1e-4 * np.abs(bounds[0])  # far beyond rounding
+    return gaps.any(axis=1).mean(axis=1) > _MANY_DOUBTS
+
+
 class NeighborsModel:
     """``KNeighborsClassifier`` and ``KNeighborsRegressor``.
 
@@ -54,9 +69,12 @@ class NeighborsModel:
 
     Which of several equally distant rows the estimator takes is not specified, so the
     bounds cover every choice. They have no width where all choices give one answer.
+    For small subsets, and where ties abound, its k-d tree is retraced instead, which
+    settles the choice.
     """
 
     name = "neighbors"
+    takes_inverse = True
 
     @staticmethod
     def check(estimator: Any, scoring: str, *, weighted: bool, sparse: bool) -> None:
@@ -83,6 +101,7 @@ class NeighborsModel:
         self._algorithm = "brute" if fold.sparse else estimator.algorithm
         if self._algorithm == "auto" and self._k >= (len(fold.y_train) - 1) // 2:
             self._algorithm = "brute"
+        self._leaf_size = int(estimator.leaf_size)
         self._by_distance = estimator.weights == "distance"
 
         self._metric: ClassificationMetric | RegressionMetric
@@ -123,49 +142,120 @@ class NeighborsModel:
         return self._answer(base, changes, rows)
 
     def _answer(self, base: np.ndarray, changes: Changes, rows: Rows) -> np.ndarray:
-        X, queries = self._fold.X_train, self._fold.X_test
-        own_rows = np.full(len(queries), -1)
-        if isinstance(rows, np.ndarray):
-            queries, own_rows = X[rows], rows.astype(np.intp)
-        elif self._refitting_is_faster(len(base), changes):
-            shape = () if rows is None else (len(queries),)
-            return mark_unsure(np.empty((3, len(changes.adds), *shape)), slice(None))
-        base_cells = np.ascontiguousarray(X.take(base, axis=1).T)
+        left_out = rows if isinstance(rows, np.ndarray) else None
+        n_queries = len(self._fold.y_test if left_out is None else left_out)
 
         def answer(part: Changes) -> np.ndarray:
-            firsts = base[:0] if len(base) else part.columns[part.offsets[:-1]]
-            first_cells = X.take(firsts, axis=1).T.copy()
-            first_orders = np.argsort(first_cells, axis=1).astype(np.uint32)
-            first_cells.sort(axis=1)
-            relative, absolute, exact_zeros = self._margins(base, part)
-            alive = np.ones(len(part.adds), bool)
-            bounds = search(
+            sizes = len(base) + np.where(part.adds, 1, -1) * np.diff(part.offsets)
+            has_tree = self._has_tree(base, part, sizes) & (left_out is None)
+            crowded = has_tree.any() and self._rows_repeat(base)
+            known = ~(has_tree & (crowded | (sizes <= _SMALL_SUBSET)))
+            if left_out is None and not self._pass_pays(len(base), part, has_tree):
+                known[:] = False
+            bounds = self._pass(base, part, left_out, known, rows is None)
+            if (unsettled := has_tree & known).any():
+                unsettled[unsettled] = _often_in_doubt(bounds[:, unsettled])
+            for c in np.flatnonzero(unsettled | has_tree & ~known).tolist():
+                columns = np.setxor1d(base, cut(part, c, c + 1).columns, True)
+                self._retrace(columns, bounds[:, c])
+            known |= has_tree
+            bounds[:, ~known] = 1
+            return mark_unsure(self._score(bounds, rows), ~known)
+
+        return in_chunks(answer, changes, self._chunk_size(n_queries))
+
+    def _pass(
+        self,
+        base: np.ndarray,
+        changes: Changes,
+        left_out: np.ndarray | None,
+        wanted: np.ndarray,
+        may_give_up: bool,
+    ) -> np.ndarray:
+        """Bound the ``wanted`` changes together, and strike out those given up on."""
+        X, queries = self._fold.X_train, self._fold.X_test
+        own_rows = np.full(len(queries), -1)
+        if left_out is not None:
+            queries, own_rows = X[left_out], left_out.astype(np.intp)
+        bounds = np.empty((3, len(wanted), max(self._n_classes, 1), len(queries)))
+        if not wanted.any():
+            return bounds
+        base_cells = np.ascontiguousarray(X.take(base, axis=1).T)
+        firsts = base[:0] if len(base) else changes.columns[changes.offsets[:-1]]
+        first_cells = X.take(firsts, axis=1).T.copy()
+        first_orders = np.argsort(first_cells, axis=1).astype(np.uint32)
+        first_cells.sort(axis=1)
+        margins = self._margins(base, changes)
+        for part in self._slices(len(queries), len(base) + len(changes.columns)):
+            bounds[..., part] = search(
                 X,
                 self._y,
-                queries,
-                own_rows,
+                queries[part],
+                own_rows[part],
                 base,
                 base_cells,
                 float(self._spans[base].sum()),
-                np.searchsorted(base, part.columns),
+                np.searchsorted(base, changes.columns),
                 first_orders,
                 first_cells,
-                *part,
-                relative,
-                absolute,
-                exact_zeros,
+                *changes,
+                *margins,
                 (self._k + 8) * self._fold.eps,
                 self._k,
                 self._power == 2,
                 self._by_distance,
                 self._n_classes,
-                alive,
-                rows is None,
+                wanted,
+                may_give_up,
             )
-            bounds[:, ~alive] = 1
-            return mark_unsure(self._score(bounds, rows), ~alive)
+        return bounds
 
-        return in_chunks(answer, changes, self._chunk_size(len(queries)))
+    def _slices(self, n_queries: int, n_columns: int) -> Iterator[slice]:
+        """Cut the queries into short calls, if each meets every row in every column."""
+        step = max(_TERMS_A_CALL // (len(self._y) * (n_columns + 8)), 1)
+        for start in range(0, n_queries, step):
+            checkpoint()
+            yield slice(start, start + step)
+
+    def _has_tree(
+        self, base: np.ndarray, changes: Changes, sizes: np.ndarray
+    ) -> np.ndarray:
+        """Mark the changes that get a k-d tree, on cells known to the last bit."""
+        most = {"auto": _MOST_TREE_COLUMNS, "kd_tree": np.inf}.get(self._algorithm, 0)
+        # With leaves of one row the real tree has nodes that hold none.
+        marked, inexact = (sizes <= most) & (self._leaf_size > 1), self._fold.inexact
+        if inexact is not None:
+            moved = np.where(changes.adds, 1, -1) * _sum_by_change(inexact, changes)
+            marked &= inexact[base].sum() + moved == 0
+        return marked & (marked.any() and tree_is_retraced())
+
+    def _rows_repeat(self, base: np.ndarray) -> bool:
+        """Tell whether many rows are equal on the base, so that a pass meets crowds."""
+        mixed = self._fold.X_train[:, base] @ np.sqrt(np.arange(len(base)) + np.pi)
+        return len(base) > 0 and len(np.unique(mixed)) < _FEW_DISTINCT * len(mixed)
+
+    @cached_property
+    def _alone(self) -> tuple[np.ndarray, np.ndarray]:
+        fold = self._fold
+        return (fold.X_train, fold.X_test) if fold.alone is None else fold.alone()
+
+    def _retrace(self, columns: np.ndarray, bounds: np.ndarray) -> None:
+        """Fill one change's bounds from the real tree's neighbours."""
+        fold = self._fold
+        X, queries = self._alone if len(columns) == 1 else (fold.X_train, fold.X_test)
+        tree = build_tree(np.ascontiguousarray(X.T[columns]), self._leaf_size)
+        queries = np.ascontiguousarray(queries[:, columns])
+        for part in self._slices(len(queries), len(columns)):
+            distances, rows = query_tree(tree, queries[part], self._k, self._power)
+            bounds[..., part] = combine(
+                distances,
+                self._y[rows],
+                _LEAST_MARGIN + 2 * (self._k + 4) * fold.eps,
+                (self._k + 8) * fold.eps,
+                self._power == 2,
+                self._by_distance,
+                self._n_classes,
+            )
 
     def _chunk_size(self, n_queries: int) -> int:
         """Each chunk orders the rows anew, so chunks may grow with X."""
@@ -205,19 +295,24 @@ class NeighborsModel:
         moved = 8 * EPS if self._power == 1 else (8 * EPS) ** 2 / _LEAST_MARGIN
         return relative, absolute + moved * norms, absolute == 0
 
-    def _refitting_is_faster(self, n_base: int, changes: Changes) -> bool:
-        """Weigh our pass over all pairs of rows against a tree for each change.
+    def _pass_pays(self, n_base: int, changes: Changes, has_tree: np.ndarray) -> bool:
+        """Weigh one pass over all pairs of rows against a tree or a refit a change.
 
         The figures are rough nanoseconds a query.
         """
-        if n_base == 0 or n_base > _MOST_TREE_COLUMNS or self._algorithm == "brute":
-            return False
+        if n_base == 0:
+            return True
         n_train, n_test = len(self._y), len(self._fold.y_test)
-        n_changes = min(len(changes.adds), self._chunk_size(n_test))
-        n_removals = min(int(np.count_nonzero(~changes.adds)), n_changes)
-        ours = n_train * (3.5 + 0.1 * n_base + 0.5 * n_removals)
-        tree = min(400 * 1.6**n_base, 5 * n_train)
-        return bool(ours > n_changes * ((1e6 + 300 * n_train) / n_test + tree))
+        ours = n_train * (3.5 + 0.2 * n_base * (2 - changes.adds.all()))
+        tree = min(400 * 1.6 ** min(n_base, 50), 5 * n_train)
+        if has_tree.all():
+            each = 100 * n_train / n_test + tree / 4
+        elif n_base > _MOST_TREE_COLUMNS or self._algorithm == "brute":
+            product = 0.04 if self._power == 2 else 0.5  # BLAS serves squares alone
+            each = 1e6 / n_test + n_train * (2 + product * n_base)
+        else:
+            each = (1e6 + 300 * n_train) / n_test + tree
+        return bool(ours < len(changes.adds) * each)
 
     def _score(self, bounds: np.ndarray, rows: Rows) -> np.ndarray:
         metric = self._metric

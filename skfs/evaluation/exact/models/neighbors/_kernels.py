@@ -98,19 +98,28 @@ def _order_by_base(
     In that order, ``work[0]`` gets the base's distances and ``work[1]`` floors.
     """
     distances, floors, removed = work[2], work[3], work[4]
-    distances[:] = 0.0
-    for place, j in enumerate(base):
-        _add_terms(distances, base_cells[place], query[j], squared)
-    for t in range(len(order)):
-        floors[t] = distances[t]
+    distances[:] = floors[:] = 0.0  # floors first holds the most that is removed
+    alone = np.zeros(len(base), np.bool_)  # whether a change removes just this column
     for c in range(len(removes)):
-        if not removes[c]:
+        if removes[c] and offsets[c + 1] - offsets[c] == 1:
+            alone[places[offsets[c]]] = True
+        elif removes[c]:
+            removed[:] = 0.0
+            for place in places[offsets[c] : offsets[c + 1]]:
+                _add_terms(removed, base_cells[place], query[base[place]], squared)
+            for t in range(len(order)):
+                floors[t] = max(floors[t], removed[t])
+    for place, j in enumerate(base):
+        cells, cell = base_cells[place], query[j]
+        if not alone[place]:
+            _add_terms(distances, cells, cell, squared)
             continue
-        removed[:] = 0.0
-        for place in places[offsets[c] : offsets[c + 1]]:
-            _add_terms(removed, base_cells[place], query[base[place]], squared)
         for t in range(len(order)):
-            floors[t] = min(floors[t], distances[t] - removed[t])
+            term = _term(cells[t] - cell, squared)
+            distances[t] += term
+            floors[t] = max(floors[t], term)
+    for t in range(len(order)):
+        floors[t] = distances[t] - floors[t]
     _sort_roughly(floors, farthest, order, work[1])
     for t in range(len(order)):
         work[0, t] = distances[order[t]]
@@ -273,6 +282,39 @@ def _average(
 
 
 @kernel
+def combine(
+    distances: np.ndarray,
+    targets: np.ndarray,
+    relative: float,
+    target_rounding: float,
+    squared: bool,
+    by_distance: bool,
+    n_classes: int,
+) -> np.ndarray:
+    """Do as ``search`` for one change whose neighbours are known, as (n_queries, k)."""
+    n_queries, k = distances.shape
+    answer = np.zeros((3, max(n_classes, 1), n_queries))
+    sure, extremes, no_weight = np.empty((k, 4)), np.empty((2, k)), (0.0, 0.0, 0.0)
+    tied = np.empty(0)
+    for i in range(n_queries):
+        weighting = INVERSE if by_distance else UNIFORM
+        if by_distance and distances[i].min() == 0:
+            weighting = ZEROS_ONLY
+        for s in range(k):
+            distance, sure[s, 0] = distances[i, s], targets[i, s]
+            weights = _weights(distance, relative * distance, squared, weighting)
+            for side in range(3):
+                sure[s, 1 + side] = weights[side]
+                if n_classes:
+                    answer[side, int(targets[i, s]), i] += weights[side]
+        if not n_classes:
+            answer[0, 0, i], answer[1, 0, i], answer[2, 0, i] = _average(
+                sure, tied, 0, no_weight, target_rounding, extremes
+            )
+    return answer
+
+
+@kernel
 def search(
     X: np.ndarray,
     y: np.ndarray,
@@ -315,7 +357,7 @@ def search(
     sure, tied = np.empty((k, 4)), np.empty(n_rows)
     votes, extremes = np.empty((4, n_classes)), np.empty((2, k))
     n_doubts, n_visits = np.zeros(n_changes), np.zeros(n_changes)
-    n_alive, removes = n_changes, ~adds
+    n_alive, removes = alive.sum(), alive & ~adds
     stretch = 1 + 3 * relative
 
     for i in range(len(queries)):
