@@ -5,12 +5,17 @@ from typing import Any
 import numpy as np
 from sklearn.base import ClassifierMixin
 from sklearn.frozen import FrozenEstimator
-from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
 
-from .._checks import reject
+from .._warn import warn
 from ._base import BaseSequentialEstimator
-from ._tasks import Classification
+from .data import Classification, classification_task
+from .policy import Limits
+
+# A class is rare if another has this many times its rows.
+RARE = 3
+# A policy "buys nothing" if it buys for a smaller share of the rows than this.
+FEW_BUYERS = 0.005
 
 
 class SequentialFeatureClassifier(ClassifierMixin, BaseSequentialEstimator):
@@ -139,13 +144,20 @@ class SequentialFeatureClassifier(ClassifierMixin, BaseSequentialEstimator):
         feature_groups: Any = None,
         shared_costs: Any = None,
         fixed_features: Any = None,
+        requires: Any = None,
         budget: float | None = None,
         mean_budget: float | None = None,
         reward: float | str = "auto",
+        error_costs: Any = None,
+        abstain_cost: float | None = None,
+        min_recall: Any = None,
+        max_rounds: int | None = None,
         stopping: str = "learned",
         confidence: float | None = None,
         masking: str = "auto",
         fill: str = "auto",
+        blend: bool = False,
+        narrow: Any = None,
         observation: str = "full",
         q_estimator: Any = None,
         missing: str = "unavailable",
@@ -165,12 +177,16 @@ class SequentialFeatureClassifier(ClassifierMixin, BaseSequentialEstimator):
             feature_groups=feature_groups,
             shared_costs=shared_costs,
             fixed_features=fixed_features,
+            requires=requires,
             budget=budget,
             mean_budget=mean_budget,
             reward=reward,
+            max_rounds=max_rounds,
             stopping=stopping,
             masking=masking,
             fill=fill,
+            blend=blend,
+            narrow=narrow,
             observation=observation,
             q_estimator=q_estimator,
             missing=missing,
@@ -183,6 +199,9 @@ class SequentialFeatureClassifier(ClassifierMixin, BaseSequentialEstimator):
             random_state=random_state,
             verbose=verbose,
         )
+        self.error_costs = error_costs
+        self.abstain_cost = abstain_cost
+        self.min_recall = min_recall
         self.confidence = confidence
         self.class_weight = class_weight
 
@@ -197,7 +216,7 @@ class SequentialFeatureClassifier(ClassifierMixin, BaseSequentialEstimator):
         -------
         ndarray of shape (n_rows, n_classes)
         """
-        return self._serve(X, self._limits()).beliefs
+        return self._beliefs(X)
 
     def _make_task(
         self, y: np.ndarray, frequencies: np.ndarray
@@ -213,24 +232,47 @@ class SequentialFeatureClassifier(ClassifierMixin, BaseSequentialEstimator):
                 )
             classes = known
         codes = (y[:, None] == classes).argmax(axis=1)
-        counts = np.bincount(codes, frequencies, len(classes))
-        stakes = self._stakes(classes, counts)
-        if np.count_nonzero(counts * stakes) < 2:
-            raise ValueError(
-                "y has only one class with any weight, so no feature is worth buying. "
-                "Give rows of at least 2 classes."
-            )
+        task = classification_task(
+            classes,
+            np.bincount(codes, frequencies, len(classes)),
+            class_weight=self.class_weight,
+            error_costs=self.error_costs,
+            abstain_cost=self.abstain_cost,
+            min_recall=self.min_recall,
+            scoring=self.scoring,
+        )
         self.classes_ = classes
-        prior = counts * stakes / (counts @ stakes)
-        return Classification(classes, prior, stakes), frequencies * stakes[codes]
+        return task, frequencies * task.class_weights[codes]
 
-    def _stakes(self, classes: np.ndarray, counts: np.ndarray) -> np.ndarray:
-        if isinstance(self.class_weight, str) and self.class_weight == "balanced":
-            even = counts.sum() / np.count_nonzero(counts)
-            return even / np.where(counts > 0, counts, even)
-        if self.class_weight is None or isinstance(self.class_weight, dict):
-            stakes = compute_class_weight(self.class_weight, classes=classes, y=classes)
-            if np.isfinite(stakes).all() and stakes.min() >= 0:
-                return stakes
-        expected = "None, 'balanced' or a dict of finite weights that are not negative"
-        raise reject("class_weight", self.class_weight, expected)
+    def _limits(
+        self, budget: Any = None, mean_budget: Any = None, reward: Any = None
+    ) -> Limits:
+        """With error costs, merits are money already, so one is worth exactly 1."""
+        limits = super()._limits(budget, mean_budget, reward)
+        if self.error_costs is None or limits.reward == np.inf:
+            return limits
+        if limits.reward is not None:
+            raise ValueError(
+                f"error_costs and reward={limits.reward!r} both say what a right "
+                "answer is worth. Leave reward at 'auto', or leave error_costs out."
+            )
+        return limits._replace(reward=1.0)
+
+    def _fit(self, X: Any, y: Any, sample_weight: Any, groups: Any) -> None:
+        super()._fit(X, y, sample_weight, groups)
+        agent, limits = self._agent, self._limits()
+        told = self.class_weight, self.min_recall, self.scoring, limits.reward
+        if agent.curve is None or any(setting is not None for setting in told):
+            return
+        when, weights = agent.purchases(agent.plan(limits))
+        shares = agent.task.prior[agent.task.prior > 0]
+        unlimited = min(limits.budget, limits.mean_budget, limits.confidence) == np.inf
+        buyers = weights @ (when[:, agent.actions] > 0).any(axis=1)
+        if unlimited and buyers < FEW_BUYERS and shares.max() > RARE * shares.min():
+            warn(
+                f"The policy buys nothing: the rarest class is {shares.min():.1%} of "
+                "the rows, and no purchase raises accuracy measurably. Say what a miss "
+                "costs with error_costs, or set min_recall, or a scoring such as "
+                "'average_precision'.",
+                UserWarning,
+            )

@@ -5,7 +5,7 @@ from sklearn.base import RegressorMixin
 from sklearn.utils import check_array
 
 from ._base import BaseSequentialEstimator
-from ._tasks import Regression
+from .data import Regression
 
 
 class SequentialFeatureRegressor(RegressorMixin, BaseSequentialEstimator):

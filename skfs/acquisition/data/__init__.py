@@ -1,0 +1,34 @@
+"""The rows, their encoding and folds, and the task that says what a loss is."""
+
+from ._cells import Cells, read_column
+from ._encoding import Encoder, Inputs, fit_encoder
+from ._folds import Folds, draw_folds, without_unseen_levels
+from ._requirements import Requirements, resolve_requirements
+from ._stakes import classification_task, refuse_missing_labels
+from ._task import Classification, Regression, Task, gain
+from ._training_set import TrainingSet, available_groups, draw_rows, opening_groups
+from ._unmeasured import impute_unmeasured
+
+__all__ = [
+    "Cells",
+    "Classification",
+    "Encoder",
+    "Folds",
+    "Inputs",
+    "Regression",
+    "Requirements",
+    "Task",
+    "TrainingSet",
+    "available_groups",
+    "classification_task",
+    "draw_folds",
+    "draw_rows",
+    "fit_encoder",
+    "gain",
+    "impute_unmeasured",
+    "opening_groups",
+    "read_column",
+    "refuse_missing_labels",
+    "resolve_requirements",
+    "without_unseen_levels",
+]

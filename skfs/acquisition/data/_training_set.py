@@ -1,0 +1,138 @@
+"""The rows given to ``fit``, in the form that training uses."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ...features import FeatureLayout
+from .._tuning import TUNING
+from ._cells import Cells
+from ._folds import Folds
+from ._requirements import Requirements
+from ._task import Task
+
+
+@dataclass(frozen=True)
+class TrainingSet:
+    """The rows given to ``fit``.
+
+    Attributes
+    ----------
+    X : array or frame
+        As the user gave it, for their scorer.
+    weights : ndarray
+        Sample weights times class weights: how much each answer matters.
+    frequencies : ndarray
+        Sample weights alone: how much each row's cost matters.
+    available : ndarray of shape (n_rows, n_groups)
+    opening : ndarray of int
+        The groups that every row starts with: fixed, or free.
+    """
+
+    task: Task
+    layout: FeatureLayout
+    requirements: Requirements
+    X: Any
+    cells: Cells
+    y: np.ndarray
+    truth: np.ndarray
+    weights: np.ndarray
+    frequencies: np.ndarray
+    available: np.ndarray
+    opening: np.ndarray
+    folds: Folds
+
+    @cached_property
+    def usable(self) -> np.ndarray:
+        return np.flatnonzero(self.weights > 0)
+
+    @cached_property
+    def held_out(self) -> np.ndarray:
+        return np.concatenate([test for _, test in self.folds])
+
+    @cached_property
+    def outside_fold(self) -> np.ndarray:
+        """The fold that holds each row out; 0 if none does."""
+        folds = np.zeros(len(self.y), dtype=np.intp)
+        for fold, (_, test) in enumerate(self.folds):
+            folds[test] = fold
+        return folds
+
+    @cached_property
+    def inside_fold(self) -> np.ndarray:
+        """A fold that trains on each row; -1 if none does."""
+        folds, following = np.full(len(self.y), -1), self.outside_fold + 1
+        for fold, (train, _) in enumerate(self.folds):
+            # Preferring the next fold keeps the mix of models the same.
+            free = (folds[train] < 0) | (following[train] % len(self.folds) == fold)
+            folds[train[free]] = fold
+        return folds
+
+    @cached_property
+    def codes(self) -> np.ndarray:
+        """Each row's class as a position; 0 throughout in regression."""
+        return self.truth.argmax(axis=1)
+
+    @cached_property
+    def boost(self) -> np.ndarray:
+        """How many times more often than its weight says each class is drawn."""
+        shares = np.bincount(self.codes, self.weights, self.truth.shape[1])
+        shares = np.where(shares > 0, shares / shares.sum(), 1.0)
+        return np.clip(TUNING.rare_share / len(shares) / shares, 1, TUNING.max_boost)
+
+    def draw(
+        self, rows: np.ndarray, count: int, rng: np.random.Generator, boost: Any = None
+    ) -> np.ndarray:
+        """Draw from ``rows`` by weight and boost. ``1 / boost`` weighs them back."""
+        boost = self.boost if boost is None else boost
+        return rows[draw_rows(self.weights[rows] * boost[self.codes[rows]], count, rng)]
+
+    def sample(
+        self, rows: np.ndarray, limit: int, rng: np.random.Generator
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Give about ``limit`` of ``rows``, and how many rows each stands for.
+
+        Each class gets an equal share of the places, and passes on what it cannot use.
+        """
+        if len(rows) <= limit:
+            return rows, np.ones(len(rows))
+        codes = self.codes[rows]
+        counts = np.bincount(codes)
+        kept, stands_for = [], []
+        by_size = [code for code in np.argsort(counts, kind="stable") if counts[code]]
+        for at, code in enumerate(by_size):
+            room = max((limit - sum(map(len, kept))) // (len(by_size) - at), 1)
+            kept.append(rng.permutation(rows[codes == code])[:room])
+            stands_for.append(np.full(len(kept[-1]), counts[code] / len(kept[-1])))
+        shuffled = rng.permutation(sum(map(len, kept)))
+        return np.concatenate(kept)[shuffled], np.concatenate(stands_for)[shuffled]
+
+
+def draw_rows(weights: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
+    """Draw positions in proportion to their weights, as evenly as possible."""
+    order = rng.permutation(len(weights))
+    totals = np.cumsum(weights[order])
+    marks = (np.arange(count) + rng.random()) / max(count, 1) * totals[-1]
+    drawn = np.minimum(np.searchsorted(totals, marks, side="right"), len(order) - 1)
+    return rng.permutation(order[drawn])
+
+
+def available_groups(
+    cells: Cells, layout: FeatureLayout, chains: dict[int, list[int]], keeps_nan: bool
+) -> np.ndarray:
+    """Tell which groups each row can get: one cell is there, and its prerequisites."""
+    present = ~np.isnan(cells.values) | keeps_nan
+    available = np.column_stack([present[:, g].any(axis=1) for g in layout.groups])
+    for group, chain in chains.items():
+        available[:, group] &= available[:, chain].all(axis=1)
+    return available
+
+
+def opening_groups(layout: FeatureLayout, requirements: Requirements) -> np.ndarray:
+    """Give the fixed groups, and then those that cost nothing and need nothing paid."""
+    alone = layout.cost_of_masks(np.eye(layout.n_groups, dtype=bool))
+    free = set(np.flatnonzero(alone == 0).tolist()) | layout.fixed
+    ready = [g for g in sorted(free) if free.issuperset(requirements.chains.get(g, []))]
+    return requirements.with_prerequisites([*sorted(layout.fixed), *ready])

@@ -1,0 +1,27 @@
+"""How models meet partial rows: fill, augment, refit, and the planning networks."""
+
+from ._augment import Augment
+from ._base import Masking, choose_masking
+from ._fill import Fill
+from ._masks import Masks, Visited
+from ._models import Setup, has_memory, seeded_clone
+from ._networks import PlanningNetworks
+from ._predictors import Predictors, Prior, blend
+from ._refit import Refit
+
+MASKINGS: dict[str, type[Masking]] = {"augment": Augment, "fill": Fill, "refit": Refit}
+
+__all__ = [
+    "MASKINGS",
+    "Masking",
+    "Masks",
+    "PlanningNetworks",
+    "Predictors",
+    "Prior",
+    "Setup",
+    "Visited",
+    "blend",
+    "choose_masking",
+    "has_memory",
+    "seeded_clone",
+]

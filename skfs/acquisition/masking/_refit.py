@@ -1,0 +1,188 @@
+"""Fitting the estimator once per subset, for a bounded number of subsets."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from sklearn.utils import get_tags
+from sklearn.utils.parallel import Parallel, delayed
+
+from ..._persistence import record
+from ...features import FeatureLayout, NarrowingError, is_quick
+from .._tuning import TUNING
+from ..data import Inputs, Task, TrainingSet
+from ..policy import Predictor, States
+from ._base import Masking
+from ._masks import Masks
+from ._models import FLOOR, Masker, Model, Setup, fit_model
+from ._predictors import ByFold, Calibrated, Predictors, calibrate, gather
+
+Sample = tuple[np.ndarray, np.ndarray]  # rows and their weights
+
+EVERY_PREFIX_UP_TO = 20
+# So that a rise in price can be met, this many leading groups are each left out of
+# the prefixes up to this size.
+DISPENSABLE, DISPENSABLE_UP_TO = 3, 8
+
+
+@record("acquisition.SubsetModels")
+@dataclass(frozen=True, eq=False)
+class SubsetModels:
+    """A model for each of some subsets; any other subset uses the nearest."""
+
+    task: Task
+    masker: Masker
+    layout: FeatureLayout
+    importance: np.ndarray  # whole numbers per group, so that distances are exact
+    subsets: np.ndarray
+    models: list[Model]
+    floor: float = FLOOR
+
+    def output(self, inputs: Inputs, states: States) -> np.ndarray:
+        held = states.held
+        # Ignoring a cell loses its information. Faking one misleads, which is worse.
+        ignored = (held * self.importance) @ ~self.subsets.T
+        faked = (~held * self.importance) @ self.subsets.T
+        nearest = (2 * ignored + 3 * faked).argmin(axis=1)
+        result = np.empty(states.belief.shape)
+        for index in np.unique(nearest):
+            own, model, subset = (
+                nearest == index,
+                self.models[index],
+                self.subsets[index],
+            )
+            columns = self.layout.columns(np.flatnonzero(subset | model.wide))
+            rows, shown = states.rows[own], held[own] & subset
+            table = model.prepare(self.masker.table(inputs.cells, rows, shown, columns))
+            result[own] = self.task.output(model.final, table, self.floor)
+        return result
+
+
+class Refit(Masking):
+    """Keeps each subset's fold models, so that the order's search is not lost."""
+
+    order_search = TUNING.refit_order_steps, TUNING.refit_order_width, False
+
+    def __init__(self, setup: Setup, data: TrainingSet, inputs: Inputs) -> None:
+        super().__init__(setup, data, inputs)
+        fill = "nan" if get_tags(setup.estimator).input_tags.allow_nan else "typical"
+        self.masker = setup.masker(data, fill if setup.fill == "auto" else setup.fill)
+        self.fold_models: dict[bytes, list[Model]] = {}
+
+    def preview(self, masks: Masks, rng: np.random.Generator) -> Predictor:
+        return _OnDemand(self, masks.order)
+
+    def fit(self, masks: Masks, rng: np.random.Generator, *, folds: bool) -> Predictors:
+        data, subsets = self.data, self._choose(masks)
+        by_fold = self.by_fold(subsets, masks.order)
+        whole = [(data.usable, data.weights[data.usable])]
+        models = [fitted[0] for fitted in self._fit(subsets, whole)]
+        calibration = calibrate(by_fold, self.inputs, masks, rng)
+        fitted = gather(data, replace(by_fold[0], models=models), by_fold, calibration)
+        return fitted._replace(subsets=subsets)
+
+    def by_fold(self, subsets: np.ndarray, order: np.ndarray) -> list[SubsetModels]:
+        """Give each fold's models for these subsets, fitting those that are new."""
+        data, known = self.data, self.fold_models
+        new = [subset for subset in subsets if subset.tobytes() not in known]
+        fitted = self._fit(new, self._fold_samples)
+        known.update(zip((subset.tobytes() for subset in new), fitted, strict=True))
+        importance = np.zeros(data.layout.n_groups)
+        importance[data.opening] = 500
+        importance[order] = 1000 // (np.arange(len(order)) + 2)
+        return [
+            SubsetModels(data.task, self.masker, data.layout, importance, subsets, [*m])
+            for m in zip(*(known[subset.tobytes()] for subset in subsets), strict=True)
+        ]
+
+    @cached_property
+    def _fold_samples(self) -> list[Sample]:
+        data, rng = self.data, np.random.default_rng(0)
+        samples = [
+            data.sample(rows, TUNING.max_fold_rows, rng) for rows, _ in data.folds
+        ]
+        return [(rows, data.weights[rows] * stands_for) for rows, stands_for in samples]
+
+    def _choose(self, masks: Masks) -> np.ndarray:
+        """Give the fixed order's prefixes, and the subsets that rows reach most."""
+        data, order, quick = self.data, masks.order, is_quick(self.setup.estimator)
+        order = data.requirements.with_prerequisites(order)
+        order = order[~np.isin(order, data.opening)]
+        lists = [
+            order[:size]
+            for size in range(not len(data.opening), len(order) + 1)
+            if size <= EVERY_PREFIX_UP_TO
+            or size % (size // 8) == 0
+            or size == len(order)
+        ]
+        lists += [
+            np.delete(order[:size], place)
+            for place in range(DISPENSABLE if quick else 1)
+            for size in range(place + 2, min(DISPENSABLE_UP_TO, len(order)) + 1)
+        ]
+        subsets = np.zeros((len(lists), data.layout.n_groups), dtype=bool)
+        for subset, groups in zip(subsets, lists, strict=True):
+            subset[np.append(groups, data.opening)] = True
+        if masks.visited is not None:
+            most = TUNING.quick_subsets if quick else TUNING.slow_subsets
+            room = int(np.clip(len(data.usable) // 25, 8, most))
+            held = masks.visited.held.copy()
+            held[:, data.opening] = True
+            reached, counts = distinct_rows(held[held.any(axis=1)])
+            popular = reached[np.argsort(-counts, kind="stable")[:room]]
+            subsets = np.concatenate([subsets, popular])
+        return distinct_rows(subsets)[0]
+
+    def _fit(self, subsets: object, samples: list[Sample]) -> list[list[Model]]:
+        return Parallel(n_jobs=self.setup.n_jobs)(
+            delayed(_fit_subset)(self.setup, self.data, self.masker, subset, samples)
+            for subset in np.asarray(subsets)
+        )
+
+
+@dataclass(frozen=True)
+class _OnDemand:
+    """Held-out beliefs from models fitted for just the subsets that are asked about."""
+
+    refit: Refit
+    order: np.ndarray
+
+    def predict(self, inputs: Inputs, states: States) -> np.ndarray:
+        data, (subsets, _) = self.refit.data, distinct_rows(states.asked)
+        models = self.refit.by_fold(subsets[subsets.any(axis=1)], self.order)
+        return Calibrated(data.task, ByFold(models, data.outside_fold)).predict(
+            inputs, states
+        )
+
+
+def distinct_rows(masks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Do as ``np.unique`` along rows with counts, many times sooner."""
+    packed = np.ascontiguousarray(np.packbits(masks, axis=1))
+    keys = packed.view(f"V{packed.shape[1]}")[:, 0]
+    _, first, counts = np.unique(keys, return_index=True, return_counts=True)
+    return masks[first], counts
+
+
+def _fit_subset(
+    setup: Setup,
+    data: TrainingSet,
+    masker: Masker,
+    subset: np.ndarray,
+    samples: list[Sample],
+) -> list[Model]:
+    layout = data.layout
+
+    def fit(rows: np.ndarray, weights: np.ndarray, wide: bool) -> Model:
+        columns = layout.columns(np.flatnonzero(subset | wide))
+        table = masker.table(data.cells, rows, subset[None], columns)
+        model = fit_model(setup.narrowed(columns, data), table, data.y[rows], weights)
+        return replace(model, wide=wide)
+
+    try:
+        return [fit(*sample, wide=False) for sample in samples]
+    except Exception as error:
+        # Some pipelines need their columns: PCA(5), or a function that takes them by
+        # name. Any other fault comes up again below.
+        if subset.all() or isinstance(error, NarrowingError) or setup.narrow:
+            raise
+    return [fit(*sample, wide=True) for sample in samples]

@@ -1,0 +1,5 @@
+"""The small neural network behind beliefs, Q-values and the learned stop."""
+
+from ._network import Batch, Network, Trainer, batches
+
+__all__ = ["Batch", "Network", "Trainer", "batches"]

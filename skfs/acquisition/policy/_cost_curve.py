@@ -1,0 +1,114 @@
+"""From a budget, a mean budget or a reward to a rule and a threshold."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..._persistence import record
+from ._buy_rules import BuyRule
+from ._limits import Limits, Plan
+from ._trace import Trace
+
+
+@record("acquisition.CostCurve")
+@dataclass(frozen=True, eq=False)
+class CostCurve:
+    """What each threshold on the continue score cost and earned on held-out rows.
+
+    Amounts are in units of ``unit``, the mean price.
+
+    Attributes
+    ----------
+    budget_rules : dict
+        The rule to follow when a budget near each key is what binds.
+    thresholds : ndarray of shape (n_points,)
+        From buying nothing to buying most.
+    merits, outlays : ndarray of shape (n_points,)
+        The task's mean merit, and the mean cost, on held-out rows.
+    caps : ndarray of shape (n_caps,)
+        Budgets, the last one infinite.
+    costs : ndarray of shape (n_caps, n_points)
+        The mean cost to expect on new rows, counting each row's up to the cap.
+    cheapest_good, last_helpful : int
+        The first point within a standard error of the best score, and the one
+        beyond which nothing measurable is gained.
+    measured : bool
+        Whether ``costs`` were measured at the present prices.
+    budget_reach : float
+        A budget binds up to this multiple of what would be spent without it.
+    """
+
+    unit: float
+    rule: BuyRule
+    budget_rules: dict[float, BuyRule]
+    thresholds: np.ndarray
+    merits: np.ndarray
+    outlays: np.ndarray
+    caps: np.ndarray
+    costs: np.ndarray
+    cheapest_good: int
+    last_helpful: int
+    measured: bool = True
+    budget_reach: float = 1.5
+
+    def plan(self, limits: Limits) -> Plan:
+        budget = round(limits.budget / self.unit, 9)
+        point = self._point(limits, budget)
+        threshold = -np.inf if point is None else float(self.thresholds[point])
+        uncapped = self.costs[-1, -1 if point is None else point]
+        rule = self.rule
+        if self.budget_rules and self._budget_binds(limits, budget, uncapped):
+            nearest = min(self.budget_rules, key=lambda near: abs(near - budget))
+            rule = self.budget_rules[nearest]
+        return Plan(rule, threshold, limits.budget, limits.confidence)
+
+    def mean_budgets(self, budget: float) -> np.ndarray:
+        """Give 16 or fewer mean costs that can be met, up to a little past what helps."""
+        costs = self.costs[np.searchsorted(self.caps, round(budget / self.unit, 9))]
+        top = 1.25 * costs[max(self.last_helpful, min(1, len(costs) - 1))]
+        wanted = top * np.linspace(0, 1, 16) ** 2
+        points = np.minimum(np.searchsorted(costs, wanted), len(costs) - 1)
+        return np.unique(np.minimum(costs[points] * self.unit, budget))
+
+    def _budget_binds(self, limits: Limits, budget: float, uncapped: float) -> bool:
+        if budget > self.budget_reach * max(self.budget_rules):
+            return False
+        # The mean costs were measured with the main rule, so a mean budget keeps it.
+        if limits.mean_budget < limits.budget:
+            return False
+        return limits.reward in (None, np.inf) or budget <= self.budget_reach * uncapped
+
+    def _point(self, limits: Limits, budget: float) -> int | None:
+        """Give the tightest limit's point; None leaves the stop to the others."""
+        points: list[int] = []
+        if limits.mean_budget < limits.budget:
+            costs = self.costs[np.searchsorted(self.caps, budget)]
+            mean_budget = round(limits.mean_budget / self.unit, 9)
+            points.append(int(np.count_nonzero(costs <= mean_budget + 1e-8)) - 1)
+        if limits.reward == np.inf:
+            points.append(self.last_helpful)
+        elif limits.reward is not None:
+            net = limits.reward / self.unit * self.merits - self.outlays
+            net = net[: self.last_helpful + 1]
+            points.append(int(np.argmax(net >= net.max() - 1e-9)))
+        if points or limits.confidence < np.inf:
+            return min(points, default=None)
+        return self.cheapest_good if limits.budget == np.inf else self.last_helpful
+
+
+def mean_costs(
+    path: Trace,
+    weights: np.ndarray,
+    thresholds: np.ndarray,
+    caps: np.ndarray,
+    unit: float,
+) -> np.ndarray:
+    """Give the mean cost in units for each cap and threshold, which must fall."""
+    entry = np.searchsorted(-thresholds, -path.scores.ravel().astype(float), "right")
+    spent, costs = np.round(path.spent / unit, 9), []
+    for cap in caps:
+        paid = np.diff(np.minimum(spent, cap), axis=0) * (weights / weights.sum())
+        costs.append(
+            np.bincount(entry, paid.ravel(), len(thresholds) + 1)[:-1].cumsum()
+        )
+    return np.round(costs, 9)

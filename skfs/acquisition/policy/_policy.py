@@ -1,0 +1,177 @@
+"""Which group each row buys next, and whether it goes on."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from ..._persistence import record
+from ...features import FeatureLayout
+from ..data import Inputs, Task
+from ..network import Batch
+from ._buy_rules import BuyRule
+from ._limits import Plan
+from ._prices import Options, Prices
+from ._q_functions import QFunction
+from ._rollout import Decision, Stop
+from ._states import States
+from ._stop_rules import SameSpend, Situation, StopRule
+
+# A continue score above any that a rule gives.
+CERTAIN = 50.0
+
+
+@record("acquisition.Policy")
+@dataclass(frozen=True, eq=False)
+class Policy:
+    """The fixed order, the Q-function and the stopping rule, with what they observe.
+
+    Attributes
+    ----------
+    observation : {"full", "belief", "one_of_k"}
+    spans : ndarray
+        Where the observed groups' encoded inputs are; ``[0]`` if none are observed.
+    ranks, order_gains : ndarray of shape (n_actions,)
+        Each action's place in the fixed order, and its mean gain there.
+    first_values : ndarray or None
+        The measured Q of the state in which nothing is known.
+    subsets : ndarray of bool or None
+        The sets of groups with a model of their own, which learned rules keep to.
+    wear, jitter : float
+        See ``running_score`` and ``tie_breaker``.
+    """
+
+    task: Task
+    prices: Prices
+    observation: str
+    spans: np.ndarray
+    ranks: np.ndarray
+    order_gains: np.ndarray
+    q: QFunction | None = None
+    first_values: np.ndarray | None = None
+    subsets: np.ndarray | None = None
+    stop: StopRule = field(default_factory=SameSpend)
+    wear: float = 0.02
+    jitter: float = 0.004
+
+    @property
+    def order(self) -> np.ndarray:
+        """The groups in the fixed order."""
+        return self.prices.actions[np.argsort(self.ranks)]
+
+    def observe(self, inputs: Inputs, states: States) -> Batch:
+        held, belief = states.held, states.belief
+        if self.observation == "full":
+            belief = self.task.summary(belief)
+        elif self.observation == "one_of_k":
+            belief = np.eye(belief.shape[1])[belief.argmax(axis=1)]
+            belief[~held.any(axis=1)] = 0
+        return Batch(inputs.encoded, states.rows, held, belief.astype(np.float32))
+
+    def scales(self, states: States) -> np.ndarray:
+        """Give a typical gain, so that a network's output of zero is a fair guess."""
+        return 0.1 * self.task.uncertainty(states.belief) + 1e-3
+
+    def values(self, states: States, observation: Batch, ahead: bool) -> np.ndarray:
+        """Give Q, of shape (n, n_levels, n_actions); one level unless ``ahead``."""
+        n_levels = len(self.prices.allowances) if ahead else 1
+        guesses = np.broadcast_to(
+            self.order_gains, (len(states), n_levels, len(self.ranks))
+        )
+        if self.q is None:
+            return guesses
+        q = self.q.predict(observation, self.scales(states), n_levels)
+        if self.first_values is not None:
+            q[~observation.held.any(axis=1)] = self.first_values[:n_levels]
+        if q.shape != guesses.shape:  # groups that were free in training come last
+            q = np.concatenate([q, guesses[:, :, q.shape[2] :]], axis=2)
+        return q
+
+    def modelled(self, states: States, options: Options) -> Options:
+        """Head for the smallest modelled subsets that hold all that was asked for."""
+        if self.subsets is None:
+            return options
+        asked = states.asked[:, self.prices.actions].astype(np.float32)
+        subsets = self.subsets[:, self.prices.actions].astype(np.float32)
+        lacking = subsets.sum(axis=1) - asked.sum(axis=1, keepdims=True)
+        lacking[(asked @ (1 - subsets).T > 0) | (lacking <= 0)] = np.inf
+        nearest = lacking == lacking.min(axis=1, keepdims=True)
+        onward = options.allowed & (nearest.astype(np.float32) @ subsets > 0)
+        stuck = ~onward.any(axis=1, keepdims=True)
+        return options._replace(allowed=np.where(stuck, options.allowed, onward))
+
+    def rank(self, rule: BuyRule, q: np.ndarray, options: Options) -> np.ndarray:
+        """Score the actions: minus infinity if not allowed, and infinity if free."""
+        scores = np.where(options.costs == 0, np.inf, rule.rank(q, options, self))
+        return np.where(options.allowed, scores, -np.inf)
+
+    def propose(
+        self, rule: BuyRule, inputs: Inputs, states: States
+    ) -> tuple[np.ndarray, np.ndarray, Situation]:
+        """Give each row's next group, why it has none if so, and what stops weigh."""
+        options, observation = self.prices.options(states), self.observe(inputs, states)
+        q = self.values(states, observation, rule.looks_ahead)
+        choices = self.modelled(states, options) if rule.learned else options
+        scores = self.rank(rule, q, choices)
+        best = np.arange(len(states)), scores.argmax(axis=1)
+        cost = np.broadcast_to(options.divisors, scores.shape)[best].astype(float)
+        gain = q[:, 0][best]
+        rate = np.minimum(scores[best], CERTAIN) if rule.looks_ahead else gain / cost
+        stop = np.zeros(len(states), dtype=np.int8)
+        if (stuck := ~options.allowed.any(axis=1)).any():
+            for_sale = self.prices.costs(states[stuck])[1].any(axis=1)
+            stop[stuck] = np.where(for_sale, Stop.BUDGET, Stop.EXHAUSTED)
+        wanted = self.prices.actions[best[1]]
+        situation = Situation(
+            states, observation, cost, gain, rate, options.left, wanted
+        )
+        groups = self.prices.requirements.first_steps(observation.held, wanted)
+        return groups, stop, situation
+
+    def decide(self, plan: Plan, inputs: Inputs, states: States) -> Decision:
+        groups, stop, situation = self.propose(plan.rule, inputs, states)
+        score = self.running_score(self.stop, situation, states.score)
+        stop[(stop == Stop.GOING) & (score <= plan.threshold)] = Stop.LOW_GAIN
+        return Decision.of(groups, stop, score)
+
+    def running_score(
+        self, rule: StopRule, situation: Situation, so_far: np.ndarray
+    ) -> np.ndarray:
+        """Give what is held against the threshold: a little under the least score yet.
+
+        With the least itself, rows that tie at one step would take that purchase and
+        all the keener ones after it together, and the mean cost would leap.
+        """
+        score = rule.score(situation, self)
+        wear = self.wear / (1 + np.maximum(score - so_far, 0))
+        # Whether to start at all is the same question for every row, so it is left to
+        # the cost curve. What costs nothing is always taken.
+        certain = ~situation.observation.held.any(axis=1) | (situation.cost <= 1e-4)
+        worn = np.minimum(so_far, score) - wear
+        return np.where(certain, np.minimum(so_far, CERTAIN), worn)
+
+    def tie_breaker(self, situation: Situation) -> Any:
+        """Tell rows with the same belief apart by their cells, a very little.
+
+        Otherwise they would all stop or all go on, and miss the mean budget.
+        """
+        encoded, rows, held, _ = situation.observation
+        groups = np.flatnonzero(np.diff(self.spans) > 1)
+        cells = encoded[np.ix_(rows, self.spans[groups] + 1)] * held[:, groups]
+        return self.jitter * np.sin(7 * cells.sum(axis=1, dtype=float))
+
+    def with_prices(self, layout: FeatureLayout, newly_priced: np.ndarray) -> "Policy":
+        """Give the policy at new prices. Groups that were free go to the front."""
+        old = self.prices
+        ratios = replace(old, layout=layout).alone / np.maximum(old.alone, 1e-300)
+        ratios = ratios[(ratios > 0) & (old.alone > 0)]
+        # The unit follows the typical price, so a change of currency changes nothing.
+        unit = old.unit * (
+            float(np.exp(np.median(np.log(ratios)))) if len(ratios) else 1
+        )
+        actions = np.append(old.actions, newly_priced)
+        prices = replace(old, layout=layout, actions=actions, unit=unit)
+        gains = np.append(self.order_gains, np.ones(len(newly_priced)))
+        rates = gains / np.maximum(prices.scaled(prices.alone), 1e-4)
+        ranks = np.argsort(np.argsort(-rates, kind="stable"))
+        return replace(self, prices=prices, ranks=ranks, order_gains=gains)

@@ -1,0 +1,24 @@
+"""A fitted policy at other prices."""
+
+from typing import Any
+
+import numpy as np
+
+from ...features import reprice_layout, take_rows
+from ..data import read_column
+from ..policy import Agent
+
+# These measure a mean cost to within a percent or two.
+CALIBRATION_ROWS = 3000
+
+
+def repriced(agent: Agent, costs: Any, shared_costs: Any, X: Any) -> Agent:
+    """Give the agent new prices, and measure its mean costs on X, if there is one."""
+    agent = agent.with_prices(reprice_layout(agent.layout, costs, shared_costs))
+    if X is None:
+        return agent
+    rows = np.random.default_rng(0).permutation(X.shape[0])[:CALIBRATION_ROWS]
+    X, cells = take_rows(X, rows), agent.cells.blank(len(rows))
+    for column in range(agent.layout.n_columns):
+        cells.values[:, column] = cells.convert(column, read_column(X, column))
+    return agent.recalibrated(*agent.read(cells))

@@ -1,0 +1,116 @@
+"""Measuring what each threshold on the continue score costs and earns."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from .._tuning import TUNING
+from ..data import TrainingSet
+from ..masking import Predictors, Visited
+from ..policy import BuyRule, CostCurve, Policy, Simulator, Trace, mean_costs, trace
+from ._scoring import HeldOutScorer
+
+# Hard budgets, in mean prices, under which mean costs are measured too.
+CAPS = np.append(np.union1d(np.arange(1.0, 11), np.geomspace(0.05, 100, 20)), np.inf)
+
+
+def measure_cost_curve(
+    simulator: Simulator,
+    predictors: Predictors,
+    policy: Policy,
+    rule: BuyRule,
+    budget_rules: dict[float, BuyRule],
+    follow: Callable[[Simulator, np.ndarray], Trace],
+    held_out: Trace,
+    scorer: HeldOutScorer,
+    rng: np.random.Generator,
+) -> CostCurve:
+    """Measure scores on held-out rows, and foresee the final models' mean costs.
+
+    The folds' models alone foresee costs badly: many rows can share a state, and the
+    final models may put it on the other side of a threshold. So costs are measured
+    with the final models. These know the rows and need less for them, by a factor that
+    the folds' models show::
+
+        final cost * (folds' cost on new rows / on known rows) ** familiarity
+    """
+    data, rows, weights = scorer.data, scorer.rows, scorer.frequencies
+    thresholds, unit = held_out.thresholds(TUNING.curve_points), policy.prices.unit
+    if predictors.familiarity:
+        final = follow(replace(simulator, predictor=predictors.final), rows)
+        thresholds = np.union1d(thresholds, final.thresholds(TUNING.curve_points))[::-1]
+    costs = outlays = mean_costs(held_out, weights, thresholds, CAPS, unit)
+    if predictors.familiarity:
+        known, known_weights = rows, weights
+        if (data.inside_fold[rows] < 0).any():
+            known = np.flatnonzero(data.inside_fold >= 0)
+            known, stands_for = data.sample(known, len(rows), rng)
+            known_weights = data.frequencies[known] * stands_for
+        insider = follow(replace(simulator, predictor=predictors.insider), known)
+        flattered = mean_costs(insider, known_weights, thresholds, CAPS, unit)
+        factors = np.clip(
+            (outlays + 1e-9) / (flattered + 1e-9), *TUNING.cost_correction
+        )
+        costs = mean_costs(final, weights, thresholds, CAPS, unit)
+        costs = np.minimum(costs * factors**predictors.familiarity, CAPS[:, None])
+        costs = np.maximum.accumulate(costs, axis=1).round(9)
+    merits = [scorer.merit(held_out.at(held_out.steps(at))[0]) for at in thresholds]
+    return CostCurve(
+        unit,
+        rule,
+        budget_rules,
+        thresholds,
+        np.array(merits),
+        outlays[-1],
+        CAPS,
+        costs,
+        *_landmarks(scorer, held_out, thresholds),
+    )
+
+
+def _landmarks(
+    scorer: HeldOutScorer, path: Trace, thresholds: np.ndarray
+) -> tuple[int, int]:
+    """Find the cheapest good point, and the last that helps."""
+    # Scores are noisy from one point to the next, and a scorer is slow.
+    points = np.linspace(0, len(thresholds) - 1, TUNING.scored_points).round()
+    points = np.union1d(points.astype(int), np.arange(min(3, len(thresholds))))
+    beliefs = [path.at(path.steps(thresholds[point]))[0] for point in points]
+    scores = np.array(
+        [scorer.scores(b, smooth=False, halves=False)[0] for b in beliefs]
+    )
+    smooth = scores
+    if scorer.scorer is None:
+        smooth = np.array([scorer.scores(b, smooth=True)[0] for b in beliefs])
+    error = scorer.scores(beliefs[scores.argmax()], smooth=False)[1:].std()
+    cheapest_good = points[np.argmax(scores >= scores.max() - error - 1e-12)]
+    slack = TUNING.helpful_slack * (smooth.max() - smooth[0])
+    last_helpful = points[np.argmax(smooth >= smooth.max() - slack)]
+    return int(cheapest_good), int(max(last_helpful, cheapest_good))
+
+
+def stopping_states(
+    simulator: Simulator,
+    data: TrainingSet,
+    policy: Policy,
+    rule: BuyRule,
+    count: int,
+    rng: np.random.Generator,
+) -> Visited:
+    """Give about ``count`` states in which rows stop, under all sorts of limits."""
+    n_rows = min(max(len(data.usable), count // TUNING.copies), count // 4)
+    rows = data.draw(data.usable, max(n_rows, 1), rng)
+    (path,) = trace(simulator, policy, rule, rows, depth=TUNING.episode_lengths[1])
+    scores = np.sort(path.scores.ravel())[::-1]
+    shortest, longest = TUNING.stop_lengths
+    longest = min(longest, len(policy.ranks))
+    shortest = min(shortest, longest) / (5 if len(data.opening) else 1)
+    held = []
+    for _ in range(-(-count // len(rows))):
+        lengths = np.exp(rng.uniform(np.log(shortest), np.log(longest), len(rows)))
+        marks = np.minimum(lengths * len(rows), len(scores) - 1).astype(int)
+        steps = np.count_nonzero(path.scores >= scores[marks], axis=0)
+        cut = rng.random(len(rows)) < TUNING.hard_budget_share
+        held.append(path.when(np.where(cut, lengths.round(), steps)) != 0)
+    return Visited(np.tile(rows, len(held)), np.concatenate(held))

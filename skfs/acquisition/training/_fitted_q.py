@@ -1,0 +1,149 @@
+"""Fitted Q iteration on the gains of purchases.
+
+With ``s'`` the state after buying ``a`` in ``s``, the target of ``Q[k, a]`` is::
+
+    gain(s, s') + discount * max_b Q(s')[k', b]
+
+where ``b`` ranges over the actions that allowance ``k`` can pay for, and ``k'`` is the
+largest allowance that is then left. Allowance 0 pays for nothing, so ``Q[0]`` is the
+purchase's own gain.
+"""
+
+from typing import ClassVar
+
+import numpy as np
+
+from .._tuning import TUNING
+from ..data import gain
+from ..policy import (
+    SLACK,
+    BudgetPlan,
+    BuyRule,
+    FixedOrder,
+    Guided,
+    LookAhead,
+    OneStep,
+    Options,
+    Policy,
+    Simulator,
+    States,
+)
+from ._learner import Learner
+from ._q_regression import NetworkFitter, Samples
+
+
+class FittedQ(Learner):
+    """Episodes vary in budget, length and start, to cover any later limit or price."""
+
+    uses_order = True
+    n_probes = TUNING.probes
+    exploring_rule: ClassVar[BuyRule] = LookAhead()
+
+    @property
+    def n_allowances(self) -> int:
+        return TUNING.max_allowances if self.settings.discount else 0
+
+    def contenders(self, policy: Policy) -> list[list[BuyRule]]:
+        tiers: list[list[BuyRule]] = [[FixedOrder()]]
+        if policy.q is not None:
+            tiers.append([Guided(), OneStep()])
+        if policy.q is not None and len(policy.prices.allowances) > 1:
+            tiers.append([LookAhead(), BudgetPlan()])
+        return tiers
+
+    def _n_episodes(self, n_rows: int) -> int:
+        least, most = TUNING.episodes
+        return int(
+            np.clip(TUNING.episodes_per_row * n_rows, min(least, 2 * n_rows), most)
+        )
+
+    def _network_fitter(self, policy: Policy, samples: Samples) -> NetworkFitter:
+        return NetworkFitter(
+            policy,
+            samples,
+            self.rng,
+            hidden=TUNING.q_layers,
+            rate=TUNING.q_learning_rate,
+            batch_size=TUNING.q_batch_size,
+            logarithmic=True,
+        )
+
+    def _start(self, simulator: Simulator, policy: Policy, rows: np.ndarray) -> States:
+        prices, rng, count = policy.prices, self.rng, len(rows)
+        budgets = prices.alone.min() + prices.unit * TUNING.budget_span * rng.random(
+            count
+        )
+        budgets[rng.random(count) >= TUNING.budgeted_share] = np.inf
+        states = simulator.start(rows, budgets)
+        deprived = np.flatnonzero(rng.random(count) < TUNING.deprived_share)
+        places = np.minimum(rng.geometric(0.4, len(deprived)), len(policy.ranks)) - 1
+        states.asked[deprived, policy.order[places]] = True
+        return states
+
+    def _is_over(self, policy: Policy, states: States) -> np.ndarray:
+        shortest, longest = TUNING.episode_lengths
+        depth = np.clip(states.rounds, shortest, longest).astype(float)
+        # The chance of ending here that makes lengths log-uniform.
+        hazard = np.log((depth + 1) / depth) / np.log((longest + 1) / depth)
+        ends = (states.rounds >= shortest) & (self.rng.random(len(states)) < hazard)
+        settled = np.exp(self.rng.uniform(*np.log(TUNING.settled), len(states)))
+        return ends | (policy.task.uncertainty(states.belief) < settled)
+
+    def _preferences(
+        self, policy: Policy, states: States, q: np.ndarray, options: Options
+    ) -> np.ndarray:
+        if policy.q is None:
+            by_rank = -TUNING.first_round_pull * np.log(policy.ranks + 2)
+            return np.where(options.allowed, by_rank, -np.inf)
+        scores, limited = np.empty(options.allowed.shape), np.isfinite(options.left)
+        for rule, own in (BudgetPlan(), limited), (self.exploring_rule, ~limited):
+            scores[own] = rule.rank(q[own], options.take(own), policy)
+        scores[~options.allowed] = -np.inf
+        scores -= scores.max(axis=1, keepdims=True)
+        # Gains shrink by orders of magnitude along an episode; their spread is the
+        # only scale that suits every step.
+        spread = -np.mean(scores, axis=1, where=options.allowed, keepdims=True)
+        return scores / (spread + 1e-12)
+
+    def _targets(
+        self,
+        simulator: Simulator,
+        policy: Policy,
+        states: States,
+        which: np.ndarray,
+        actions: np.ndarray,
+    ) -> np.ndarray:
+        after = simulator.after(states, which, policy.prices.actions[actions])
+        before, truth = states.belief[which], self.data.truth[after.rows]
+        gains = gain(policy.task.loss, before, after.belief, truth, self.trust)
+        gains *= self._clipping(gains, after)
+        targets = np.tile(gains[:, None], len(policy.prices.allowances))
+        if policy.q is not None and targets.shape[1] > 1:
+            onward = self._next_values(simulator, policy, after)
+            targets += self.settings.discount * TUNING.next_value_share * onward
+        return targets
+
+    def _clipping(self, gains: np.ndarray, states: States) -> np.ndarray:
+        """Give factors that bound each weighted gain, so that no outlier rules."""
+        sizes = np.abs(gains) * self._weights(states)
+        return TUNING.max_gain / np.maximum(sizes, TUNING.max_gain)
+
+    def _next_values(
+        self, simulator: Simulator, policy: Policy, states: States
+    ) -> np.ndarray:
+        """Give the most that each allowance can still gain."""
+        allowances = policy.prices.allowances
+        q = self._values(simulator, policy, states)
+        options = self._options(policy, states, limited=False)
+        values = np.zeros((len(states), len(allowances)))
+        rows, columns = np.arange(len(states))[:, None], np.arange(q.shape[2])
+        for level, allowance in enumerate(allowances[1:], 1):
+            rest = np.searchsorted(allowances, allowance - options.costs + SLACK) - 1
+            if rest.min() == rest.max():
+                onward = q[:, rest[0, 0]]
+            else:
+                onward = (
+                    q[:, rest[0], columns] if len(rest) == 1 else q[rows, rest, columns]
+                )
+            values[:, level] = (onward * (options.allowed & (rest >= 0))).max(axis=1)
+        return np.maximum(values, 0)

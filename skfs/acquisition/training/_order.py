@@ -1,0 +1,101 @@
+"""The fixed order that training starts from, and that a learned policy has to beat."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from .._tuning import TUNING
+from ..data import TrainingSet, fit_encoder
+from ..policy import Policy, Prices, Simulator
+
+
+def screen(
+    data: TrainingSet, groups: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
+    """Rank groups roughly, with a forest, which notices those that work in pairs."""
+    from sklearn.ensemble import ExtraTreesRegressor
+
+    if len(groups) < 2:
+        return groups
+    rows = data.draw(data.usable, min(len(data.usable), TUNING.screening_rows), rng)
+    seen = np.append(groups, data.opening)
+    encoder = fit_encoder(data.cells, data.layout, seen, rows, ranks_only=True)
+    # A rough ranking needs few trees, with few candidates a split and large leaves.
+    forest = ExtraTreesRegressor(
+        n_estimators=int(np.clip(len(rows) // 10, 5, 30)),
+        max_features=min(0.4, 100 / encoder.spans[-1]),
+        min_samples_leaf=max(2, len(rows) // 400),
+        random_state=int(rng.integers(2**31 - 1)),
+    )
+    forest.fit(encoder.transform(data.cells.values[rows]), data.truth[rows].squeeze())
+    importance = np.bincount(
+        encoder.owners, forest.feature_importances_, data.layout.n_groups
+    )
+    prices = Prices.of(data.layout, data.requirements, groups)
+    worth = importance[groups] / np.sqrt(np.maximum(prices.scaled(prices.alone), 1e-4))
+    return groups[np.argsort(-worth, kind="stable")]
+
+
+def forward_order(
+    simulator: Simulator,
+    data: TrainingSet,
+    policy: Policy,
+    rng: np.random.Generator,
+    n_steps: int,
+    width: int,
+    *,
+    thorough: bool,
+) -> Policy:
+    """Add the group with the most held-out gain for its cost, step by step.
+
+    Each step tries ``width`` groups from the front of the present order. If
+    ``thorough``, the first tries all, and the others also those that last did best.
+    """
+    rows, stands_for = data.sample(data.held_out, TUNING.order_rows, rng)
+    task, truth, weights = (
+        policy.task,
+        data.truth[rows],
+        data.weights[rows] * stands_for,
+    )
+    weights, n_rows = weights / weights.sum(), len(rows)
+    states = simulator.start(rows)
+    loss = task.loss(simulator.believe(states), truth)
+    last_rate = np.zeros(data.layout.n_groups)
+    chosen: list[int] = []
+    waiting = policy.order
+    while len(waiting) and len(chosen) < n_steps:
+        tried = waiting[:width]
+        if thorough:
+            promising = waiting[np.argsort(-last_rate[waiting], kind="stable")[:width]]
+            tried = waiting[np.isin(waiting, [*tried, *promising]) | (not chosen)]
+        each = np.tile(np.arange(n_rows), len(tried))
+        trials = simulator.after(states, each, np.repeat(tried, n_rows))
+        gains = loss - task.loss(trials.belief, truth[each]).reshape(len(tried), -1)
+        # Rows that lack a group pay nothing for it.
+        paid = policy.prices.scaled(trials.spent.reshape(len(tried), -1) - states.spent)
+        paid, mean = np.maximum(paid @ weights, 1e-4), gains @ weights
+        error = np.sqrt((gains - mean[:, None]) ** 2 @ weights**2)
+        last_rate[tried] = mean / paid
+        rates = (mean - TUNING.order_caution * error) / paid
+        best = int(rates.argmax()) if rates.max() > 0 else 0
+        states, loss = trials[best * n_rows : (best + 1) * n_rows], loss - gains[best]
+        # Prerequisites come with the group that needs them, and share its rate.
+        came = data.requirements.with_prerequisites([tried[best]])
+        came = came[np.isin(came, waiting)]
+        last_rate[came] = last_rate[tried[best]]
+        chosen += came.tolist()
+        waiting = waiting[~np.isin(waiting, came)]
+    return with_order(policy, np.array([*chosen, *waiting], np.intp), last_rate[chosen])
+
+
+def with_order(policy: Policy, order: np.ndarray, rates: np.ndarray) -> Policy:
+    """Set the fixed order, with gains whose rates fall along it, for new prices.
+
+    ``rates`` are those measured for its first groups.
+    """
+    prices, places = policy.prices, np.arange(len(order))
+    known = np.maximum.accumulate(np.append(rates, 1e-3)[::-1])[::-1]
+    falling = known[np.minimum(places, len(rates))] * TUNING.order_decay**places
+    ranks = np.argsort(order)
+    gains = falling[ranks] * np.maximum(prices.scaled(prices.alone), 1e-4)
+    return replace(policy, ranks=ranks, order_gains=gains)
