@@ -113,7 +113,7 @@ def _positions(name: str, labels: Any, classes: np.ndarray, every: bool) -> list
     labels, known = list(labels), classes.tolist()
     if unknown := [label for label in labels if label not in known]:
         raise ValueError(
-            f"{name} has {unknown}, which are not classes of y. The classes are {known}."
+            f"{name} has {unknown}, which are not among y's classes {known}."
         )
     if every and (len(labels) != len(known) or any(k not in labels for k in known)):
         raise ValueError(

@@ -42,6 +42,7 @@ def fit_calibration(
     weights: np.ndarray,
     n_rows: float,
     groups: np.ndarray,
+    biased: bool,
 ) -> Calibration:
     """Minimise the log loss of states that come from ``n_rows`` distinct rows."""
     terms, output = _terms(held, groups), _centred(output)
@@ -59,7 +60,8 @@ def fit_calibration(
         logits = scaled + sums[:, 1:]
         logs = logits - np.logaddexp.reduce(logits, axis=1, keepdims=True)
         errors = (np.exp(logs) - truth) * weights[:, None]
-        slopes = np.column_stack([np.einsum("ij,ij->i", errors, scaled), errors])
+        by_temperature = np.einsum("ij,ij->i", errors, scaled)
+        slopes = np.column_stack([by_temperature, biased * errors])
         value = (ridge * parameters**2).sum() / 2 - np.einsum(
             "i,ij,ij", weights, logs, truth
         )

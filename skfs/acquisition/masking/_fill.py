@@ -66,9 +66,11 @@ class Fill(Masking):
         speaks = hasattr(estimator, "predict_proba") or has_memory(estimator)
         if frozen and speaks and self.setup.verbatim:
             return as_it_is._replace(familiarity=0.0)
-        # Each stand-in misleads the model in its own way, so each gets its own terms.
-        groups = np.append(masks.order, data.opening)
-        calibration = calibrate(by_fold, self.inputs, masks, rng, groups=groups)
+        if self.setup.verbatim:  # a temperature alone changes no decision
+            calibration = calibrate(by_fold, self.inputs, masks, rng, biased=False)
+        else:  # each stand-in misleads in its own way, so each gets its own terms
+            groups = np.append(masks.order, data.opening)
+            calibration = calibrate(by_fold, self.inputs, masks, rng, groups=groups)
         fitted = gather(data, final, by_fold, calibration)
         decides = data.task.in_money or data.task.min_recall is not None
         if frozen and speaks and not decides:

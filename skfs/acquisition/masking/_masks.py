@@ -39,7 +39,7 @@ class Masks:
     def draw(
         self, rows: np.ndarray, count: int, rng: np.random.Generator, boost: Any = None
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Give ``count`` of ``rows``, drawn by weight and boost, and what each holds."""
+        """Give ``count`` of ``rows``, by weight and boost, and what each holds."""
         data = self.data
         boost = data.boost if boost is None else boost
         drawn, held = self._from_policy(rows, count, boost, rng)

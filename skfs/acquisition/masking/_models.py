@@ -58,7 +58,8 @@ class Masker:
 class Setup:
     """The user's estimator, and their settings for how it meets partial rows.
 
-    ``verbatim`` leaves a frozen model's probabilities as they are on partial rows.
+    ``verbatim`` keeps a filled model's decisions, and a frozen one's probabilities,
+    as they are on partial rows.
     """
 
     estimator: Any

@@ -151,6 +151,7 @@ def calibrate(
     *,
     groups: np.ndarray = NO_GROUPS,
     whole: bool = False,
+    biased: bool = True,
 ) -> Calibration | None:
     """Calibrate on rows that these first folds hold out: masked, or ``whole``."""
     data = masks.data
@@ -166,7 +167,8 @@ def calibrate(
     model, states = ByFold(folds, data.outside_fold), masks.states(rows, held)
     output = model.output(inputs, states)
     weights, n_rows = 1 / data.boost[data.codes[rows]], len(tested)
-    return fit_calibration(output, held, data.truth[rows], weights, n_rows, groups)
+    truth = data.truth[rows]
+    return fit_calibration(output, held, truth, weights, n_rows, groups, biased)
 
 
 def combine(make: Any, first: Predictors, second: Predictors) -> Predictors:

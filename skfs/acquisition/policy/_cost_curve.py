@@ -63,7 +63,7 @@ class CostCurve:
         return Plan(rule, threshold, limits.budget, limits.confidence)
 
     def mean_budgets(self, budget: float) -> np.ndarray:
-        """Give 16 or fewer mean costs that can be met, up to a little past what helps."""
+        """Give up to 16 mean costs that can be met, to a little past what helps."""
         costs = self.costs[np.searchsorted(self.caps, round(budget / self.unit, 9))]
         top = 1.25 * costs[max(self.last_helpful, min(1, len(costs) - 1))]
         wanted = top * np.linspace(0, 1, 16) ** 2

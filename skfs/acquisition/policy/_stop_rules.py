@@ -100,7 +100,7 @@ class ExpectedGain:
         return _log_rate(best, situation, policy)
 
     def link(self, outputs: np.ndarray, scales: np.ndarray) -> np.ndarray:
-        """Turn outputs into each horizon's gain, followed by each one's further cost."""
+        """Turn outputs into each horizon's gain, and then each one's further cost."""
         values = np.exp(np.clip(outputs, -25, 6))
         values[:, : len(self.horizons)] *= scales[:, None]
         values[:, len(self.horizons) :] *= self.horizons - 1

@@ -283,9 +283,10 @@ def calibrate(
     rule, budget_rules = choose_buy_rules(simulator, policy, tiers, stops, contest)
 
     stop_tiers = [list(range(len(stops)))]
-    if settings.learns_stop and len(policy.ranks):
-        if learned := learn_stop(simulator, data, policy, rule, learner.trust, rng):
-            stop_tiers, stops = [*stop_tiers, [len(stops)]], [*stops, learned]
+    if settings.learns_stop and (
+        learned := learn_stop(simulator, data, policy, rule, learner.trust, rng)
+    ):
+        stop_tiers, stops = [*stop_tiers, [len(stops)]], [*stops, learned]
     scorer = held_out(np.clip(TUNING.trace_states // depth, *TUNING.trace_rows))
     traces = trace(simulator, policy, rule, scorer.rows, stops=stops)
     scores = curve_scores(dict(enumerate(traces)), scorer)

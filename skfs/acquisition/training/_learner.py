@@ -51,7 +51,7 @@ class Report(NamedTuple):
 
 
 class Learner(ABC):
-    """Improves a policy's Q-function. Subclasses say what an episode and a value are."""
+    """Improves a policy's Q-function. Subclasses define episodes and values."""
 
     #: Whether the fixed order guides exploration, and is there to fall back on.
     uses_order: ClassVar[bool]
@@ -84,7 +84,7 @@ class Learner(ABC):
 
     @abstractmethod
     def contenders(self, policy: Policy) -> list[list[BuyRule]]:
-        """Give the rules that held-out rows choose among, in tiers from the simplest."""
+        """Give the rules to choose among, in tiers from the simplest."""
 
     @abstractmethod
     def _n_episodes(self, n_rows: int) -> int: ...
@@ -104,7 +104,7 @@ class Learner(ABC):
     def _preferences(
         self, policy: Policy, states: States, q: np.ndarray, options: Options
     ) -> np.ndarray:
-        """Give the values that the temperature divides; minus infinity if not allowed."""
+        """Give what the temperature divides; minus infinity where not allowed."""
 
     @abstractmethod
     def _targets(

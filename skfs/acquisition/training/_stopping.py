@@ -21,7 +21,7 @@ def learn_stop(
     With ``b[t]`` the belief after ``t`` purchases, the target for horizon ``h`` is
     ``stop_loss(b[t]) - stop_loss(b[t + h])``.
     """
-    depth = min(TUNING.stop_depth, len(policy.ranks))
+    depth = np.clip(len(policy.ranks), 1, TUNING.stop_depth)
     count = int(np.clip(TUNING.trace_states // depth, *TUNING.trace_rows))
     rows = data.draw(data.held_out, min(count, 2 * len(data.held_out)), rng)
     seen: list[Situation] = []
