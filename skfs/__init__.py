@@ -4,7 +4,10 @@ from . import datasets, search
 from ._format1 import answer_old_imports as _answer_old_imports
 from ._persistence import publish as _publish
 from .acquisition import (
+    Acquisition,
+    Episode,
     FetchError,
+    NetRewardScorer,
     SequentialFeatureClassifier,
     SequentialFeatureRegressor,
     export_policy,
@@ -26,11 +29,14 @@ from .selectors import (
 __version__ = "0.1.0"
 
 __all__ = [
+    "Acquisition",
     "Assessment",
     "BestFirstSelector",
+    "Episode",
     "FetchError",
     "HoeffdingRaceSelector",
     "LWPRRegressor",
+    "NetRewardScorer",
     "PresentColumns",
     "ProbabilisticWrapperSelector",
     "SequentialFeatureClassifier",
