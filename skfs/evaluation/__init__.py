@@ -22,7 +22,6 @@ from .exact import Declined, ExactEngine, Mismatch
 from .refit._engine import RefitEngine, fit_and_score, split_params
 from .splits._folds import Folds, draw_folds, k_fold, most_folds
 from .splits._left_out import LeftOutBackend, leaving_out_is_cheap, left_out_folds
-from .splits._trials import with_trials
 
 __all__ = [
     "EMPTY_ROW",
@@ -59,6 +58,5 @@ __all__ = [
     "split_params",
     "unpack",
     "with_each",
-    "with_trials",
     "without_each",
 ]

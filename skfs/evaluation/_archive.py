@@ -1,6 +1,7 @@
 """The record of every subset met in one fit."""
 
 from collections.abc import Sequence
+from itertools import groupby, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -42,14 +43,14 @@ class Archive:
         Whether a row was scored on single rows of X, if not on a split.
     """
 
-    def __init__(self, n_splits: int, n_folds: int, n_counted: int) -> None:
+    def __init__(self, n_folds: int, n_counted: int) -> None:
         self.n_folds = self.n_required = n_folds
         self.n_counted = n_counted
         self.bases: list[int] = []
         self.base_of = np.zeros(0, dtype=np.intp)
         self.steps = np.zeros(0, dtype=np.intp)
-        self.bounds = np.zeros((0, 3, n_splits))
-        self.done = np.zeros((0, n_splits), dtype=bool)
+        self.bounds = np.zeros((0, 3, n_counted))
+        self.done = np.zeros((0, n_counted), dtype=bool)
         self.sizes = np.zeros(0, dtype=np.intp)
         self.fits = np.zeros(0, dtype=np.intp)
         self.touched = np.zeros(0, dtype=bool)
@@ -82,33 +83,28 @@ class Archive:
     def admit(self, subsets: Sequence[Subset], limit: float) -> np.ndarray:
         """Give the subsets' rows, adding new ones; stop short at row ``limit``."""
         known, first = self._rows, len(self)
-        fresh: dict[int, int] = {}
-        rows, new = [], []
-        for subset in subsets:
-            row = known.get(subset._key)
-            if row is None:
-                if first + len(new) > limit and subset._key not in fresh:
-                    break
-                row = fresh.setdefault(subset._key, first + len(new))
-                if len(fresh) > len(new):
-                    new.append(subset)
-            rows.append(row)
+        keys = [subset._key for subset in subsets]
+        pairs = zip(keys, subsets, strict=True)
+        new = {key: subset for key, subset in pairs if key not in known}
+        if new and first + len(new) > limit + 1:
+            room = max(int(limit) + 1 - first, 0)
+            keys = keys[: keys.index(list(new)[room])]
+            new = dict(islice(new.items(), room))
         if new:
-            self._append(new)
-            self._keys += fresh
-            known.update(fresh)
-        return np.array(rows, dtype=np.intp)
+            self._append(list(new.values()))
+            self._keys += new
+            known.update(zip(new, range(first, len(self)), strict=True))
+        return np.fromiter(map(known.__getitem__, keys), np.intp, len(keys))
 
     def _append(self, subsets: list[Subset]) -> None:
         rows = slice(len(self), len(self) + len(subsets))
         self._reserve(rows.stop)
-        base, size, places, sizes = None, 0, [], []
-        for subset in subsets:
-            if subset._base is not base:
-                base, size = subset._base, subset._base.bit_count()
-                self.bases.append(base)
-            places.append(len(self.bases) - 1)
-            sizes.append(size)
+        places, sizes = [], []
+        for _, run in groupby(subsets, key=lambda subset: id(subset._base)):
+            first, *others = run
+            places += [len(self.bases)] * (1 + len(others))
+            sizes += [first._base.bit_count()] * (1 + len(others))
+            self.bases.append(first._base)
         self.base_of[rows] = places
         self.steps[rows] = [subset._step for subset in subsets]
         self.sizes[rows] = sizes + np.sign(self.steps[rows])
@@ -128,8 +124,8 @@ class Archive:
 
         The sum runs as in ``cross_val_score(...).mean()``, so that ties fall alike.
         """
-        totals = self.bounds[rows, :, : self.n_counted].sum(axis=2)
-        counts = self.done[rows, : self.n_counted].sum(axis=1)
+        totals = self.bounds[rows].sum(axis=2)
+        counts = self.done[rows].sum(axis=1)
         return totals / np.maximum(counts, 1)[:, None]
 
     def started_rows(self) -> np.ndarray:
@@ -139,5 +135,5 @@ class Archive:
     def complete_rows(self) -> np.ndarray:
         """Give the non-empty subsets that have a real score on every required fold."""
         rows = np.flatnonzero(self.done[:, : self.n_required].all(axis=1))
-        failed = np.isnan(self.bounds[rows, ESTIMATE, : self.n_counted]).any(axis=1)
+        failed = np.isnan(self.bounds[rows, ESTIMATE]).any(axis=1)
         return rows[~failed & (rows != EMPTY_ROW)]

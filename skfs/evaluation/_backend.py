@@ -48,8 +48,7 @@ class Backend:
     ) -> None:
         self.problem = problem
         self.splits = folds.splits
-        n_archived = folds.n_counted if folds.left_out else len(folds.splits)
-        self.archive = Archive(n_archived, folds.n_folds, folds.n_counted)
+        self.archive = Archive(folds.n_folds, folds.n_counted)
         self.limits = limits
         limits.impose()
         self.exact = exact
@@ -315,11 +314,10 @@ class Backend:
     def _record_failure(self, row: int, split: int, message: str) -> None:
         archive = self.archive
         self.record(row, split, FAILED)
-        if split < archive.n_counted:  # a trial may fail for its few rows alone
-            self.failures.setdefault(row, (split, message))
-            if archive.n_folds > _MANY_FOLDS:
-                archive.bounds[row, :, ~archive.done[row]] = FAILED
-                archive.done[row] = True
+        self.failures.setdefault(row, (split, message))
+        if archive.n_folds > _MANY_FOLDS:
+            archive.bounds[row, :, ~archive.done[row]] = FAILED
+            archive.done[row] = True
 
     def _jobs(self, cells: Iterable[Cell]) -> Iterator[Job]:
         latest, columns = -1, np.empty(0, dtype=np.intp)
@@ -330,7 +328,7 @@ class Backend:
 
     def tighten(self, row: int) -> None:
         """Refit the split on which this subset's score is least certain."""
-        bounds = self.archive.bounds[row, :, : self.archive.n_counted]
+        bounds = self.archive.bounds[row]
         is_open = np.flatnonzero(bounds[LOW] < bounds[HIGH])
         widths = bounds[HIGH, is_open] - bounds[LOW, is_open]
         self.refit([(row, int(is_open[widths.argmax()]))])

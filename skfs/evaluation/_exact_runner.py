@@ -57,7 +57,7 @@ class ExactRunner:
             while start < len(places):
                 self._check_time()
                 stop = start + max(min(self._batch_size, _MOST_CELLS // cells_each), 1)
-                whole = stop - start >= len(places)
+                whole = start == 0 and stop >= len(places)
                 part = changes if whole else cut(changes, start, stop)
                 yield places[start:stop], base, part
                 self._batch_size = min(_GROWTH * self._batch_size, _MOST_CELLS)

@@ -21,9 +21,8 @@ def compact_results(archive: Archive, n_groups: int) -> dict[str, np.ndarray]:
     0 does nothing. ``bases`` holds rows of packed bits, compressed by zlib.
     Format 1 has ``subsets`` in place of these: a row of packed bits for each subset.
     """
-    counted = slice(archive.n_counted)
     rows = archive.started_rows()
-    done = archive.done[rows, counted]
+    done = archive.done[rows]
     means = archive.means(rows)
     with np.errstate(invalid="ignore"):  # a failed subset has -inf at both ends
         error = np.nan_to_num(means[:, HIGH] - means[:, LOW])
@@ -39,7 +38,7 @@ def compact_results(archive: Archive, n_groups: int) -> dict[str, np.ndarray]:
         "base": base.astype(np.int32),
         "step": archive.steps[rows].astype(np.int32),
         "size": archive.sizes[rows].astype(np.int32),
-        "split_scores": np.where(done, archive.bounds[rows, ESTIMATE, counted], np.nan),
+        "split_scores": np.where(done, archive.bounds[rows, ESTIMATE], np.nan),
         "mean": np.where(done.any(axis=1), means[:, ESTIMATE], in_race[rows]),
         "error": error,
         "n_splits": done.sum(axis=1),
@@ -123,7 +122,7 @@ def describe_path(archive: Archive, layout: FeatureLayout) -> list[dict[str, Any
     """Give ``path_``: one entry for each move after the start."""
     keys = archive.path
     rows = np.array([archive.row_of(key) or 0 for key in keys], dtype=np.intp)
-    scored = (rows > 0) & archive.done[rows, : archive.n_counted].any(axis=1)
+    scored = (rows > 0) & archive.done[rows].any(axis=1)
     scores = np.where(scored, archive.means(rows)[:, ESTIMATE], np.nan).tolist()
     return [
         {

@@ -45,7 +45,7 @@ def test_wide_neighbours_have_small_keys_that_hash_apart():
 
 
 def test_the_archive_gives_each_subset_one_row_however_it_is_made():
-    archive = Archive(1, 1, 1)
+    archive = Archive(1, 1)
     grown = with_each([200], [1, 2, 3])
     assert archive.admit([*grown, grown[0]], np.inf).tolist() == [1, 2, 3, 1]
     again = [Subset([2, 200]), *without_each([1, 3, 200], [1, 200]), Subset([7])]
@@ -58,7 +58,7 @@ def test_the_archive_gives_each_subset_one_row_however_it_is_made():
 def test_runs_describe_any_batch_and_keep_neighbours_together(n_columns):
     layout = resolve_layout(n_columns, None, feature_groups=[[7, 1], [4, 5]])
     columns, rng = GroupColumns(layout), np.random.default_rng(0)
-    archive, base = Archive(1, 1, 1), Subset([1, 2, 4])
+    archive, base = Archive(1, 1), Subset([1, 2, 4])
     moves = without_each(base, base) + with_each(base, outside(base, layout.n_groups))
     rows = archive.admit(moves, np.inf)
     assert len(list(columns.runs(archive, rows))) <= 2

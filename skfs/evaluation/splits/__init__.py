@@ -1,1 +1,1 @@
-"""Which rows train and which test: folds, trials, and rows left out."""
+"""Which rows train and which test: folds, and rows left out."""

@@ -32,23 +32,14 @@ class Folds(NamedTuple):
     """Splits by number.
 
     The first ``n_folds`` are one cross-validation, and the first ``n_counted`` are it
-    and its repeats. Any others are trials on fewer rows, which no mean includes.
-    With ``left_out`` each row has a split, and the counts are of blocks of rows.
+    and its repeats. With ``left_out`` each row has a split, and the counts are of
+    blocks of rows.
     """
 
     splits: Sequence[Split]
     n_folds: int
     n_counted: int
-    exchangeable: bool = False  # any row may be tested against any other
     left_out: bool = False
-
-    def is_trial(self, split: int) -> bool:
-        """Tell whether a split is a trial."""
-        return split >= self.n_counted and not self.left_out
-
-    def extended(self, trials: Sequence[Split]) -> "Folds":
-        """Give these folds with trials after them."""
-        return self._replace(splits=join(self.splits, trials))
 
 
 def draw_folds(
@@ -74,9 +65,7 @@ def draw_folds(
         again = copy(splitter)
         again.shuffle, again.random_state = True, seed
         splits = join(splits, _split(again, problem, split_params))
-    return Folds(
-        splits, n_folds, len(splits), type(splitter) in (KFold, StratifiedKFold)
-    )
+    return Folds(splits, n_folds, len(splits))
 
 
 def _make_splitter(cv: Any, estimator: Any, y: Any) -> Any:
