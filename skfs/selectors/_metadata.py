@@ -52,8 +52,14 @@ def route(selector: Any, scorer: Any, params: dict[str, Any], n_rows: int) -> Me
     """Share out the extra arguments of ``fit``."""
     if not routing_enabled():
         return _by_convention(selector, scorer, params, n_rows)
-    routed = process_routing(selector, "fit", **params)
-    fit_params, score_params = dict(routed.estimator.fit), dict(routed.scorer.score)
+    direct = _for_unroutable(selector.estimator, params)
+    routed = process_routing(
+        selector, "fit", **{k: params[k] for k in params if k not in direct}
+    )
+    fit_params, score_params = (
+        {**routed.estimator.fit, **direct},
+        dict(routed.scorer.score),
+    )
     fields: dict[str, Any] = {"fit_params": fit_params, "score_params": score_params}
     split_params = dict(routed.splitter.split)
     # In a routing pipeline any step may take the weights, under any alias.
@@ -65,6 +71,14 @@ def route(selector: Any, scorer: Any, params: dict[str, Any], n_rows: int) -> Me
             weights = check_weights(given["sample_weight"], n_rows)
             fields[name] = given["sample_weight"] = weights
     return Metadata(split_params, fields)
+
+
+def _for_unroutable(estimator: Any, params: dict[str, Any]) -> dict[str, Any]:
+    """Give the arguments of an estimator that, like CatBoost, cannot request any."""
+    if hasattr(estimator, "get_metadata_routing"):
+        return {}
+    named = set(signature(estimator.fit).parameters) - {"sample_weight", "groups"}
+    return {key: value for key, value in params.items() if key in named}
 
 
 def _by_convention(

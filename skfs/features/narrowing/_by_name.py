@@ -47,11 +47,10 @@ class OtherPackages(ScikitLearn):
 
     def settings(self, step: Any) -> dict[str, Any]:
         own = getattr(step, "__dict__", {})
-        lists = {
-            name: own[name]
-            for name in self._lists
-            if np.iterable(own.get(name))
-            and is_by_name(own[name])
-            and is_installed(type(step).__module__)
-        }
-        return super().settings(step) | lists
+        lists = {name: own[name] for name in self._lists if is_by_name(own.get(name))}
+        categories = own.get("categorical_features")
+        if np.iterable(categories) and not isinstance(categories, str):
+            lists["categorical_features"] = categories
+        if lists and is_installed(type(step).__module__):
+            return super().settings(step) | lists
+        return super().settings(step)

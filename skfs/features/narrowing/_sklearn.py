@@ -49,11 +49,12 @@ def _metric_params(value: Any, kept: Kept, setting: str) -> Any:
 
 _ANY = ("object",)
 _BOOSTING = ("HistGradientBoostingClassifier", "HistGradientBoostingRegressor")
+_TREES = ("BaseDecisionTree", "BaseEnsemble", *_BOOSTING)
 _IMPUTERS = ("SimpleImputer", "KNNImputer", "IterativeImputer")
 
 # Each setting: the classes in which it has this meaning, and its form.
 _SETTINGS: dict[str, tuple[tuple[str, ...], Rule]] = {
-    "categorical_features": (_ANY, _columns),
+    "categorical_features": (_TREES, _columns),
     "interaction_cst": (_BOOSTING, _interactions),
     "monotonic_cst": (_ANY, partial(entries, neutral=0)),
     "monotone_constraints": (_ANY, partial(entries, neutral=0)),

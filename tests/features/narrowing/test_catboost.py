@@ -2,6 +2,7 @@ import pickle
 
 import numpy as np
 import pytest
+from sklearn import config_context
 from sklearn.base import clone
 from sklearn.pipeline import make_pipeline
 
@@ -44,12 +45,16 @@ def test_a_tuple_lets_scikit_learn_clone_the_selector():
     assert selector.estimator.get_params()["cat_features"] == ("c",)
 
 
-def test_categories_and_validation_rows_as_fit_arguments():
+@pytest.mark.parametrize("routing", [False, True])
+def test_categories_and_validation_rows_as_fit_arguments(routing):
     def fit(columns):
         held_out = (with_text(X_VAL)[columns], Y_VAL)
         return {"cat_features": at(columns, "c"), "eval_set": held_out}
 
-    assert_as_by_hand(model(), lambda c: model(), TEXT, y, params=fit(NAMES), fit=fit)
+    with config_context(enable_metadata_routing=routing):
+        assert_as_by_hand(
+            model(), lambda c: model(), TEXT, y, params=fit(NAMES), fit=fit
+        )
 
 
 def test_settings_by_hand():
