@@ -1,8 +1,9 @@
 """Baselines and tables that the acquisition benchmarks share."""
 
+import copy
 import warnings
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from sklearn.base import is_classifier
@@ -12,23 +13,20 @@ from sklearn.model_selection import train_test_split
 
 from benchmarks._format import spread
 from benchmarks._timing import timed
-from skfs.acquisition import SequentialFeatureClassifier, SequentialFeatureRegressor
-from skfs.acquisition._fetching import serve_from_table
-from skfs.acquisition._limits import Plan
-from skfs.acquisition._run import Run
+from skfs import SequentialFeatureClassifier, SequentialFeatureRegressor
+from skfs.acquisition.policy import OneStep
 from skfs.features import column_names, narrow_estimator, take_columns
 
-OURS, ONE_STEP, FIXED, CEGB = "skfs", "skfs, one step", "Fixed order", "CEGB"
+OURS, ONE_STEP, FIXED = "skfs", "skfs, one step", "Fixed order"
+PREFIXES = (1, 2, 3, 4, 5, 6, 7, 8, 10, 13, 17, 24, 36)
 
 BASELINES = """\
-*Fixed order* refits the same estimator on each prefix of the forward order
-(`order_`); at a mean cost, it stops a row once it is confident. *One step* is the same
-skfs fit, held to its one-step rule."""
-
+*Fixed order* refits the same estimator on prefixes of the forward order (`order_`); at
+a mean cost, it stops a row once it is confident."""
+ONE_STEP_TEXT = "*One step* is the same skfs fit, held to its one-step rule."
 CURVES = """\
 Each method's test curve is read at the same mean costs by linear interpolation, and
-stays level past its last point. *CEGB* is LightGBM's cost-efficient boosting, with one
-fit per trade-off; a row pays for the features on its paths through the trees."""
+stays level past its last point."""
 
 
 def split(X, y, seed, *, stratify=True):
@@ -52,7 +50,7 @@ class Trial:
     X_test: object
     y_test: np.ndarray
     seed: int
-    pricing: dict = field(default_factory=dict)
+    settings: dict = field(default_factory=dict)
 
     def __post_init__(self):
         self.classifies = is_classifier(self.estimator)
@@ -61,7 +59,7 @@ class Trial:
             if self.classifies
             else SequentialFeatureRegressor
         )
-        model = kind(self.estimator, random_state=self.seed, **self.pricing)
+        model = kind(self.estimator, random_state=self.seed, **self.settings)
         self.model, self.seconds = timed(model.fit, self.X, self.y)
         self.layout = model._agent.layout
         self.order = [self.layout.requests.index(name) for name in model.order_]
@@ -75,11 +73,14 @@ class Trial:
         """Give each method's score when no row may cost more than ``budget``."""
         sizes = range(1, len(self.order) + 1)
         size = sum(self.layout.cost(self.order[:n]) <= budget + 1e-9 for n in sizes)
-        return {
-            OURS: self.score(self.model.acquire(self.X_test, budget=budget).prediction),
-            ONE_STEP: self._one_step(-np.inf, budget)[1],
-            FIXED: self.score(self._prefix(size)[0]),
+        agent, one_step = self.model._agent, copy.copy(self.model)
+        curve = replace(agent.curve, rule=OneStep(), budget_rules={})
+        one_step._agent = replace(agent, curve=curve)
+        scores = {
+            method: self.score(model.acquire(self.X_test, budget=budget).prediction)
+            for method, model in [(OURS, self.model), (ONE_STEP, one_step)]
         }
+        return scores | {FIXED: self.score(self._prefix(size)[0])}
 
     def at_mean_budget(self, mean_budget):
         """Give what a user who sets ``mean_budget`` gets on the test rows."""
@@ -93,114 +94,77 @@ class Trial:
             figures["Log loss"] = log_loss(self.y_test, result.proba, labels=labels)
         return figures
 
-    def at_mean_costs(self, costs, *, n_prefixes, tradeoffs=()):
+    def at_mean_costs(self, costs, prefixes=PREFIXES):
         """Give each method's scores at these mean costs."""
         wanted = [0, 0.85 * costs[0], *costs, 1.15 * costs[-1]]
-        curve = self.model.cost_curve(self.X_test, self.y_test, mean_budgets=wanted)
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Feature .* fit never saw")
+            curve = self.model.cost_curve(self.X_test, self.y_test, mean_budgets=wanted)
+        sizes = sorted({min(size, len(self.order)) for size in prefixes})
         curves = {
             OURS: list(zip(curve.mean_cost, 100 * curve.score, strict=True)),
-            ONE_STEP: self._one_step_curve(costs[-1]),
-            FIXED: self._fixed_curve(min(n_prefixes, len(self.order))),
+            FIXED: self._fixed_curve(sizes),
         }
-        if len(tradeoffs):
-            curves[CEGB] = [self._cegb(tradeoff) for tradeoff in tradeoffs]
         return {
             method: np.interp(costs, *np.transpose(sorted([curves[OURS][0], *points])))
             for method, points in curves.items()
         }
 
-    def _one_step(self, threshold, budget=np.inf):
-        agent, plan = self.model._agent, Plan("step", "step", threshold, budget, np.inf)
-        run = serve_from_table(Run(agent, plan, len(self.y_test)), self.X_test)
-        return run.costs.mean(), self.score(agent.policy.task.prediction(run.beliefs))
+    def with_everything(self):
+        """Give skfs's result when it buys all, and the plain estimator's fit."""
+        model, layout = self.model, self.layout
+        if self.settings.get("error_costs"):  # which would stop it sooner
+            model = copy.copy(model)
+            model.error_costs = None
+        plenty = 2 * layout.cost(range(layout.n_groups))
+        with warnings.catch_warnings():
+            warnings.simplefilter(
+                "ignore", UserWarning
+            )  # of unseen levels and that change
+            result = model.acquire(self.X_test, mean_budget=plenty)
+        return result, self.refit(np.arange(layout.n_columns), self.X, self.y)
 
-    def _one_step_curve(self, top):
-        points = []
-        for threshold in np.arange(0, -14, -0.6):
-            points.append(self._one_step(threshold))
-            if points[-1][0] > top:
-                break
-        return points
+    def refit(self, columns, X, y):
+        """Fit the estimator on some columns, with this trial's seed."""
+        n_columns, names = self.layout.n_columns, column_names(X)
+        model = narrow_estimator(self.estimator, columns, n_columns, names)
+        seeds = [name for name in model.get_params() if name.endswith("random_state")]
+        model.set_params(**dict.fromkeys(seeds, self.seed))
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", ConvergenceWarning)  # epochs are set
+            return model.fit(take_columns(X, columns), y)
+
+    def charge(self, X, groups):
+        """Give what these groups cost each row; as in skfs, a missing one is free."""
+        held = np.zeros((len(X), self.layout.n_groups), dtype=bool)
+        missing = np.asarray(X.isna() if hasattr(X, "isna") else np.isnan(X))
+        for group in groups:
+            held[:, group] = ~missing[:, self.layout.groups[group]].all(axis=1)
+        return self.layout.cost_of_masks(held)
 
     def _prefix(self, size):
         """Give the predictions, confidences and costs of a model on a prefix."""
         if size not in self._prefixes:
-            layout, columns = self.layout, self.layout.columns(self.order[:size])
-            model = narrow_estimator(
-                self.estimator, columns, layout.n_columns, column_names(self.X)
-            )
-            seeds = [
-                name for name in model.get_params() if name.endswith("random_state")
-            ]
-            model.set_params(**dict.fromkeys(seeds, self.seed))
-            with warnings.catch_warnings():
-                warnings.simplefilter("ignore", ConvergenceWarning)  # epochs are set
-                model.fit(take_columns(self.X, columns), self.y)
+            groups = self.order[:size]
+            columns = self.layout.columns(groups)
+            model = self.refit(columns, self.X, self.y)
             table = take_columns(self.X_test, columns)
             sure = model.predict_proba(table).max(axis=1) if self.classifies else None
-            held = np.zeros((len(self.y_test), layout.n_columns), dtype=bool)
-            held[:, columns] = True
-            self._prefixes[size] = model.predict(table), sure, self._cost(held)
+            cost = self.charge(self.X_test, groups)
+            self._prefixes[size] = model.predict(table), sure, cost
         return self._prefixes[size]
 
-    def _cost(self, cells):
-        """Charge rows for these cells; as in skfs, a missing one is free."""
-        if hasattr(self.X_test, "isna"):
-            cells = cells & ~self.X_test.isna().to_numpy()
-        groups = [cells[:, columns].any(axis=1) for columns in self.layout.groups]
-        return self.layout.cost_of_masks(np.column_stack(groups))
-
-    def _fixed_curve(self, n_prefixes):
-        prefixes = [self._prefix(size) for size in range(1, n_prefixes + 1)]
-        if not self.classifies:
+    def _fixed_curve(self, sizes):
+        if not self.classifies:  # it has no confidence to stop on
+            prefixes = [self._prefix(size) for size in sizes if size <= 13]
             return [(cost.mean(), self.score(answers)) for answers, _, cost in prefixes]
+        prefixes = [self._prefix(size) for size in sizes]
         answers, sure, costs = map(np.array, zip(*prefixes, strict=True))
         sure[-1], rows, points = 2, np.arange(len(self.y_test)), []
-        for level in [0, *(1 - np.geomspace(0.6, 1e-5, 80)), 2]:
+        for level in [0, *(1 - np.geomspace(0.9, 1e-5, 90)), 2]:
             stops = (sure >= level).argmax(axis=0)
             points.append((costs[stops, rows].mean(), self.score(answers[stops, rows])))
         return points
-
-    def _cegb(self, tradeoff):
-        import lightgbm
-
-        layout = self.layout
-        alone = layout.cost_of_masks(np.eye(layout.n_groups, dtype=bool))
-        kind = lightgbm.LGBMClassifier if self.classifies else lightgbm.LGBMRegressor
-        model = kind(
-            n_estimators=60,
-            learning_rate=0.15,
-            num_leaves=15,
-            cegb_tradeoff=tradeoff * (1 if self.classifies else self.y.var()),
-            cegb_penalty_feature_lazy=list(
-                (alone / alone.mean())[layout.group_of_column()]
-            ),
-            n_jobs=1,
-            random_state=self.seed,
-            verbose=-1,
-        )
-        X, X_test = map(_plain_names, (self.X, self.X_test))
-        leaves = model.fit(X, self.y).predict(X_test, pred_leaf=True)
-        used = np.zeros(X_test.shape, dtype=bool)
-        trees = model.booster_.dump_model()["tree_info"]
-        for tree, reached in zip(trees, leaves.reshape(len(used), -1).T, strict=True):
-            for leaf, path in _paths(tree["tree_structure"], ()):
-                used[np.ix_(reached == leaf, np.array(path, dtype=int))] = True
-        return self._cost(used).mean(), self.score(model.predict(X_test))
-
-
-def _plain_names(X):
-    """LightGBM refuses punctuation in column names."""
-    names = [f"x{at}" for at in range(X.shape[1])]
-    return X.set_axis(names, axis=1) if hasattr(X, "iloc") else X
-
-
-def _paths(node, path):
-    if "split_feature" not in node:
-        yield node.get("leaf_index", 0), path
-        return
-    for side in "left_child", "right_child":
-        yield from _paths(node[side], (*path, node["split_feature"]))
 
 
 def budget_table(trials, budgets):
@@ -214,10 +178,11 @@ def budget_table(trials, budgets):
 
 
 def curve_table(trials, costs, **options):
-    """Give one row per method, of scores at each mean cost."""
+    """Give one row per method, of scores at each mean cost, and their difference."""
     scores = defaultdict(list)
     for trial in trials:
-        for method, values in trial.at_mean_costs(costs, **options).items():
+        found = trial.at_mean_costs(costs, **options)
+        for method, values in (found | {"Lead": found[OURS] - found[FIXED]}).items():
             scores[method].append(values)
     return _rows(scores, [f"Mean cost {cost:g}" for cost in costs])
 
@@ -235,9 +200,17 @@ def mean_budget_table(trials, mean_budgets):
 
 def describe(trials):
     """Say how long the fits took, and which policies they kept."""
-    seconds = spread([trial.seconds for trial in trials], digits=0)
+    seconds = spread([trial.seconds for trial in trials], digits=1)
     policies = ", ".join(f"`{trial.model.policy_}`" for trial in trials)
     return f"A fit took {seconds} CPU seconds. `policy_` by seed: {policies}."
+
+
+def warm_up():
+    """Compile the kernels, so that no timed fit pays for it."""
+    from sklearn.naive_bayes import GaussianNB
+
+    X = np.random.default_rng(0).normal(size=(30, 2))
+    SequentialFeatureClassifier(GaussianNB(), max_iter=1).fit(X, X[:, 0] > 0)
 
 
 def _rows(scores, headings):

@@ -8,7 +8,7 @@ from benchmarks import _acquisition as common
 from skfs.datasets import make_context_cube, make_cube
 
 TITLE = "Buying features: cubes"
-ORDER = 61
+ORDER = 63
 
 CONTEXT = {"feature_groups": {"context": range(5)}, "costs": [0.2] * 5 + [1] * 50}
 PROBLEMS = [
@@ -17,7 +17,7 @@ PROBLEMS = [
         10_000,
         {},
         100,
-        "**Cube**, sigma 0.1. The targets are 82 and 94. From the true densities, the "
+        "**Cube**, sigma 0.1. From the true densities, the "
         "best fixed subset gives 72.3 and 89.7, and a one-step policy 83.3 and 95.3.",
     ),
     (
@@ -26,17 +26,19 @@ PROBLEMS = [
         CONTEXT,
         25,
         "**Context cube**, where a group that says nothing about the class tells which "
-        "block to read. The targets are 41 and 62. From the true densities, a one-step "
+        "block to read. From the true densities, a one-step "
         "policy gives 22.2 and 50.4, and the same after the context 45.1 and 66.9.",
     ),
 ]
 
 
 def run(report):
-    seeds = [0] if report.quick else range(3)
+    seeds = [0] if report.quick else range(2)
+    common.warm_up()
     report.text(
         f"Accuracy in percent on fresh rows, over {len(seeds)} seeds, with a network "
-        f"of two layers of 64. {common.BASELINES} CEGB cannot keep a hard budget."
+        f"of two layers of 64. {common.BASELINES} {common.ONE_STEP_TEXT} "
+        "The data are generated, and constants were tuned on other draws of them."
     )
     for generate, n_rows, pricing, epochs, about in PROBLEMS:
         n_rows, n_test = (200, 200) if report.quick else (n_rows, 10_000)

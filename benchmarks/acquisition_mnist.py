@@ -28,13 +28,7 @@ def run(report):
     report.text(
         "Test accuracy in percent, with 16 patches at a cost of 1 each and a network "
         f"with hidden layers of {layers}. One seed, since a fit is long. No label is "
-        "read at prediction. The target is 98.0 at a mean of 3 patches; the 2011 paper "
-        f"needs 3.06 with the label in hand. {common.describe(trials)}"
+        "read at prediction. The 2011 paper reports a mean of 3.06 patches with the "
+        f"label in hand. {common.describe(trials)}"
     )
     report.table(common.mean_budget_table(trials, [2, 2.5, 3, 4]))
-    report.text(
-        f"{common.BASELINES} The fixed order's networks train for 8 epochs on up to 8 "
-        "patches. Curves are read at the same mean costs by linear interpolation."
-    )
-    network.set_params(max_iter=8)
-    report.table(common.curve_table(trials, [2, 3, 4], n_prefixes=8))

@@ -1,28 +1,29 @@
 """What buying adds to the base estimator's time, and how a fit grows with the rows."""
 
-import tracemalloc
-
 from sklearn.base import clone
 from sklearn.datasets import make_classification
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression
 
+from benchmarks import _acquisition as common
 from benchmarks._timing import timed
 from skfs.acquisition import SequentialFeatureClassifier
 
-TITLE = "Buying features: time and memory"
+TITLE = "Buying features: time"
 ORDER = 65
 
 
 def run(report):
+    common.warm_up()
     n_rows, n_new = (100, 500) if report.quick else (1000, 20_000)
     boosting = HistGradientBoostingClassifier(max_iter=10 if report.quick else 100)
     X, y = _problem(10 * n_rows + n_new, 20)
     report.text(
         f"Prediction, on {n_new:,} generated rows of 20 features with `budget=5`. A "
         "batch is timed per step that a row takes, against one `predict_proba` of the "
-        "estimator fitted on whole rows; the target is at most 3. A live step is timed "
-        "less the estimator's call on one row; the target is under 2 ms."
+        "estimator fitted on whole rows. A live step is timed in all, beside the "
+        "estimator's call on one row. Boosting is called once a row, after buying; "
+        "logistic regression at every step."
     )
     report.table(
         [
@@ -30,9 +31,14 @@ def run(report):
             for estimator in (boosting, LogisticRegression())
         ]
     )
-    report.text("Fitting around logistic regression, with `tracemalloc` running:")
-    sizes = [(n_rows, 20), (10 * n_rows, 20), (n_rows, 500)][: 1 if report.quick else 3]
-    report.table([_fit(*size) for size in sizes])
+    report.text("Fitting, on generated rows:")
+    sizes = [
+        (LogisticRegression(), n_rows, 20),
+        (LogisticRegression(), 10 * n_rows, 20),
+        (LogisticRegression(), n_rows, 500),
+        (HistGradientBoostingClassifier(max_iter=120), 100 * n_rows, 20),
+    ]
+    report.table([_fit(*size) for size in sizes[: 1 if report.quick else None]])
 
 
 def _problem(n_rows, n_columns):
@@ -51,7 +57,8 @@ def _prediction(estimator, X, y, new):
         "Estimator": type(estimator).__name__,
         "Batch step, µs a row": f"{1e6 * batch / len(new):.1f}",
         "Times the estimator's": f"{batch / base:.1f}",
-        "Live step adds, ms": f"{1e3 * (live / n_told - single):.2f}",
+        "Live step, ms": f"{1e3 * live / n_told:.2f}",
+        "The estimator's call, ms": f"{1e3 * single:.2f}",
     }
 
 
@@ -62,17 +69,14 @@ def _play(model, row):
     return len(episode.order)
 
 
-def _fit(n_rows, n_columns):
+def _fit(estimator, n_rows, n_columns):
     X, y = _problem(n_rows + 1000, n_columns)
-    model = SequentialFeatureClassifier(LogisticRegression(), budget=5, random_state=0)
-    tracemalloc.start()
+    model = SequentialFeatureClassifier(estimator, budget=5, random_state=0)
     seconds = timed(model.fit, X[:n_rows], y[:n_rows])[1]
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
     return {
+        "Estimator": type(estimator).__name__,
         "Rows": f"{n_rows:,}",
         "Features": n_columns,
         "CPU seconds": f"{seconds:.1f}",
-        "Peak MB": f"{peak / 1e6:.0f}",
         "Test accuracy": f"{100 * model.score(X[n_rows:], y[n_rows:]):.1f}",
     }

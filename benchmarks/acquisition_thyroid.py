@@ -12,7 +12,7 @@ ORDER = 62
 
 
 def run(report):
-    report.require("lightgbm")
+    common.warm_up()
     if report.quick:
         data = common.split(*load_wine(return_X_y=True), 0)
         seeds, n_trees, pricing = [0], 5, {"costs": np.arange(8, 21)}
@@ -26,12 +26,9 @@ def run(report):
     report.text(
         f"Accuracy in percent on the set's own test rows, with {n_trees} rounds of "
         f"boosting and {len(trials)} seeds. Costs are Turney's, in Canadian dollars, "
-        "with a shared blood draw: all tests come to 69.81. The target is 99.0 at a "
-        f"mean cost of 27. {common.describe(trials)}"
+        "with a shared blood draw: all tests come to 69.81. "
+        f"{common.describe(trials)}"
     )
     report.table(common.mean_budget_table(trials, [25, 27]))
     report.text(f"{common.BASELINES} {common.CURVES}")
-    tradeoffs = np.geomspace(0.0003, 0.03, 2 if report.quick else 7)
-    report.table(
-        common.curve_table(trials, [24, 27, 35], n_prefixes=12, tradeoffs=tradeoffs)
-    )
+    report.table(common.curve_table(trials, [24, 27, 35], prefixes=range(1, 13)))
