@@ -23,6 +23,6 @@ def is_installed(module_name: str) -> bool:
 
 def is_installed_path(path: str) -> bool:
     """Tell whether a file is in Python's own folder or in one that pip installs to."""
-    folders = [*site.getsitepackages(), Path(site.__file__).parent]
+    folders = [*site.getsitepackages(), str(Path(site.__file__).parent)]
     file = Path(path)
     return "site-packages" in file.parts or any(map(file.is_relative_to, folders))

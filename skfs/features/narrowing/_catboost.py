@@ -30,8 +30,8 @@ def _per_feature(value: Any, kept: Kept, setting: str) -> Any:
     if isinstance(value, str) and value.startswith("("):
         value = [_number(part) for part in value.strip("()").split(",") if part]
     elif isinstance(value, str):
-        pairs = (part.rpartition(":") for part in value.split(",") if part)
-        value = {column: _number(entry) for column, _, entry in pairs}
+        parts = (part.rpartition(":") for part in value.split(",") if part)
+        value = {column: _number(entry) for column, _, entry in parts}
     if not isinstance(value, Mapping):
         return first_entries(value, kept, setting)
     pairs = zip(_moved(list(value), kept, setting), value.values(), strict=True)
