@@ -143,6 +143,19 @@ class Tuning:
     #: The weight of errors in a horizon's cost, beside those in its gain.
     stop_cost_weight: float = 0.05
 
+    # --- Panels
+    #: Times that panels are drawn up and their gains regressed, with so many episodes
+    #: of at most so many rounds. Later rounds are like the third.
+    panel_iterations: int = 3
+    panel_episodes: int = 1500
+    panel_rounds: int = 3
+    #: Gumbel noise on the logarithm of a feature's score, so that others are tried.
+    panel_noise: float = 0.5
+    #: Mean sizes of the first round that held-out rows choose among, besides 1.
+    first_panel_sizes: tuple[int, ...] = (2, 3, 5)
+    #: Held-out rows for that choice. Each size is traced to full depth, thrice.
+    panel_rows: int = 1500
+
     # --- Choosing and calibrating
     #: Held-out rows and purchases of the contest between rules.
     contest_rows: int = 3000

@@ -18,7 +18,8 @@ MOSTLY = 0.9
 
 
 def is_number(value: Any) -> bool:
-    return isinstance(value, Real | Decimal | np.bool_)
+    is_duration = isinstance(value, np.timedelta64)  # which numpy calls an integer
+    return isinstance(value, Real | Decimal | np.bool_) and not is_duration
 
 
 def warn_of_numbers_as_text(labels: dict[Any, list[Any]]) -> None:

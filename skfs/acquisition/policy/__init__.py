@@ -12,6 +12,8 @@ from ._buy_rules import (
 )
 from ._cost_curve import CostCurve, mean_costs
 from ._limits import Limits, Plan, check_limits
+from ._panel_agent import PanelAgent, trace_panels
+from ._panels import Draft, Panels
 from ._policy import Policy
 from ._prices import SLACK, Options, Prices
 from ._q_functions import NetworkQ, QFunction, RegressorQ
@@ -40,6 +42,7 @@ __all__ = [
     "CostCurve",
     "Decision",
     "Doubt",
+    "Draft",
     "ExpectedGain",
     "FixedOrder",
     "Guided",
@@ -48,6 +51,8 @@ __all__ = [
     "NetworkQ",
     "OneStep",
     "Options",
+    "PanelAgent",
+    "Panels",
     "PaperReturn",
     "Paths",
     "Plan",
@@ -71,4 +76,5 @@ __all__ = [
     "purchase_order",
     "rollout",
     "trace",
+    "trace_panels",
 ]

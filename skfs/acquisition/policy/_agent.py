@@ -143,13 +143,17 @@ class Agent:
             begun = (states.when > 0).any(axis=1)
             decision = Decision.of(groups, stop, states.score)
             return decision.stopping(right & begun, Stop.CORRECT)
-        decision = self.policy.decide(plan, inputs, states)
+        decision = self.next_round(plan, inputs, states)
         if plan.confidence > 1:
             return decision
         reported = self.answer(inputs, states) if self.answerer else states.belief
         return decision.stopping(
             reported.max(axis=1) >= plan.confidence, Stop.CONFIDENCE
         )
+
+    def next_round(self, plan: Plan, inputs: Inputs, states: States) -> Decision:
+        """Give the policy's own decision, which ``confidence`` may overrule."""
+        return self.policy.decide(plan, inputs, states)
 
     def options(self, plan: Plan, inputs: Inputs, states: States) -> Ranking:
         """Rank the actions as ``choose`` does, given up-to-date beliefs."""

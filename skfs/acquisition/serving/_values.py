@@ -43,11 +43,11 @@ def as_columns(
 
 
 def _as_array(values: Any) -> np.ndarray:
-    if isinstance(values, np.ndarray) and values.dtype.kind != "M":
+    if isinstance(values, np.ndarray) and values.dtype.kind not in "mM":
         return values
     # As objects, numbers beside strings stay numbers, and dates stay dates.
     if isinstance(values, np.ndarray):
-        return values.astype("datetime64[us]").astype(object)
+        return values.astype(f"{values.dtype.kind}8[us]").astype(object)
     return np.array(values.to_list() if hasattr(values, "to_list") else values, object)
 
 
@@ -60,8 +60,8 @@ def row_as_columns(value: Any, layout: FeatureLayout, group: int) -> list[np.nda
         if by_name:
             cells = {key: [cell] for key, cell in value.items()}
             return as_columns(cells, layout, group, 1)
-    if isinstance(value, np.datetime64):
-        value = value.astype("datetime64[us]").item()
+    if isinstance(value, np.datetime64 | np.timedelta64):
+        value = _as_array(np.array([value]))
     return as_columns(np.array(value, dtype=object).reshape(1, -1), layout, group, 1)
 
 

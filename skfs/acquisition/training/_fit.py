@@ -44,6 +44,8 @@ from ._calibrating import measure_cost_curve, stopping_states
 from ._contest import best, choose_buy_rules, curve_scores, margin
 from ._learner import Learner, Report
 from ._order import forward_order, screen, with_order
+from ._panels import add_rounds
+from ._records import keep_paths
 from ._scoring import HeldOutScorer, whole_row_beliefs
 from ._settings import Settings
 from ._stopping import learn_stop
@@ -123,6 +125,8 @@ def fit_agent(
         max_rounds=settings.max_rounds,
         stamp=0,
     )
+    if settings.max_rounds is not None and curve is not None:
+        agent = add_rounds(training, planner, agent)
     return replace(agent, stamp=stamp(training, agent)), history
 
 
@@ -301,17 +305,12 @@ def calibrate(
             simulator, planner, policy, rule, budget_rules, follow, path, scorer, rng
         )
 
-    recall_paths = None
-    if policy.task.min_recall is not None:
-        own = np.flatnonzero(policy.task.min_recall[scorer.codes])
-        recall_paths = Paths(path.take(own), scorer.frequencies[own], scorer.codes[own])
-    count = np.clip(TUNING.record_states // depth, *TUNING.record_rows)
-    kept, budget = rng.permutation(len(scorer.rows))[:count], settings.limits.budget
-    path = path.take(kept)
-    if curve is not None and budget < np.inf:  # a budget may change what is bought
-        own_rule = curve.plan(settings.limits).rule
-        (path,) = trace(simulator, policy, own_rule, scorer.rows[kept], budget=budget)
-    return policy, curve, Paths(path.compact(), scorer.frequencies[kept]), recall_paths
+    def under_budget(rows: np.ndarray) -> Trace:
+        own = rule if curve is None else curve.plan(settings.limits).rule
+        return trace(simulator, policy, own, rows, budget=settings.limits.budget)[0]
+
+    capped = under_budget if settings.limits.budget < np.inf else None
+    return policy, curve, *keep_paths(path, scorer, capped, rng)
 
 
 def simple_stops(settings: Settings, policy: Policy) -> list[StopRule]:
