@@ -76,15 +76,19 @@ class FeatureEngine(Library):
 
 
 def _finds(step: Any) -> str | None:
-    """Say which kind of column the step looks for when it is given no names."""
+    """Say what the step looks for when it is given no names."""
     if _is_in(step, "encoding") or is_a(step, "CategoricalImputer"):
         return None if getattr(step, "ignore_format", False) else "categories"
+    if is_a(step, *_COMPARING):
+        return "two columns"
     if _is_in(step, *_FOR_NUMBERS) or is_a(step, *_NUMBER_IMPUTERS):
         return "numbers"
     return None
 
 
 def _finds_none(step: Any, kept: Kept) -> bool:
+    if _finds(step) == "two columns":
+        return kept.mask is not None and kept.mask.sum() < 2
     if kept.schema is None or _finds(step) is None:
         return False
     left = kept.schema.loc[:, kept.mask]

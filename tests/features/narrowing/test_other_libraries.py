@@ -60,6 +60,12 @@ def test_feature_engine_mappings_and_arrays():
     assert trimmer.variables == ["x1"]
 
 
+def test_a_step_that_compares_columns_is_skipped_for_one():
+    selection = pytest.importorskip("feature_engine.selection")
+    estimator = make_pipeline(selection.DropCorrelatedFeatures(), Ridge())
+    assert_as_by_hand(estimator, lambda columns: Ridge(), X, y)
+
+
 def test_a_sum_of_columns_needs_them_all():
     creation = pytest.importorskip("feature_engine.creation")
     estimator = make_pipeline(creation.MathFeatures(["a", "c"], "sum"), Ridge())
