@@ -11,7 +11,7 @@ from ..exact import ExactEngine
 from ..exact._chunks import checkpoint
 from ..exact._protocol import Changes, Declined, Fold
 from ..exact.metrics import Scoring, find_metric
-from ..exact.models._changes import change_sizes, changed_subsets
+from ..exact.models._changes import changed_subsets, subset_sizes
 from ._likelihoods import drops_columns, from_mean_loss, variance_power
 from ._parameters import LEAST_EIGENVALUE, correlations, count_parameters
 from ._scorer import criterion, is_criterion
@@ -95,7 +95,7 @@ class CriterionModel:
     def _ranks(self, base: np.ndarray, changes: Changes) -> np.ndarray:
         """Give each subset's number of independent columns, or NaN if in doubt."""
         if self._independent:  # as then are the columns of every subset
-            return len(base) + np.where(changes.adds, 1, -1) * change_sizes(changes)
+            return subset_sizes(base, changes)
         ranks, fold = np.empty(len(changes.adds)), self._fold
         for c, kept in enumerate(changed_subsets(base, changes)):
             checkpoint()

@@ -308,6 +308,10 @@ class ClassificationMetric(_Metric):
         Rows with equal ``keys``, (n_changes, n_rows), are known to tie.
         """
         with np.errstate(invalid="ignore", over="ignore", divide="ignore"):
+            if self.counted and len(self.truth) == 2:  # a sign is quicker to judge
+                errors = np.broadcast_to(errors, values.shape)
+                lead, doubt = values[:, 1] - values[:, 0], errors[:, 0] + errors[:, 1]
+                return self.of_decisions(lead, doubt, rows)
             bounds = _bounds(values, errors)
             if self.counted:
                 answer = self.of_choices(choose(bounds), rows)

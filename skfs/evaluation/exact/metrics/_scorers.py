@@ -40,6 +40,7 @@ class Scoring(NamedTuple):
     beta: float = 1.0  # 0 is precision, and infinity is recall
     power: float = 0.0
     needs_proba: bool = False
+    source: Any = None  # the name or the scorer that it was recognised from
 
 
 # By the name of scikit-learn's function: the metric, and the arguments it follows.
@@ -117,7 +118,7 @@ def find_metric(scoring: Any, estimator: Any) -> Scoring:
             f"scoring={scoring!r} has an exact form only with a response_method of "
             f"{' or '.join(map(repr, expected))} that the estimator has."
         )
-    return metric._replace(needs_proba=method == "predict_proba")
+    return metric._replace(needs_proba=method == "predict_proba", source=scoring)
 
 
 def as_scoring(scoring: str | Scoring) -> Scoring:
@@ -126,7 +127,7 @@ def as_scoring(scoring: str | Scoring) -> Scoring:
         return scoring
     if scoring not in _NAMES:
         raise Declined(f"scoring={scoring!r} has no exact form. {_WAY_OUT}")
-    return _NAMES[scoring]
+    return _NAMES[scoring]._replace(source=scoring)
 
 
 def _default_metric(estimator: Any) -> Scoring:

@@ -12,6 +12,11 @@ def change_sizes(changes: Changes) -> np.ndarray:
     return changes.offsets[1:] - changes.offsets[:-1]
 
 
+def subset_sizes(base: np.ndarray, changes: Changes) -> np.ndarray:
+    """Count the columns of each changed subset."""
+    return len(base) + np.where(changes.adds, 1, -1) * change_sizes(changes)
+
+
 def select(changes: Changes, mask: np.ndarray) -> Changes:
     """Keep the changes that ``mask`` marks."""
     if mask.all():

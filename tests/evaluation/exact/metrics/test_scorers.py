@@ -160,7 +160,7 @@ def test_a_name_and_its_scorer_are_the_same_metric():
         except Declined:
             continue
         by_scorer = find_metric(get_scorer(name), LogisticRegression())
-        assert by_name == by_scorer
+        assert by_name == by_scorer._replace(source=name)
         n_known += 1
     assert n_known >= 30
 

@@ -194,6 +194,17 @@ def test_removals_from_a_large_base(estimator, kind):
     assert kind != "plain" or widths.max() < 1e-8
 
 
+def test_a_base_that_shrinks_step_by_step_keeps_its_inverse_accurate():
+    X, y = awkward("plain", n_classes=0, n_rows=150, n_columns=70)
+    X[:, 40] = X[:, 41] + 1e-3 * X[:, 40]
+    case, base = Case(LinearRegression(), "r2", X, y), np.arange(70)
+    model = model_of(case)
+    for gone in range(69, 24, -2):
+        model.scores(base, pack([(False, [gone])]))
+        base = base[base != gone]
+    assert case.check_scores(model, base, pack([(False, [0]), (True, [])])).max() < 1e-7
+
+
 def test_large_groups_are_solved_afresh():
     X, y = awkward("binary", n_classes=0, n_rows=300, n_columns=200)
     case = Case(Ridge(), "r2", X, y)
@@ -252,7 +263,7 @@ def test_blocks_of_rows_add_up_to_the_whole(estimator, monkeypatch):
     "estimator", [Ridge(), RidgeCV(), LinearDiscriminantAnalysis()], ids=str
 )
 def test_single_additions_among_many_columns(estimator):
-    X, y = awkward("plain", 0, 3 * is_classifier(estimator), n_columns=300)
+    X, y = awkward("plain", 0, 3 * is_classifier(estimator), n_columns=600)
     case = Case(estimator, "neg_log_loss" if is_classifier(estimator) else "r2", X, y)
     changes = pack([(True, [299]), (True, []), (True, [1])])
     for base in (NOTHING, np.array([0, 2, 200])):

@@ -2,16 +2,14 @@
 
 from ..._protocol import Entry
 
+_SMOOTHED = "alpha class_prior fit_prior force_alpha"
+
 MODELS = {
-    "GaussianNB": Entry("_naive_bayes", "GaussianBayesModel", "priors var_smoothing"),
-    "BernoulliNB": Entry(
-        "_naive_bayes",
-        "BernoulliBayesModel",
-        "alpha binarize class_prior fit_prior force_alpha",
-    ),
+    "GaussianNB": Entry("_gaussian", "GaussianBayesModel", "priors var_smoothing"),
+    "MultinomialNB": Entry("_counts", "MultinomialBayesModel", _SMOOTHED),
+    "ComplementNB": Entry("_counts", "ComplementBayesModel", f"{_SMOOTHED} norm"),
+    "BernoulliNB": Entry("_counts", "BernoulliBayesModel", f"{_SMOOTHED} binarize"),
     "CategoricalNB": Entry(
-        "_naive_bayes",
-        "CategoricalBayesModel",
-        "alpha class_prior fit_prior force_alpha min_categories",
+        "_categorical", "CategoricalBayesModel", f"{_SMOOTHED} min_categories"
     ),
 }

@@ -7,7 +7,15 @@ import numpy as np
 
 from ..._chunks import in_chunks
 from ..._protocol import Changes, Declined, Fold
-from ...metrics._metrics import EVERY_ROW, ClassificationMetric, Rows, mark_unsure
+from ...metrics import Scoring
+from ...metrics._metrics import (
+    EVERY_ROW,
+    ClassificationMetric,
+    Rows,
+    check_scoring,
+    mark_unsure,
+)
+from ...metrics._softmax import EPS
 
 CHUNK_CELLS = 2**14  # larger work arrays cost more in page faults than they save
 
@@ -38,7 +46,22 @@ def add_up(
     return sums
 
 
-def _fingerprints(values: np.ndarray, columns: np.ndarray) -> np.ndarray:
+def add_up_moved(table: np.ndarray, base: np.ndarray, changes: Changes) -> np.ndarray:
+    """Sum a table's rows over the base and each change, even one that removes."""
+    as_added = changes._replace(adds=np.ones_like(changes.adds))
+    return add_up(table.__getitem__, base, as_added)
+
+
+def add_up_errors(errors: np.ndarray, base: np.ndarray, changes: Changes) -> np.ndarray:
+    """Bound the error of ``add_up``, from that of each column's term.
+
+    A removed term has been rounded too, so it counts like an added one.
+    """
+    sums = add_up_moved(errors, base, changes)
+    return (sums.T * (len(base) + np.diff(changes.offsets) + 2)).T
+
+
+def fingerprints(values: np.ndarray, columns: np.ndarray) -> np.ndarray:
     """Hash each cell with its column to 64 bits, so that sums tell rows apart."""
     bits = (values + 0.0).view(np.uint64)  # as float64, and with -0.0 made 0.0
     bits += (columns[:, None] + 1).astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
@@ -55,7 +78,12 @@ class BayesModel:
     _test_cells: np.ndarray
 
     def __init__(
-        self, scoring: str, fold: Fold, eps: float, priors: Any, uniform: bool = False
+        self,
+        scoring: Scoring,
+        fold: Fold,
+        eps: float,
+        priors: Any,
+        uniform: bool = False,
     ) -> None:
         self._metric = metric = ClassificationMetric(scoring, fold, eps)
         self._y = np.searchsorted(metric.trained, fold.y_train)
@@ -64,7 +92,7 @@ class BayesModel:
             self._weight = np.array(fold.train_weight, dtype=np.float64)
         self._mass = np.bincount(self._y, self._weight)
         if not (self._weight.min() >= 0 and self._mass.min() > 1e-7):
-            raise Declined("weights are negative, or a class has none")
+            raise Declined("Weights are negative, or a class has none.")
 
         self._priors_given = priors is not None
         self._priors_fitted = priors is None and not uniform
@@ -73,9 +101,9 @@ class BayesModel:
             priors = priors / priors.sum()
         priors = np.asarray(priors)
         if priors.dtype != np.float64 or priors.shape != self._mass.shape:
-            raise Declined("the priors are not one float64 for each class of a fold")
+            raise Declined("The priors are not one float64 for each class of a fold.")
         if not priors.min() > 1e-30:
-            raise Declined("a class has a prior of zero")
+            raise Declined("A class has a prior of zero. Make it positive.")
         self._log_prior = np.log(priors)
         n_summed = 0 if fold.train_weight is None else len(self._y)
         size = np.abs(self._log_prior).max() + np.abs(np.log(self._mass)).max()
@@ -86,28 +114,6 @@ class BayesModel:
 
     def row_losses(self, base: np.ndarray, changes: Changes) -> np.ndarray:
         return self._in_chunks(base, changes, EVERY_ROW)
-
-    def left_out_losses(
-        self, base: np.ndarray, changes: Changes, rows: np.ndarray
-    ) -> np.ndarray:
-        own = self._metric.truth[:, rows]
-        log_prior = self._log_prior[:, None]
-        if self._priors_fitted:
-            counts = np.maximum(self._mass[:, None] - own, 1)
-            log_prior = np.log(counts / (len(self._y) - 1))
-
-        def answer(part: Changes) -> np.ndarray:
-            values, errors = self._left_out_likelihoods(base, part, rows)
-            errors = errors + self._prior_error
-            return self._metric.of_log_joint(values + log_prior, errors, rows)
-
-        losses = in_chunks(answer, changes, CHUNK_CELLS // max(own.size, 1))
-        alone = self._mass[self._y[rows]] == 1  # the fit never sees this row's class
-        if self._metric.counted and not self._priors_given:
-            losses[:, np.isfinite(losses[0]) & alone] = 1
-        elif alone.any():
-            mark_unsure(losses.transpose(0, 2, 1), alone)
-        return losses
 
     def _in_chunks(self, base: np.ndarray, changes: Changes, rows: Rows) -> np.ndarray:
         return in_chunks(
@@ -123,13 +129,67 @@ class BayesModel:
         """Give keys, (n_changes, n_test), that are equal where rows must tie."""
         if not self._metric.ranked:
             return None
-        return add_up(lambda j: _fingerprints(self._test_cells[j], j), base, changes)
+        return add_up(lambda j: fingerprints(self._test_cells[j], j), base, changes)
 
     def _answer(self, base: np.ndarray, changes: Changes, rows: Rows) -> np.ndarray:
         raise NotImplementedError
 
-    def _left_out_likelihoods(
+
+class LeavesOneOut(BayesModel):
+    """Leaves single rows out, by subtracting them from their class."""
+
+    def left_out_losses(
         self, base: np.ndarray, changes: Changes, rows: np.ndarray
-    ) -> Any:
-        """Give values, (n_changes, n_classes, n_rows), and errors that broadcast."""
+    ) -> np.ndarray:
+        own = self._metric.truth[:, rows]
+        log_prior = self._log_prior[:, None]
+        if self._priors_fitted:
+            counts = np.maximum(self._mass[:, None] - own, 1)
+            log_prior = np.log(counts / (len(self._y) - 1))
+
+        likelihoods = self._left_out_likelihoods(base, rows)
+
+        def answer(part: Changes) -> np.ndarray:
+            values, errors = likelihoods(part)
+            errors = errors + self._prior_error
+            return self._metric.of_log_joint(values + log_prior, errors, rows)
+
+        losses = in_chunks(answer, changes, CHUNK_CELLS // max(own.size, 1))
+        alone = self._mass[self._y[rows]] == 1  # the fit never sees this row's class
+        if self._metric.counted and not self._priors_given:
+            losses[:, np.isfinite(losses[0]) & alone] = 1
+        elif alone.any():
+            mark_unsure(losses.transpose(0, 2, 1), alone)
+        return losses
+
+    def _left_out_likelihoods(
+        self, base: np.ndarray, rows: np.ndarray
+    ) -> Callable[[Changes], Any]:
+        """Give a function from changes to values and errors that broadcast to them.
+
+        The values are (n_changes, n_classes, n_rows).
+        """
         raise NotImplementedError
+
+
+class SmoothedBayesModel(BayesModel):
+    """Naive Bayes that counts, and adds ``alpha`` to each count."""
+
+    @staticmethod
+    def check(
+        estimator: Any, scoring: Scoring, *, weighted: bool, sparse: bool
+    ) -> None:
+        check_scoring(scoring, classifier=True)
+        if np.ndim(estimator.alpha):
+            raise Declined(
+                f"{type(estimator).__name__} has an alpha for each column. Give it one "
+                "for all."
+            )
+
+    def __init__(self, estimator: Any, scoring: Scoring, fold: Fold) -> None:
+        super().__init__(
+            scoring, fold, EPS, estimator.class_prior, not estimator.fit_prior
+        )
+        alpha = float(estimator.alpha)
+        self._alpha = alpha if estimator.force_alpha else max(alpha, 1e-10)
+        self._n_summed = 0 if fold.train_weight is None else len(self._y)

@@ -13,21 +13,24 @@ EPS = 2.0**-52
 
 
 @kernel
-def class_moments(
-    X: np.ndarray, y: np.ndarray, weight: np.ndarray, mass: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Give weighted means and variances, given the total weight of each class."""
-    means = np.zeros((len(mass), X.shape[1]))
-    variances = np.zeros((len(mass), X.shape[1]))
+def add_moments(
+    X: np.ndarray,
+    y: np.ndarray,
+    share: np.ndarray,
+    overall_share: float,
+    order: int,
+    out: np.ndarray,
+) -> None:
+    """Add rows to the means, ``out[0]``, or once those are known to the variances.
+
+    ``share`` is of a row's class. The last "class" is all rows, and ignores weights,
+    as the smoothing does.
+    """
     for i in range(len(X)):
-        k, share = y[i], weight[i] / mass[y[i]]
-        for j in range(X.shape[1]):
-            means[k, j] += share * X[i, j]
-    for i in range(len(X)):
-        k, share = y[i], weight[i] / mass[y[i]]
-        for j in range(X.shape[1]):
-            variances[k, j] += share * (X[i, j] - means[k, j]) ** 2
-    return means, variances
+        for k, mass in ((y[i], share[i]), (out.shape[1] - 1, overall_share)):
+            for j in range(X.shape[1]):
+                term = (X[i, j] - out[0, k, j]) ** 2 if order else X[i, j]
+                out[order, k, j] += mass * term
 
 
 @kernel
@@ -206,7 +209,6 @@ def _without(
 def left_out_log_joint(
     X: np.ndarray,
     y: np.ndarray,
-    rows: np.ndarray,
     counts: np.ndarray,
     moments: np.ndarray,
     least: np.ndarray,
@@ -219,20 +221,21 @@ def left_out_log_joint(
 ) -> np.ndarray:
     """Give log-likelihoods and their errors, (2, n_changes, n_classes, n_rows).
 
-    The smoothing depends on the row that is left out, so rows go one at a time.
+    X and y are the rows to leave out. The smoothing depends on which one is, so they
+    go one at a time.
     """
-    n_classes = len(counts)
-    joint = np.empty((2, len(adds), n_classes, len(rows)))
+    n_classes, n_trained = len(counts), counts.sum()
+    joint = np.empty((2, len(adds), n_classes, len(X)))
     subset = np.empty(len(base) + len(columns) + 1, np.intp)
     spread = np.empty((X.shape[1], 2))
     base_sums = np.zeros((n_classes, 3))
     base_smoothing = base_ceiling = 0.0
-    for r, i in enumerate(rows):
+    for i in range(len(X)):
         for involved in (base, columns):
             for j in involved:
                 m = moments[n_classes, j]
                 _, variance, _, error = _without(
-                    X[i, j], float(len(X)), m[0], m[1], m[2], m[3]
+                    X[i, j], n_trained, m[0], m[1], m[2], m[3]
                 )
                 spread[j, 0] = var_smoothing * variance
                 spread[j, 1] = var_smoothing * (variance + error)
@@ -281,6 +284,6 @@ def left_out_log_joint(
                     base_sums[k, 2] = error
                 else:
                     rounding = (len(base) + len(moved) + 8) * eps
-                    joint[0, c, k, r] = -total / 2
-                    joint[1, c, k, r] = error / 2 + rounding * magnitude
+                    joint[0, c, k, i] = -total / 2
+                    joint[1, c, k, i] = error / 2 + rounding * magnitude
     return joint

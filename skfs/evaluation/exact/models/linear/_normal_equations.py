@@ -5,15 +5,15 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import lapack
 
 from ..._chunks import checkpoint, cut
 from ..._protocol import Changes, Fold
 from ...metrics._metrics import mark_unsure
 from .._blocks import EVERY_COLUMN, Columns
 from .._changes import change_sizes, changed_subsets, select
+from ._inverse import NO_INVERSE, Inverse, invert
 from ._linear_responses import Moments, respond
-from ._sweep import Equations, Solutions, Solver, gather, solve_changes, solve_removals
+from ._sweep import Equations, Solutions, Solver, solve_changes, solve_removals
 
 _RESPONSE_CELLS = 2**17  # the metrics need about twelve times as many
 _COEFFICIENT_CELLS = 2**18
@@ -23,8 +23,6 @@ _WINDOW_CELLS = 2**17
 _WINDOW_COLUMNS = 96
 _LARGE_BASE = 24  # from here on, LAPACK's inverse is worth its call
 _LARGE_GROUP = 2**19  # likewise for a group, by the cells that sweeping it in touches
-_MOST_CONDITION = 1e9  # beyond this, sweeping with pivots sorts out dependent columns
-_NO_INVERSE = np.empty((0, 0))
 _NO_CHANGE = Changes(np.empty(0, np.intp), np.zeros(2, np.intp), np.ones(1, bool))
 
 
@@ -38,7 +36,7 @@ class Window:
     centre: np.ndarray  # what is subtracted from the rows
     test: np.ndarray | None = None  # (n_columns, n_test), as the training rows are
     moments: Moments | None = None  # of the test rows, for squared errors
-    inverse: tuple[tuple[bytes, float], np.ndarray] | None = None  # the latest base's
+    inverse: Inverse | None = None  # the latest base's
 
 
 class Piece(NamedTuple):
@@ -115,7 +113,7 @@ class NormalEquationsModel:
         n_rows, n_columns = fold.X_train.shape
         self._window_columns = _WINDOW_CELLS // n_rows
         self._whole = None
-        if n_columns <= max(256, min(n_rows, 1024)):
+        if n_columns <= max(512, min(n_rows, 1024)):
             with np.errstate(all="ignore"):
                 self._whole = self._window(EVERY_COLUMN, None)
 
@@ -199,9 +197,10 @@ class NormalEquationsModel:
     ) -> Solutions:
         _, window, base, changes = piece
         out = Solutions.allocate(len(changes.adds), len(self._levels), width, inverses)
-        inverse = _NO_INVERSE
+        inverse = NO_INVERSE
         if len(base) >= _LARGE_BASE:
-            inverse = _invert(window, base, self._solver.alpha)
+            known = invert(window.equations, base, self._solver.alpha, window.inverse)
+            window.inverse, inverse = known, known.matrix
         if removes and len(inverse):
             places = np.full(len(changes.adds), -1)
             places[change_sizes(changes) > 0] = base.searchsorted(changes.columns)
@@ -227,21 +226,3 @@ class NormalEquationsModel:
                 self._level_error,
             )
         )
-
-
-def _invert(window: Window, base: np.ndarray, alpha: float) -> np.ndarray:
-    """Invert the base's equations, unless its columns are close to dependent."""
-    key, known = (base.tobytes(), alpha), window.inverse
-    if known is not None and known[0] == key:
-        return known[1]
-    gram = np.empty((len(base), len(base)))
-    gather(window.equations.gram, base, alpha, gram)
-    squares, inverse = gram.diagonal().copy(), _NO_INVERSE
-    factor, failed = lapack.dpotrf(gram.T, lower=True, overwrite_a=True)
-    if not failed and np.isfinite(window.equations.drift[base]).all():
-        half = lapack.dpotri(factor, lower=True, overwrite_c=True)[0]
-        if half.diagonal() @ squares < _MOST_CONDITION:
-            inverse = np.add(half, half.T, order="C")
-            np.fill_diagonal(inverse, half.diagonal())
-    window.inverse = key, inverse
-    return inverse

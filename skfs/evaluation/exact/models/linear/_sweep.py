@@ -334,6 +334,21 @@ def _add_errors(
 
 
 @vector_kernel
+def without_column(inverse: np.ndarray, j: int) -> np.ndarray:
+    """Give the inverse of the equations less their column j."""
+    smaller = np.empty((len(inverse) - 1, len(inverse) - 1))
+    u = inverse[j] / np.sqrt(inverse[j, j])
+    for i in range(len(smaller)):
+        row, out, factor = inverse[i + (i >= j)], smaller[i], u[i + (i >= j)]
+        for m in range(j):
+            out[m] = row[m] - factor * u[m]
+        row, out, rest = row[j + 1 :], out[j:], u[j + 1 :]
+        for m in range(len(out)):
+            out[m] = row[m] - factor * rest[m]
+    return smaller
+
+
+@vector_kernel
 def solve_removals(
     equations: Equations,
     solver: Solver,
