@@ -175,7 +175,8 @@ class MultinomialBayesModel(_CountsModel):
         if self._lone_score is None or not lone.any():
             return super().scores(base, changes)
         scores = np.full((3, len(lone)), self._lone_score)
-        scores[:, ~lone] = super().scores(base, select(changes, ~lone))
+        if not lone.all():
+            scores[:, ~lone] = super().scores(base, select(changes, ~lone))
         usable = np.isfinite(add_up_moved(self._log_errors, base, changes)).all(axis=1)
         return mark_unsure(scores, ~usable | np.isnan(scores[0]))
 
@@ -269,6 +270,11 @@ class BernoulliBayesModel(LeavesOneOut, _CountsModel):
         self._threshold = estimator.binarize
         super().__init__(estimator, scoring, fold)
         self._logs, self._off_logs, self._log_errors = self._tabulate(0)
+        # Classes of one size and prior tie exactly on a column that they count alike.
+        alike = self._whole and not (np.ptp(self._mass) or np.ptp(self._log_prior))
+        self._telling = np.ones(len(self._logs), dtype=np.intp)
+        if alike and self._metric.counted:
+            self._telling[np.ptp(self._counts, axis=1) == 0] = 0
 
     def _convert(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         threshold = self._threshold
@@ -294,6 +300,10 @@ class BernoulliBayesModel(LeavesOneOut, _CountsModel):
         terms = _presence_terms(self._off_logs, self._log_errors, base, changes)
         error = terms.error + self._prior_error
         offset = terms.offset + self._log_prior
+        tied = add_up(self._telling.__getitem__, base, changes) == 0
+        tied &= subset_sizes(base, changes) == 1
+        for term in (offset, terms.scale, error):
+            term[tied] *= 0  # which keeps NaN
         return terms._replace(offset=offset, error=error, empty_error=error)
 
     @cached_property
