@@ -17,8 +17,8 @@ _GROWTH = 1.5
 class Samples:
     """Losses in the units of the score: lower is better, and inf is a failure.
 
-    A sample is a left-out row, a test row of a fold, or, for scores that are no mean
-    over rows, a whole fold.
+    ``evaluator.samples()`` makes it. A sample is a left-out row, a test row of a fold,
+    or, for scores that are no mean over rows, a whole fold.
 
     Attributes
     ----------

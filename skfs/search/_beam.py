@@ -1,7 +1,7 @@
 """Beam search."""
 
 from .._checks import check_number
-from ..evaluation import Evaluator, Subset
+from ..evaluation import Evaluator, Subset, key_of
 from ._base import Search
 from ._incumbent import Incumbent
 from ._space import SearchSpace
@@ -54,7 +54,7 @@ class Beam(Search):
             if incumbent.is_stale(self.patience):
                 evaluator.stop_reason = "patience"
                 break
-            children = {child.bits: child for one in beam for child in onward(one)}
+            children = {key_of(child): child for one in beam for child in onward(one)}
             ranking = evaluator.ranking()
             ranking.add(list(children.values()))
             places = range(min(self.width, len(children)))

@@ -62,7 +62,7 @@ class Eliminate(Search):
         backward = space.direction == "backward"
         start = space.start if backward else Subset(range(space.n_groups))
         space = replace(space, direction="backward", start=start, screen=None)
-        importances, best = Importances(evaluator), None
+        importances, best, jump = Importances(evaluator), None, None
         for power in PRICE_POWERS if space.prices_matter() else (0.0,):
             for subset in self._path(evaluator, space, importances, power):
                 answers = space.allows(subset) and evaluator.best([subset])
@@ -70,7 +70,12 @@ class Eliminate(Search):
                     best = subset
                 elif evaluator.limited:
                     evaluator.best([subset])  # so that a limit finds some answer
-                evaluator.move_to(subset)
+                if not power:  # `path_` shows one path, and a jump if another won
+                    evaluator.move_to(subset)
+                elif subset is best:
+                    jump = best
+        if jump is not None:
+            evaluator.move_to(jump)
         evaluator.stop_reason = "size"
         return best or subset
 

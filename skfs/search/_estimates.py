@@ -10,12 +10,12 @@ from scipy.special import ndtri
 from ..evaluation import Evaluator, Subset, key_of
 
 _FIRST_LOOK = 0.4  # the share of one cross-validation that every subset gets
-_PRIOR_SPLITS = 2  # the weight of the field's typical variance in a pair's own
+_PRIOR_SPLITS = 2  # the weight of the typical variance in a pair's own
 # Repeats reuse the same rows, so one cross-validation's standard error is the unit in
 # which a gain matters. These two were tuned on validation rows of twenty data sets.
 _NOT_WORTH_KNOWING = 0.6
 _PRICE_OF_A_GROUP = 0.2
-_MOST_PROMOTED = 0.2  # bounds the effort where a whole field is too close to call
+_MOST_PROMOTED = 0.2  # bounds the effort where all are too close to call
 
 
 class Estimates:
@@ -41,14 +41,14 @@ class Estimates:
 
     def pick(self, subsets: Sequence[Subset]) -> Subset | None:
         """Give the most promising subset, with a whole score; None if all fail."""
-        while field := sorted(self._working(subsets), key=len):
+        while candidates := sorted(self._working(subsets), key=len):
             for stage in self._stages:
-                self._refine(field, stage)
-                field = self._working(field)
-                if len(field) > 1:
-                    field = self._survivors(field, stage)
-                if len(field) == 1 and stage >= self._n_folds:
-                    return field[0]
+                self._refine(candidates, stage)
+                candidates = self._working(candidates)
+                if len(candidates) > 1:
+                    candidates = self._survivors(candidates, stage)
+                if len(candidates) == 1 and stage >= self._n_folds:
+                    return candidates[0]
         return None
 
     def replaces(self, new: Subset, old: Subset) -> bool:
@@ -69,15 +69,15 @@ class Estimates:
                 break
         return bool(excess >= 0 if growth < 0 else excess > 0)
 
-    def _survivors(self, field: list[Subset], stage: int) -> list[Subset]:
+    def _survivors(self, candidates: list[Subset], stage: int) -> list[Subset]:
         """Keep the leader, and those that may yet pass it by an amount that matters."""
-        known = [self._scores[key_of(subset)] for subset in field]
+        known = [self._scores[key_of(subset)] for subset in candidates]
         scores = np.array([row[:stage] for row in known])
         price = _PRICE_OF_A_GROUP * math.sqrt(self._typical_variance / self._n_folds)
-        values = scores.mean(axis=1) - price * np.array(list(map(len, field)))
+        values = scores.mean(axis=1) - price * np.array(list(map(len, candidates)))
         leader = int(values.argmax())
         if stage == self._stages[-1]:
-            return [field[leader]]
+            return [candidates[leader]]
         squares = (scores - scores[leader]).var(axis=1) * stage
         if 1 < stage <= self._n_folds:
             self._typical_variance = np.median(np.delete(squares, leader)) / (stage - 1)
@@ -87,11 +87,11 @@ class Estimates:
         stays = values + reach * deviations > values[leader] + max(
             self._evaluator.tol, 0
         )
-        places = max(math.ceil(_MOST_PROMOTED * len(field)), 2)
+        places = max(math.ceil(_MOST_PROMOTED * len(candidates)), 2)
         stays[np.argsort(-values, kind="stable")[places:]] = False
         stays |= [len(row) > stage for row in known]  # their next stage is free
         stays[leader] = True
-        return list(compress(field, stays))
+        return list(compress(candidates, stays))
 
     def _radius(self, stage: int) -> float:
         """Give how far, in deviations, the mean may move over the remaining splits."""

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from sklearn.utils import check_random_state
 
-from ..evaluation import Evaluator, Samples, Subset
+from ..evaluation import Evaluator, Samples, Subset, key_of
 from ._base import Search
 from ._space import SearchSpace
 
@@ -36,21 +36,23 @@ class Palo(Search):
         return {"finalists"}
 
     def run(self, evaluator: Evaluator, space: SearchSpace) -> Subset:
-        samples, rng = Samples(evaluator), check_random_state(self.random_state)
-        current, visited = space.start, {space.start.bits}
+        samples, rng = evaluator.samples(), check_random_state(self.random_state)
+        current, visited = space.start, {key_of(space.start)}
         while True:
-            moves = [one for one in space.neighbors(current) if one.bits not in visited]
+            moves = [
+                one for one in space.neighbors(current) if key_of(one) not in visited
+            ]
             if space.allows(current):
                 risk = evaluator.delta * 6 / (math.pi * len(visited)) ** 2
                 step = _stage(evaluator, samples, current, moves, risk, rng)
             else:
                 step = evaluator.best(space.toward(current))
-                step = None if step is None or step.bits in visited else step
+                step = None if step is None or key_of(step) in visited else step
             if step is None:
                 evaluator.stop_reason = "tol" if moves else "exhausted"
                 return current
             current = step
-            visited.add(current.bits)
+            visited.add(key_of(current))
             evaluator.move_to(current)
 
 

@@ -88,7 +88,7 @@ class _Climb:
                 answer = current
                 evaluator.best([current])
             must_gain = optional and (space.own_size or space.direction == "both")
-            moves = self._moves(space, optional)
+            moves = self._fewer(self._moves(space, optional))
             step = self._racer.winner(moves)
             if step is None and space.screen is not None:  # the whole shortlist failed
                 others = self._moves(replace(space, screen=None), optional)
@@ -127,6 +127,18 @@ class _Climb:
         moves = (space.neighbors if optional else space.toward)(self._path[-1])
         near = [old for old in self._path if len(old ^ self._path[-1]) == 1]
         return [move for move in moves if move not in near]
+
+    def _fewer(self, moves: list[Subset]) -> list[Subset]:
+        """Leave a removal to a faithful stand-in while the answer is still far off."""
+        screen, current = self._space.screen, self._path[-1]
+        if (
+            screen
+            and screen.faithful
+            and moves
+            and len(current) > 2 * self._space.max_size
+        ):
+            return [screen.best_flip(current, [min(one ^ current) for one in moves])]
+        return moves
 
     def _step_to(self, subset: Subset) -> None:
         self._path.append(subset)

@@ -43,7 +43,18 @@ class Sequential(Search):
             past = len(best) - len(current) if backward else len(current) - len(best)
             return "patience" if past >= self.patience else None
 
+        may_stop_early = space.own_size or self.patience is not None
+        if not may_stop_early and space.screen is None and space.budget == math.inf:
+            evaluator._expect(_n_candidates(space))
         if backward and not space.own_size and space.allows(space.start):
             evaluator.best([space.start])  # keeping everything is a candidate too
         rule = as_scikit_learn if space.own_size else out_of_patience
         return stepwise(evaluator, space, floating=self.floating, reason_to_stop=rule)
+
+
+def _n_candidates(space: SearchSpace) -> int:
+    """Count the subsets that a walk through all the sizes scores."""
+    size, n_fixed = len(space.start), len(space.fixed)
+    if space.direction == "backward":
+        return sum(range(space.min_size + 1 - n_fixed, size + 1 - n_fixed))
+    return sum(range(space.n_groups - space.max_size + 1, space.n_groups - size + 1))

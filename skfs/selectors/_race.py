@@ -37,7 +37,9 @@ class HoeffdingRaceSelector(BaseSelector):
     """Stepwise selection in which the candidates race, and losers drop out early.
 
     It is the selector for estimators that are costly to fit, such as forests, boosting
-    and kernel machines (Maron and Moore, 1994; Moore and Lee, 1994).
+    and kernel machines (Maron and Moore, 1994; Moore and Lee, 1994). By default a
+    quick stand-in model screens the candidates, and only a few of them race. Under a
+    ``budget`` it compares several paths that weigh gain against price.
 
     Parameters
     ----------
@@ -52,18 +54,21 @@ class HoeffdingRaceSelector(BaseSelector):
         Add from empty, remove from full, or do either from empty.
     {scoring}
     cv : "auto", int, splitter or iterable, default="auto"
-        "auto" is leave-one-out where an exact engine makes it cheap, else five
-        shuffled folds, which keep ``groups`` together if ``fit`` is given any.
+        "auto" is leave-one-out where an exact engine makes it cheap. Else it is five
+        shuffled folds, or three when screening 1,000 rows or more; they keep
+        ``groups`` together if ``fit`` is given any.
     delta : float, default=0.05
-        The risk of dropping a race's true winner.
+        The risk accepted of dropping a race's true winner. It is a true bound only
+        under leave-one-out, with "hoeffding", "bernstein" or "betting", and without
+        screening. With folds it bounds nothing, but a smaller value buys more care:
+        the tests get stricter, and the shortlists of ``screen="auto"`` longer.
     bound : {"auto", "hoeffding", "bernstein", "betting", "normal", "brace"}, \
 default="auto"
-        The test that drops a candidate. Under leave-one-out, "hoeffding", "bernstein"
-        and "betting" guarantee ``delta``; all else is heuristic. Under leave-one-out
-        "auto" is "betting" for accuracy and else "brace". With folds it is "brace",
-        after cheap trial rounds, and with few places in each round.
+        The test that drops a candidate. "auto" is "betting" for accuracy under
+        leave-one-out, and else "brace", a paired t-test. Naming a bound turns
+        ``screen="auto"`` off.
     random_state : int, RandomState or None, default=None
-        Draws the folds of "auto", the trials, and the order of rows and folds.
+        Draws the folds of "auto", and the order of rows and folds.
     {common}
 
     Attributes
@@ -72,7 +77,8 @@ default="auto"
     races_ : dict of ndarray
         One entry for each entrant of each race, in the order of leaving: ``race``,
         ``move`` (the feature added or removed), ``n_samples`` (seen by then),
-        ``score`` (on those) and ``outcome``.
+        ``score`` (on those) and ``outcome``. With screening, the entrants are the
+        shortlist. Like ``path_``, it covers the path that won.
 
     See Also
     --------

@@ -2,10 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn import config_context
-from sklearn.datasets import make_classification
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import Ridge
-from sklearn.model_selection import LeaveOneOut, TimeSeriesSplit, cross_val_score
+from sklearn.model_selection import KFold, LeaveOneOut, TimeSeriesSplit, cross_val_score
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.tree import DecisionTreeRegressor
@@ -84,7 +83,7 @@ def test_a_forest_takes_a_fraction_of_the_fits():
     assert selector.best_score_ in selector.cv_results_["mean_test_score"][expected]
 
 
-def test_a_feature_that_rested_is_raced_before_the_search_gives_up():
+def test_a_feature_that_helps_only_after_another_is_found():
     rng = np.random.default_rng(0)
     X = rng.integers(2, size=(1500, 30))
     # Column 29 says nothing until column 3, the weakest of four, is in.
@@ -127,10 +126,26 @@ def test_automatic_folds_keep_groups_together(routing):
         assert selector.fit(X, y, groups=groups).support_[1]
 
 
-def test_an_estimator_that_trials_are_too_small_for():
-    X, y = make_classification(200, 9, n_redundant=0, shuffle=False, random_state=0)
-    selector = race(KNeighborsClassifier(120), cv=5, engine="refit").fit(X, y)
-    assert selector.best_score_ > 0.7
+@pytest.mark.parametrize("screen", ["auto", None])
+def test_a_smaller_delta_buys_more_care(screen):
+    misses, fits = {0.05: 0, 1e-12: 0}, {0.05: 0, 1e-12: 0}
+    model, cv = KNeighborsRegressor(), KFold(4)
+    for seed in range(4):
+        rng = np.random.default_rng(seed)
+        y = rng.normal(size=120)
+        X = y[:, None] + rng.normal(size=(120, 12))  # equally good columns
+        scoring = "neg_mean_squared_error"
+        scores = [
+            cross_val_score(model, column[:, None], y, cv=cv, scoring=scoring).mean()
+            for column in X.T
+        ]
+        for delta in misses:
+            options = {"cv": cv, "scoring": scoring, "engine": "refit"}
+            selector = race(model, 1, delta=delta, screen=screen, **options).fit(X, y)
+            misses[delta] += not selector.support_[np.argmax(scores)]
+            fits[delta] += selector.n_fits_
+    assert misses[1e-12] == 0
+    assert fits[1e-12] > fits[0.05]
 
 
 def test_races_list_every_entrant_once():

@@ -3,30 +3,35 @@
 import math
 from collections.abc import Sequence, Set
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from itertools import chain, compress
+from typing import Any
 
 import numpy as np
 from sklearn.base import is_classifier, is_regressor
 
-from ...features import family, final_estimator
+from ...features import family, final_estimator, is_a, nested_estimators
 from .._evaluator import Evaluator
 from .._problem import Problem
 from .._subset import Subset
 from ..exact import ExactEngine
 from ..splits._folds import Folds
 from ._importances import Importances
+from ._linear import LinearStandIn
 from ._splits import few_splits, leaves_one_out
+from ._stand_in import StandIn
 from ._target import can_learn
-
-if TYPE_CHECKING:
-    from ._stand_in import StandIn
 
 _LEAST_ROWS = 30  # on fewer the stand-in's trees cannot split
 _LENGTH, _USUAL_DELTA = 3, 0.05  # of a shortlist under "auto", at that risk
-_N_ADDITIONS_TRIED = 6  # those of most split gain get the stand-in's cross-validation
+_N_ADDITIONS_TRIED = 6  # the best by rough gain, which a stand-in cross-validates
 _N_REMOVALS_TRIED = 3
 _MOST_GROUPS_TRIED = 32  # in larger subsets, one group hardly moves the stand-in's loss
-_MOST_IMPORTANCE_ROWS = 30_000
+_MOST_IMPORTANCE_ROWS = 30_000  # a fit on all columns is the dearest of a search
+# Behind these steps, a linear model is no longer linear in the columns of X.
+_BENDING = (
+    *("PolynomialFeatures", "SplineTransformer", "KBinsDiscretizer"),
+    *("FunctionTransformer", "Nystroem", "RBFSampler"),
+)
 
 
 def screens(
@@ -45,13 +50,14 @@ def screens(
                 f"screen={screen!r} needs a target y of classes or finite numbers. Use "
                 "screen=None, or 'auto', which steps aside where it cannot apply."
             )
-        return True
+        return bool(screen < problem.layout.n_groups)
     n_rows, estimator = problem.X.shape[0], problem.estimator
     return (
         exact is None
         and "every_candidate" not in needs
         and not (folds is not None and leaves_one_out(folds, n_rows))
         and n_rows >= _LEAST_ROWS
+        and problem.layout.n_groups > _LENGTH
         and (is_classifier(estimator) or is_regressor(estimator))
         and can_learn(problem.y)
     )
@@ -85,8 +91,7 @@ class Screen:
             and self.length == _LENGTH
             and family(problem.estimator) in ("boosting", "forest")
             and not callable(problem.scoring)
-            and problem.layout.n_groups > _LENGTH
-            and not self._stand_in.unreadable.any()
+            and not self._stand_ins[0].unreadable.any()
         )
 
     def shortlist(
@@ -94,70 +99,87 @@ class Screen:
     ) -> list[int]:
         """Give the most promising of ``groups`` to flip in ``subset``, sorted.
 
-        They are all inside ``subset``, or all outside. Those that the stand-in cannot
-        read, such as free text, are listed besides.
+        They are all inside ``subset``, or all outside. The stand-ins take turns to
+        name one. Groups that they cannot read, such as free text, are listed besides.
         """
         length = length or self.length
         if len(groups) <= length:
             return list(groups)
-        unreadable = self._stand_in.unreadable
-        chosen = self.ranked(subset, [one for one in groups if not unreadable[one]])
-        return sorted([*chosen[:length], *(one for one in groups if unreadable[one])])
+        unreadable = self._stand_ins[0].unreadable[groups]
+        readable = list(compress(groups, ~unreadable))
+        orders = [
+            self._ranked(stand_in, subset, readable, None)[:length]
+            for stand_in in self._stand_ins
+        ]
+        chosen = list(dict.fromkeys(chain(*zip(*orders, strict=True))))
+        return sorted([*chosen[:length], *compress(groups, unreadable)])
 
-    def ranked(
+    def best_flip(
         self, subset: Subset, groups: Sequence[int], prices: np.ndarray | None = None
-    ) -> list[int]:
-        """Order ``groups`` by what flipping each gains, per price, best first.
-
-        Split gains give a rough order, and cross-validation settles the first few.
-        """
-        if len(groups) <= 1:
-            return list(groups)
-        self._backend.check_time()
-        stand_in, held = self._stand_in, frozenset(subset)
-        order = np.array(groups)
-        prices = np.ones(self._problem.layout.n_groups) if prices is None else prices
-        if groups[0] in held:
-            # Many are unused in a large subset: of those, the weakest alone goes first.
-            keys = [stand_in.split_gains(frozenset()), stand_in.fit(held).gains]
-            order = order[np.lexsort([(key / prices)[order] for key in keys])]
-            n_tried = _N_REMOVALS_TRIED
-        else:
-            worth = stand_in.split_gains(held) / prices
-            order = order[np.argsort(-worth[order], kind="stable")]
-            n_tried = _N_ADDITIONS_TRIED
-        if len(held) <= _MOST_GROUPS_TRIED:
-            first = order[:n_tried]
-            losses = np.array([self.loss(subset ^ {group}) for group in first.tolist()])
-            gains = self.loss(subset) - losses
-            # Prices weigh only a trade: score won for money, or lost to save it.
-            per_price = gains < 0 if groups[0] in held else gains > 0
-            worth = np.where(per_price, gains / prices[first], gains)
-            order[:n_tried] = first[np.argsort(-worth, kind="stable")]
-        return order.tolist()
+    ) -> Subset:
+        """Add or remove the one of ``groups`` that the main stand-in likes best."""
+        return subset ^ self._ranked(self._stand_ins[0], subset, groups, prices)[:1]
 
     def loss(self, subset: Subset) -> float:
-        """Give the stand-in's cross-validated loss."""
-        self._backend.check_time()
-        return self._stand_in.loss(frozenset(subset))
+        """Give the main stand-in's cross-validated loss."""
+        return self._stand_ins[0].loss(frozenset(subset))
 
     def importances(self) -> list[np.ndarray]:
-        """Give the groups' importances to the stand-in, and to the estimator.
+        """Give the groups' importances to the main stand-in, and to the estimator.
 
         The second is left out unless the estimator is a tree model that has its own.
         """
         everything = Subset(range(self._problem.layout.n_groups))
-        found = [self._stand_in.fit(frozenset(everything)).gains]
-        if hasattr(
-            type(final_estimator(self._problem.estimator)), "feature_importances_"
-        ):
+        found = [self._stand_ins[0].fit(frozenset(everything)).importances]
+        model = final_estimator(self._problem.estimator)
+        if hasattr(type(model), "feature_importances_"):
             own = Importances(self._evaluator).own(everything, _MOST_IMPORTANCE_ROWS)
             found += [] if own is None else [own]
         return found
 
-    @cached_property
-    def _stand_in(self) -> "StandIn":
-        from ._stand_in import StandIn  # this loads numba
+    def _ranked(
+        self,
+        stand_in: StandIn,
+        subset: Subset,
+        groups: Sequence[int],
+        prices: np.ndarray | None,
+    ) -> list[int]:
+        """Order ``groups`` by what flipping each gains, per price, best first.
 
+        One pass gives a rough order, and cross-validation settles the first few.
+        """
+        if len(groups) <= 1:
+            return list(groups)
+        self._backend.check_time()
+        held, order, removing = frozenset(subset), np.array(groups), groups[0] in subset
+        prices = np.ones(self._problem.layout.n_groups) if prices is None else prices
+        if removing:
+            # Many are unused in a large subset: of those, the weakest alone goes first.
+            keys = [stand_in.gains(frozenset()), stand_in.fit(held).importances]
+            order = order[np.lexsort([(key / prices)[order] for key in keys])]
+        else:
+            worth = stand_in.gains(held) / prices
+            order = order[np.argsort(-worth[order], kind="stable")]
+        if len(held) <= _MOST_GROUPS_TRIED:
+            first = order[: _N_REMOVALS_TRIED if removing else _N_ADDITIONS_TRIED]
+            losses = [stand_in.loss(held ^ {group}) for group in first.tolist()]
+            gains = stand_in.loss(held) - np.array(losses)
+            # Prices weigh only a trade: score won for money, or lost to save it.
+            worth = np.where((gains < 0) == removing, gains / prices[first], gains)
+            order[: len(first)] = first[np.argsort(-worth, kind="stable")]
+        return order.tolist()
+
+    @cached_property
+    def _stand_ins(self) -> list[StandIn]:
+        """Give the stand-ins that suit the estimator, the main one first."""
         problem = self._problem
-        return StandIn(problem, few_splits(self._folds, problem.X.shape[0]))
+        splits = few_splits(self._folds, problem.X.shape[0])
+        parts = nested_estimators(problem.estimator)
+        kind = family(problem.estimator)
+        if kind == "linear" and not any(is_a(part, *_BENDING) for part in parts):
+            return [LinearStandIn(problem, splits)]
+        from ._trees import TreeStandIn  # this loads numba
+
+        if kind in ("boosting", "forest", "tree"):
+            return [TreeStandIn(problem, splits)]
+        return [TreeStandIn(problem, splits), LinearStandIn(problem, splits)]

@@ -78,13 +78,10 @@ def encode_target(
     if n_classes > _MOST_OUTPUTS:
         values = rng.normal(size=(n_classes, _MOST_OUTPUTS))[codes]
         return Target(_standardised(values), None, weights)
-    # Rare classes count for more than their share, as they do in AUC, F1 or recall.
-    lift = np.bincount(codes)[codes] ** -BALANCE
+    # Halfway to balanced classes: rare ones count for more in AUC, F1 and recall.
+    lift = np.bincount(codes)[codes] ** -0.5
     values = np.eye(n_classes)[codes, 1 if n_classes == 2 else 0 :]
     return Target(np.ascontiguousarray(values), codes, weights * lift / lift.mean())
-
-
-BALANCE = 0.5
 
 
 def _as_numbers(y: Any) -> np.ndarray:

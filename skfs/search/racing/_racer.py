@@ -6,7 +6,7 @@ from itertools import compress
 
 import numpy as np
 
-from ...evaluation import Evaluator, Samples, Subset
+from ...evaluation import Evaluator, Subset
 from ._bounds import GUARANTEED, BoundSettings, keep_racing
 
 
@@ -14,10 +14,11 @@ class Racer:
     """Runs the races of one search, which share its risk ``delta``."""
 
     def __init__(self, evaluator: Evaluator, bound: str, rng: np.random.RandomState):
-        self.samples = samples = Samples(evaluator)
+        self.samples = samples = evaluator.samples()
         self._evaluator = evaluator
         self._rng = rng
         self._n_races = 0
+        self._logs = True
         if bound == "auto":
             bound = "betting" if samples.left_out and samples.bounded else "brace"
         self._bound = bound

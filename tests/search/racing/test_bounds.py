@@ -1,7 +1,12 @@
 import numpy as np
 import pytest
 
-from skfs.search.racing._bounds import GUARANTEED, BoundSettings, keep_racing, log_capital
+from skfs.search.racing._bounds import (
+    GUARANTEED,
+    BoundSettings,
+    keep_racing,
+    log_capital,
+)
 
 N_ROWS, DELTA = 1000, 0.1
 LOOKS = list(range(20, N_ROWS, 70))

@@ -1,4 +1,4 @@
-"""Any table as small integers, which is all that the stand-in reads."""
+"""Any table's columns as floats, which is all that a stand-in reads."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -7,30 +7,31 @@ import narwhals.stable.v2 as nw
 import numpy as np
 from scipy.sparse import issparse
 
-from ...features import is_frame
-from .._problem import Split
+from ...features import category_columns, is_frame
+from .._problem import Problem, Split
 
-N_BINS = 32  # bin 0 holds the missing values, and bin 1 the lowest value
 _PRIOR_ROWS = 10  # a category's mean target is shrunk as if by so many average rows
+_FEW_LEVELS = 31  # these can each have a bin in the trees
 _MOST_DISTINCT = 0.5  # strings that differ in more of the rows are text, not categories
 
 
-def bin_table(
-    X: Any, rows: np.ndarray, targets: np.ndarray, splits: list[Split]
-) -> tuple[np.ndarray, np.ndarray]:
-    """Bin ``rows`` of X. Give a row for each column, and mark the unreadable columns.
+def read_columns(
+    problem: Problem, rows: np.ndarray, targets: np.ndarray, splits: list[Split]
+) -> Iterator[np.ndarray | None]:
+    """Yield ``rows`` of each column, with NaN for a gap; None for free text.
 
-    ``targets`` and ``splits`` are those of ``rows``; they put categories in order.
+    ``targets`` and ``splits`` are those of ``rows``. They turn categories into numbers.
     """
-    bins = np.zeros((X.shape[1], len(rows)), dtype=np.uint8)
-    unreadable = np.zeros(X.shape[1], dtype=bool)
-    for at, cells in enumerate(_columns(X, rows)):
-        if cells.dtype.kind != "f":
-            levels = _levels(cells)
-            unreadable[at] = levels.max() > max(_MOST_DISTINCT * len(rows), N_BINS)
-            cells = _mean_targets(levels, targets, splits)
-        bins[at] = _bin_numbers(cells)
-    return bins, unreadable
+    estimator, layout = problem.estimator, problem.layout
+    # Numbers that a booster's settings make categories.
+    coded = set(category_columns(estimator, layout.n_columns, layout.column_names))
+    for at, cells in enumerate(_columns(problem.X, rows)):
+        if cells.dtype.kind == "f" and at not in coded:
+            yield cells
+            continue
+        levels = _levels(cells)
+        is_text = levels.max() > max(_MOST_DISTINCT * len(rows), _FEW_LEVELS)
+        yield None if is_text else _mean_targets(levels, targets, splits)
 
 
 def _columns(X: Any, rows: np.ndarray) -> Iterator[np.ndarray]:
@@ -92,25 +93,10 @@ def _mean_targets(
     overall = means(slice(None))
     # With several outputs, go by the direction in which the categories differ most.
     direction = np.linalg.eigh(overall[levels].T @ overall[levels])[1][:, -1]
-    if n_levels < N_BINS:
-        order = np.argsort(overall @ direction, kind="stable")
-        return np.argsort(order).astype(float)[levels]
+    if n_levels <= _FEW_LEVELS:
+        return (overall @ direction)[levels]
     # Among many small categories a row's own target would show through.
     encoded = np.zeros(len(levels))
     for train, test in splits:
         encoded[test] = (means(train) @ direction)[levels[test]]
     return encoded
-
-
-def _bin_numbers(values: np.ndarray) -> np.ndarray:
-    present = ~np.isnan(values)
-    ordered = np.sort(values[present])
-    if not len(ordered):
-        return present
-    edges = ordered[np.append(True, ordered[1:] != ordered[:-1])]
-    if len(edges) >= N_BINS:
-        # Leaving out the lowest value gives a column of mostly zeros all its bins.
-        above = ordered[np.searchsorted(ordered, ordered[0], side="right") :]
-        quantiles = above[np.arange(N_BINS - 2) * len(above) // (N_BINS - 2)]
-        edges = np.append(ordered[0], quantiles)
-    return np.searchsorted(edges, values, side="right") * present
