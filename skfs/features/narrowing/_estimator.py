@@ -1,6 +1,6 @@
 """Giving an estimator for fewer columns than it was written for, or for more."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -63,18 +63,28 @@ def widen_estimator(
 def category_columns(estimator: Any, n_columns: int, names: Names) -> np.ndarray:
     """Give the positions that the model's settings declare as categories or text.
 
-    They are followed back through wrappers, and through steps that keep each column
-    in its place.
+    They are followed back through wrappers and preprocessing, as far as that can be.
     """
-    kept = Kept.of(np.ones(n_columns, dtype=bool), names)
+    whole = Kept.of(np.ones(n_columns, dtype=bool), names)
+    found = _categories(estimator, replace(whole, origins=np.arange(n_columns)), names)
+    return np.array(sorted(set(found)), dtype=np.intp)
+
+
+def _categories(estimator: Any, kept: Kept | None, names: Names) -> Iterator[int]:
     *steps, (_, model) = pipeline_steps(estimator)
-    for _, step in steps:
-        after = library_of(step).output(step, kept)
-        if after is None or after.mask is None:
-            return np.zeros(0, dtype=np.intp)
+    try:
+        for _, step in steps:
+            kept = narrow_step(step, kept)[1]
+    except NarrowingError:  # which need not matter to a fit on all the columns
+        kept = Kept(None)
+    if kept is None:
+        return
     setting = f"A list of categorical columns of {type(model).__name__}"
-    found = [
-        kept.positions([key], setting) for key in library_of(model).categories(model)
-    ]
-    found += [category_columns(one, n_columns, names) for one in input_branches(model)]
-    return np.unique(np.concatenate([np.zeros(0, dtype=np.intp), *found]))
+    for key in library_of(model).categories(model):
+        placed = not isinstance(key, str) or key in (kept.names or ())
+        if kept.origins is not None and placed:
+            yield from kept.origins[kept.positions([key], setting)].tolist()
+        elif names and key in names:
+            yield names.index(key)
+    for branch in input_branches(model):
+        yield from _categories(branch, kept, names)

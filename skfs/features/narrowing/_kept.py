@@ -68,6 +68,8 @@ class Kept:
         All the columns without their rows, while they still have X's dtypes.
     flags : tuple of tuple of int
         For each column appended after those kept, the positions that it describes.
+    origins : ndarray of int or None
+        By position, the column of X that each comes from, if that was asked for.
     """
 
     mask: np.ndarray | None
@@ -77,6 +79,7 @@ class Kept:
     leading: np.ndarray | None = None
     schema: Any = None
     flags: tuple[tuple[int, ...], ...] = ()
+    origins: np.ndarray | None = None
 
     @classmethod
     def of(
@@ -131,7 +134,8 @@ class Kept:
         assert self.mask is not None
         names = self.names and tuple(self.names[i] for i in positions)
         schema = None if self.schema is None else self.schema.iloc[:, positions]
-        return Kept.of(self.mask[positions], names, schema)
+        origins = None if self.origins is None else self.origins[positions]
+        return replace(Kept.of(self.mask[positions], names, schema), origins=origins)
 
     def narrow_key(self, key: Any, setting: str) -> Any:
         """Rewrite ``key`` to pick those of its columns that are left, in its order."""

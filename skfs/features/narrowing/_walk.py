@@ -204,7 +204,12 @@ def _join(step: Any, outputs: list[tuple[str, Kept | None]]) -> Kept:
         rename(branch, name) for branch, part in parts for name in part.names or ()
     )
     joined = Kept.of(mask, names if len(names) == len(mask) else None)
-    return replace(joined, flags=parts[-1][1].flags) if parts else joined
+    origins = [part.origins for _, part in parts if part.origins is not None]
+    return replace(
+        joined,
+        flags=parts[-1][1].flags if parts else (),
+        origins=np.concatenate(origins) if origins else None,
+    )
 
 
 def _narrow_grid(grid: Any, estimator: Any, kept: Kept) -> Any:

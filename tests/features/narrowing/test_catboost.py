@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from sklearn import config_context
 from sklearn.base import clone
+from sklearn.compose import make_column_transformer
 from sklearn.pipeline import make_pipeline
 
 import skfs
@@ -115,6 +116,10 @@ def test_what_cannot_be_narrowed_is_refused(settings, params, message):
         skfs.SequentialFeatureSelector(model(**settings)).fit(X, y, **params)
 
 
-def test_category_columns():
+def test_category_columns_are_followed_back_through_preprocessing():
+    moving = make_column_transformer(("passthrough", ["d", "c"]), ("drop", ["a"]))
+    for key in (1, "passthrough__c"):
+        estimator = make_pipeline(moving, model(cat_features=[key]))
+        assert category_columns(estimator, 4, tuple(NAMES)).tolist() == [2]
     estimator = make_pipeline(model(cat_features=["c", 0]))
     assert category_columns(estimator, 4, tuple(NAMES)).tolist() == [0, 2]
