@@ -48,7 +48,7 @@ def _declining_on_error(method: Method) -> Method:
 class _Prepared(NamedTuple):
     model: Any  # None where the fold was declined
     column_map: ColumnMap | None = None  # None where the model gets X's own columns
-    fold: Fold | None = None  # if it is small
+    fold: Fold | None = None  # if it is small, or the model keeps it anyway
 
 
 class ExactEngine:
@@ -152,7 +152,7 @@ class ExactEngine:
             if not answerable.all():
                 return _NO_COLUMNS, {}
             columns = np.sort(change.columns)
-        places, fold = _cut(fold or self._folds.make(split)[0], columns)
+        places, fold = _cut(fold or self._folds.make(split, lazily=True)[0], columns)
         final, scorings = self._plan.final, ["neg_mean_absolute_error"]
         if is_classifier(final):
             soft = "neg_log_loss" if hasattr(final, "predict_proba") else "decision"
@@ -208,7 +208,10 @@ class ExactEngine:
             return _Prepared(None)
         if column_map is not None and len(column_map.unsure):
             self.fallback_reason = self._folds.explain(column_map.unsure)
-        small = array_bytes((fold.X_train, fold.X_test)) <= _SMALL_FOLD_BYTES
+        tables = fold.X_train, fold.X_test
+        small = array_bytes(tables) <= _SMALL_FOLD_BYTES or (
+            array_bytes((model, tables)) == array_bytes(model)
+        )
         return _Prepared(model, column_map, fold if small else None)
 
 

@@ -1,6 +1,6 @@
 """From a split of X and y to the Fold that an exact model takes."""
 
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -23,6 +23,7 @@ from .pipelines._last_bit import scaled_alone, scales_plainly
 from .pipelines._levels import TextLevels
 from .pipelines._plan import Plan
 from .pipelines._preprocess import PreprocessedFold
+from .pipelines._scaled_views import scaled_views
 from .pipelines._target import TargetMap
 
 _LARGE_CELLS = 2**21  # 16 MB: from here on, a copy of X for each fold is felt
@@ -74,11 +75,19 @@ class FoldMaker:
                 if not large:
                     self._X = np.ascontiguousarray(self._X, dtype=np.float64)
         self._views = large and X.shape[0] > X.shape[1] and takes("views")
+        self._takes_sparse = takes("sparse")
         targets = [] if classify else [np.asarray(problem.y).dtype]
         self._eps = least_precision(dtypes + targets)
 
-    def make(self, split: Split) -> tuple[Fold, ColumnMap | None]:
-        """Give the fold and, unless its columns are X's own, the map to them."""
+    @cached_property
+    def _finite(self) -> bool:
+        return bool(np.isfinite([self._X.min(), self._X.max()]).all())
+
+    def make(self, split: Split, lazily: bool = False) -> tuple[Fold, ColumnMap | None]:
+        """Give the fold and, unless its columns are X's own, the map to them.
+
+        ``lazily`` asks for views of X where there can be, whatever the model takes.
+        """
         problem, plan, (train, test) = self._problem, self._plan, split
         if not (len(train) and len(test)):
             raise Declined("A split has no training rows, or no test rows. Check cv.")
@@ -87,23 +96,34 @@ class FoldMaker:
             given = np.asarray(problem.y)[train].reshape(y_train.shape)
             target = TargetMap(plan.target_wrapper, given)
             y_train, inverse, eps = target.y_train, target.inverse, max(eps, target.eps)
-        inexact = alone = None
-        if plan.stages:
+        inexact = alone = views = None
+        plain = scales_plainly(plan.stages, self._X)
+        scaler = plan.stages[0].transformer if plain else None
+        if plain and self._views and self._finite:
+            views = scaled_views(scaler, self._X, split)
+        if views is not None:
+            (X_train, X_test), inexact = views, np.ones(self._X.shape[1], dtype=bool)
+        elif plan.stages:
             made = PreprocessedFold(
-                plan.stages, plan.final, self._X, problem.y, self._levels, split
+                plan.stages,
+                plan.final,
+                self._X,
+                problem.y,
+                self._levels,
+                split,
+                self._takes_sparse,
             )
             if not len(made.sources):
                 raise Declined(self.explain(np.flatnonzero(made.unsure)))
             X_train, X_test, eps = made.X_train, made.X_test, max(eps, made.eps)
-            inexact = made.inexact | (made.eps > _DOUBLE_EPS)
-            if scales_plainly(plan.stages, self._X):
-                scaler, inexact = plan.stages[0].transformer, None
+            inexact = None if plain else made.inexact | (made.eps > _DOUBLE_EPS)
+            if plain:
                 alone = partial(scaled_alone, scaler, self._X, split, made.sources)
             if not np.array_equal(made.sources, np.arange(len(made.unsure))):
                 column_map = ColumnMap(made.sources, made.unsure)
         else:
-            X_train = self._rows(train)
-            X_test = X_train if test is train else self._rows(test)
+            X_train = self._rows(train, lazily)
+            X_test = X_train if test is train else self._rows(test, lazily)
         fold = Fold(
             X_train,
             X_test,
@@ -120,11 +140,11 @@ class FoldMaker:
         )
         return fold, column_map
 
-    def _rows(self, rows: np.ndarray) -> Any:
+    def _rows(self, rows: np.ndarray, lazily: bool) -> Any:
         if sparse.issparse(self._X):
             return self._X[rows].tocsc()
         view = RowView(self._X, rows)
-        return view if self._views else view[:]
+        return view if self._views or lazily else view[:]
 
     def explain(self, unsure: np.ndarray) -> str:
         """Say why the subsets that hold these columns of X are refitted."""

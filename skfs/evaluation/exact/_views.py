@@ -10,12 +10,21 @@ class RowView:
 
     Indexing picks rows and columns independently, by a position, a slice or an array
     each. It gives a fresh float64 array in C order, whatever X's dtype and order.
+    With ``scaling``, a mean and a scale for each column, cells are standardised as
+    they are read.
     """
 
-    __slots__ = ("_X", "_rows", "shape")  # with no __dict__, the cache sees no copy
+    __slots__ = (
+        "_X",
+        "_rows",
+        "_scaling",
+        "shape",
+    )  # with no __dict__, the cache sees no copy
 
-    def __init__(self, X: np.ndarray, rows: np.ndarray) -> None:
-        self._X, self._rows = X, rows
+    def __init__(
+        self, X: np.ndarray, rows: np.ndarray, scaling: np.ndarray | None = None
+    ) -> None:
+        self._X, self._rows, self._scaling = X, rows, scaling
         self.shape = len(rows), X.shape[1]
 
     def __len__(self) -> int:
@@ -26,7 +35,11 @@ class RowView:
         rows = self._rows[places]
         if np.ndim(rows) and np.ndim(columns):
             rows = rows[:, None]
-        return np.asarray(self._X[rows, columns], dtype=np.float64, order="C")
+        cells = np.asarray(self._X[rows, columns], dtype=np.float64, order="C")
+        if self._scaling is None:
+            return cells
+        mean, scale = self._scaling[:, columns]
+        return (cells - mean) / scale
 
     def take(self, positions: np.ndarray, axis: int) -> np.ndarray:
         """Give these rows, for axis 0, or these columns."""

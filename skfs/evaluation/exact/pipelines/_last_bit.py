@@ -69,6 +69,11 @@ def scaled_alone(
     return fitted.transform(train), fitted.transform(test)
 
 
+def has_threshold(estimator: Any) -> bool:
+    """Tell whether the estimator rounds its input to categories."""
+    return sklearn_name(estimator) in ("BernoulliNB", "CategoricalNB")
+
+
 def on_a_threshold(estimator: Any, values: np.ndarray, eps: float) -> np.ndarray:
     """Find the columns with a value that the estimator could round either way."""
     name = sklearn_name(estimator)

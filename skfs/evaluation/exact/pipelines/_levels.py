@@ -8,6 +8,7 @@ for each level, and the result is spread over the real rows.
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from ....features import is_frame, sklearn_name, take_columns
 from .._inputs import column_dtypes
@@ -18,13 +19,30 @@ class StandIn(NamedTuple):
     cells: np.ndarray  # of objects, with a row for each level of the widest column
     rows: np.ndarray  # for each real cell, a row of ``cells`` that holds its value
 
-    def spread(self, output: Any, inputs: np.ndarray) -> np.ndarray:
+    def spread(self, output: Any, inputs: np.ndarray) -> Any:
         """Give the real rows of an output whose columns come from ``inputs``."""
+        if sparse.issparse(output):
+            return self._spread_sparse(output, inputs)
         output = np.ascontiguousarray(np.asarray(output).T)
         spread = np.empty((len(inputs), self.rows.shape[1]), dtype=output.dtype)
         for column, source in enumerate(inputs):
             output[column].take(self.rows[source], out=spread[column], mode="clip")
         return spread.T
+
+    def _spread_sparse(self, output: Any, inputs: np.ndarray) -> Any:
+        """Multiply out: each real cell picks its stand-in's row, in its own columns."""
+        n_inputs, n_rows = self.rows.shape
+        height, entries = output.shape[0], output.tocoo()
+        stacked = sparse.csr_array(
+            (entries.data, (inputs[entries.col] * height + entries.row, entries.col)),
+            shape=(n_inputs * height, len(inputs)),
+        )
+        picked = (self.rows.T + height * np.arange(n_inputs)).ravel()
+        picks = sparse.csr_array(
+            (np.ones(len(picked)), picked, n_inputs * np.arange(n_rows + 1)),
+            shape=(n_rows, n_inputs * height),
+        )
+        return (picks @ stacked).tocsc()
 
 
 def level_wise_steps(stages: list[Stage]) -> list[Step]:

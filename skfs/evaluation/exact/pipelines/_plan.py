@@ -47,6 +47,7 @@ class Step(NamedTuple):
     traits: Trait
     columns: np.ndarray | None  # X's own behind its input, if one to one
     raw: bool  # it gets them untransformed
+    last: bool = False  # no other transformer gets its output
 
 
 class Branch(NamedTuple):
@@ -126,7 +127,17 @@ def plan_estimator(problem: Problem, check_final: Callable[[Any], Any]) -> Plan:
         raise Declined(
             f"The pipeline does not fit X's columns: {error!r}. Write it for all of X."
         ) from error
-    return Plan(stages, final, target_wrapper, output.sparse)
+    return Plan(_marking_last(stages), final, target_wrapper, output.sparse)
+
+
+def _marking_last(stages: list[Stage]) -> list[Stage]:
+    if not stages:
+        return stages
+    *earlier, last = stages
+    if isinstance(last, Step):
+        return [*earlier, last._replace(last=True)]
+    marked = [Branch(columns, _marking_last(own)) for columns, own in last.branches]
+    return [*earlier, last._replace(branches=marked)]
 
 
 def _take_apart(estimator: Any) -> tuple[list[Any], Any, Any]:

@@ -20,17 +20,21 @@ from ....features import (
     take_rows,
 )
 from ..._problem import Split
+from .._chunks import checkpoint
 from .._inputs import as_floats, column_dtypes, least_precision
 from . import _last_bit
 from ._levels import TextLevels, level_wise_steps
 from ._plan import Fork, Stage, Step
-from ._transformers import Trait, output_sources
+from ._transformers import Trait, makes_sparse, output_sources
 
 # A column that is encoded wider than this, such as an identifier, is left to refits.
-_MAX_WIDTH = 256
+_MAX_WIDTH = 2048
+_MAX_DENSE_WIDTH = 256
+_SPARSE_SHARE = 0.2  # of the cells; with more, dense products are the faster
 # A step's dense output may have this many cells, or this many for each of its input.
 _MAX_CELLS = 2**25
 _MAX_GROWTH = 10
+_BLOCK_CELLS = 2**21  # 16 MB, and a fraction of a second for most steps
 
 
 class _Block(NamedTuple):
@@ -53,7 +57,7 @@ class _Block(NamedTuple):
         if mask.all():
             return self
         if not mask.any():  # a polars frame without columns forgets its rows
-            n_train, n_test = len(self.train), len(self.test)
+            n_train, n_test = self.train.shape[0], self.test.shape[0]
             train, test = np.empty((n_train, 0)), np.empty((n_test, 0))
             return _Block(train, test, self.sources[:0], self.inexact[:0])
         return self.take(np.flatnonzero(mask))
@@ -64,8 +68,9 @@ class PreprocessedFold:
 
     Attributes
     ----------
-    X_train, X_test : ndarray
-        Finite, float64 and C-ordered.
+    X_train, X_test : ndarray or CSC array
+        Finite and float64. Sparse only if an encoder made many columns of zeros, and
+        ``keep_sparse`` is given; else C-ordered.
     sources : ndarray
         The column of X behind each of their columns.
     inexact : ndarray of bool
@@ -84,6 +89,7 @@ class PreprocessedFold:
         y: Any,
         levels: TextLevels,
         split: Split,
+        keep_sparse: bool = False,
     ) -> None:
         self._levels, self._split = levels, split
         dtypes = column_dtypes(X)
@@ -100,17 +106,65 @@ class PreprocessedFold:
             nulls = np.isnan(as_floats(take_columns(X, flags)))
             self._foreign[flags] = nulls.any(axis=0)
 
-        train, test = take_rows(X, split.train), take_rows(X, split.test)
-        block = _Block(train, test, np.arange(len(dtypes)), np.zeros(len(dtypes), bool))
-        block = self._finish(self._run(stages, block), estimator)
-        self.X_train = np.ascontiguousarray(block.train)
-        self.X_test = np.ascontiguousarray(block.test)
+        n_blocks = min(X.shape[0] * X.shape[1] // _BLOCK_CELLS, X.shape[1] // 4)
+        if n_blocks > 1 and isinstance(X, np.ndarray) and all(map(_one_to_one, stages)):
+            block = self._run_in_blocks(stages, estimator, X, n_blocks)
+        else:
+            train, test = take_rows(X, split.train), take_rows(X, split.test)
+            block = self._run_all(
+                stages, estimator, train, test, np.arange(len(dtypes))
+            )
+        if not (keep_sparse and _mostly_zeros(block.train)):
+            block = self._dense(block)
+        self.X_train, self.X_test = (
+            side.sorted_indices()
+            if sparse.issparse(side)
+            else np.ascontiguousarray(side)
+            for side in (block.train, block.test)
+        )
         self.sources, self.inexact = block.sources, block.inexact
+
+    def _run_all(
+        self,
+        stages: list[Stage],
+        estimator: Any,
+        train: Any,
+        test: Any,
+        sources: np.ndarray,
+    ) -> _Block:
+        block = _Block(train, test, sources, np.zeros(len(sources), dtype=bool))
+        return self._finish(self._run(stages, block), estimator)
+
+    def _run_in_blocks(
+        self, stages: list[Stage], estimator: Any, X: np.ndarray, n_blocks: int
+    ) -> _Block:
+        """Take a few columns at a time, since each step copies what it gets."""
+        n_columns = X.shape[1]
+        train, test = (np.empty((len(rows), n_columns)) for rows in self._split)
+        kept, inexact = np.zeros((2, n_columns), dtype=bool)
+        for columns in np.array_split(np.arange(n_columns), n_blocks):
+            cells = np.ascontiguousarray(X[:, columns[0] : columns[-1] + 1])
+            sides = (cells.take(rows, axis=0) for rows in self._split)
+            part = self._run_all(stages, estimator, next(sides), next(sides), columns)
+            train[:, part.sources], test[:, part.sources] = part.train, part.test
+            kept[part.sources], inexact[part.sources] = True, part.inexact
+        return _Block(train, test, np.arange(n_columns), inexact).keep(kept)
 
     def _set_aside(self, block: _Block, which: Any) -> _Block:
         """Mark the sources of some columns, and give the block without any marked."""
         self.unsure[block.sources[which]] = True
         return block.keep(~self.unsure[block.sources])
+
+    def _dense(self, block: _Block) -> _Block:
+        """Give a sparse block as arrays, without the columns that are too wide so."""
+        if not sparse.issparse(block.train):
+            return block
+        too_wide = _too_wide(block.sources, block.train.shape[0], dense=True)
+        block = self._set_aside(block, too_wide)
+        if not len(block.sources):
+            return block
+        train, test = (side.toarray(order="C") for side in (block.train, block.test))
+        return block._replace(train=train, test=test)
 
     def _run(self, stages: list[Stage], block: _Block) -> _Block:
         if steps := level_wise_steps(stages):
@@ -138,7 +192,7 @@ class PreprocessedFold:
 
     def _run_in_turn(self, stages: Sequence[Stage], block: _Block) -> _Block:
         for stage in stages:
-            block = self._set_aside(block, [])
+            block = self._dense(self._set_aside(block, []))
             if not len(block.sources):
                 break
             if isinstance(stage, Fork):
@@ -156,10 +210,15 @@ class PreprocessedFold:
                 parts.append(self._as_arrays(self._run(stages, block)))
             elif len(present := _positions(columns, block.sources)):
                 parts.append(self._as_arrays(self._run(stages, block.take(present))))
-        return _Block(*(np.hstack(field) for field in zip(*parts, strict=True)))
+        parts = [part for part in parts if len(part.sources)] or parts[:1]
+        if any(part.train.dtype == object for part in parts):
+            parts = [self._dense(part) for part in parts]
+        return _Block(*map(_side_by_side, zip(*parts, strict=True)))
 
     def _as_arrays(self, block: _Block) -> _Block:
         block = self._set_aside(block, self._foreign[block.sources])
+        if sparse.issparse(block.train):
+            return block
         if hasattr(block.train, "iloc"):
             # ColumnTransformer refuses pandas.NA, depending on its output setting.
             masked = [
@@ -223,6 +282,7 @@ class PreprocessedFold:
         return self._set_aside(block, doubtful)
 
     def _try(self, step: Step, block: _Block) -> _Block | None:
+        checkpoint()
         try:
             return self._transform(step, block) if len(block.sources) else None
         except Exception:  # the refit meets it again, and reports it
@@ -236,6 +296,9 @@ class PreprocessedFold:
             step.transformer, present, len(written_for), None
         )
         name = sklearn_name(transformer)
+        if name == "OneHotEncoder" and step.last and not transformer.sparse_output:
+            # The same numbers, in less room.
+            transformer.set_params(sparse_output=True).set_output(transform="default")
         if getattr(transformer, "copy", True) is False:
             transformer.set_params(copy=True)
 
@@ -244,15 +307,17 @@ class PreprocessedFold:
             inputs = output_sources(transformer, n_inputs)
         else:
             inputs = output_sources(transformer.fit(block.train), n_inputs)
-            _check_size(inputs, n_inputs, len(self._split.train))
+            dense = not makes_sparse(transformer)
+            if _too_wide(inputs, block.train.shape[0], dense=dense).any():
+                raise MemoryError("The encoding is too wide to keep.")
             train = transformer.transform(block.train)
         test = transformer.transform(block.test)
-        if sparse.issparse(train):
-            train, test = train.toarray(), test.toarray()
         dtypes = set(column_dtypes(train))
         if train.shape[1] != len(inputs) or any(dtype.kind == "V" for dtype in dtypes):
             raise ValueError(f"{name} gave other columns than expected.")
         self.eps = max(self.eps, least_precision(dtypes))
+        if sparse.issparse(train):
+            train, test = (sparse.csc_array(X, dtype=np.float64) for X in (train, test))
 
         inexact = block.inexact[inputs] | (Trait.ROUNDS in step.traits)
         if name == "SimpleImputer":
@@ -272,6 +337,15 @@ class PreprocessedFold:
     def _finish(self, block: _Block, estimator: Any) -> _Block:
         """Turn the last block into finite floats."""
         block = self._as_arrays(block)
+        if sparse.issparse(block.train):
+            for side in (0, 1):
+                cells = block[side].tocoo()
+                block = self._set_aside(block, cells.col[~np.isfinite(cells.data)])
+                if not len(block.sources):
+                    return block
+            if not (block.inexact.any() and _last_bit.has_threshold(estimator)):
+                return block
+            block = self._dense(block)
         block = block._replace(train=_numbers(block.train), test=_numbers(block.test))
         for side in (0, 1):
             block = self._set_aside(block, ~np.isfinite(block[side]).all(axis=0))
@@ -281,17 +355,39 @@ class PreprocessedFold:
         return block
 
 
+def _one_to_one(stage: Stage) -> bool:
+    return isinstance(stage, Step) and Trait.WIDENS not in stage.traits
+
+
 def _positions(wanted: np.ndarray, among: np.ndarray) -> np.ndarray:
     """Give the positions of those of ``wanted`` that are there, in its order."""
     position = {column: i for i, column in enumerate(among.tolist())}
     return np.array([position[j] for j in wanted.tolist() if j in position], np.intp)
 
 
-def _check_size(inputs: np.ndarray, n_inputs: int, n_rows: int) -> None:
-    widest = np.bincount(inputs, minlength=1).max()
-    allowed = max(_MAX_CELLS // n_rows, _MAX_GROWTH * n_inputs)
-    if widest > _MAX_WIDTH or len(inputs) > allowed:
-        raise MemoryError("The encoding is too wide to keep dense.")
+def _too_wide(sources: np.ndarray, n_rows: int, *, dense: bool) -> np.ndarray:
+    """Mark the output columns whose source is encoded too wide to keep."""
+    _, owners, widths = np.unique(sources, return_inverse=True, return_counts=True)
+    most = _MAX_WIDTH
+    if dense:
+        most = _MAX_DENSE_WIDTH
+        if len(sources) > max(_MAX_CELLS // n_rows, _MAX_GROWTH * len(widths)):
+            most = _MAX_GROWTH
+    return widths[owners] > most
+
+
+def _mostly_zeros(X: Any) -> bool:
+    n_rows, n_columns = X.shape
+    wide = sparse.issparse(X) and n_columns > _MAX_DENSE_WIDTH
+    return wide and X.nnz < _SPARSE_SHARE * n_rows * n_columns
+
+
+def _side_by_side(parts: Sequence[Any]) -> Any:
+    if len(parts) == 1:
+        return parts[0]
+    if not any(map(sparse.issparse, parts)):
+        return np.hstack(parts)
+    return sparse.csc_array(sparse.hstack([sparse.csc_array(part) for part in parts]))
 
 
 def _dtype_labels(frame: Any) -> np.ndarray:

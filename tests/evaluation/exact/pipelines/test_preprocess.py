@@ -30,6 +30,7 @@ from sklearn.preprocessing import (
 )
 
 from skfs.evaluation.exact._registry import find_model
+from skfs.evaluation.exact.pipelines import _preprocess
 from skfs.evaluation.exact.pipelines._levels import TextLevels
 from skfs.evaluation.exact.pipelines._plan import plan_estimator
 from skfs.evaluation.exact.pipelines._preprocess import PreprocessedFold
@@ -234,3 +235,34 @@ def test_stand_in_rows_keep_the_most_frequent_level_and_its_ties(strategy, missi
     encoder = dense_one_hot(handle_unknown="ignore")
     assert TextLevels(X).stand_in(np.arange(3), SPLIT.train, imputer).cells.shape[0] < 9
     assert unsure_columns(chain(imputer, encoder, StandardScaler()), X) == set()
+
+
+@pytest.mark.parametrize("sparse_output", [False, True])
+@pytest.mark.parametrize("levels", [np.arange(300), np.arange(300).astype(str)])
+def test_many_levels_stay_sparse_for_a_model_that_takes_it(levels, sparse_output):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"a": rng.choice(levels, 900), "b": rng.choice(levels[:9], 900)})
+    X["size"], X["gappy"] = rng.normal(size=900), np.r_[np.nan, np.ones(899)]
+    encoder = OneHotEncoder(handle_unknown="ignore", sparse_output=sparse_output)
+    step = by_column((encoder, ["b", "a"]), remainder="passthrough")
+    split, y = Split(np.arange(800), np.arange(800, 900)), X["size"].to_numpy()
+    stages = plan_estimator(make_problem(chain(step, Ridge()), X, y), find_model).stages
+    kept, dense = (
+        PreprocessedFold(stages, Ridge(), X, y, TextLevels(X), split, keep_sparse)
+        for keep_sparse in (True, False)
+    )
+    assert kept.unsure.tolist() == [False, False, False, True]
+    assert dense.unsure.tolist() == [True, False, False, True]
+    real = step.set_params(sparse_threshold=0).fit(X.iloc[:800, :3])
+    for ours, rows in zip((kept.X_train, kept.X_test), split, strict=True):
+        assert ours.format == "csc" and ours.has_sorted_indices
+        np.testing.assert_array_equal(ours.toarray(), real.transform(X.iloc[rows, :3]))
+    narrow = kept.X_test.toarray()[:, kept.sources > 0]
+    np.testing.assert_array_equal(dense.X_test, narrow)
+
+
+def test_a_large_array_goes_through_in_blocks_of_columns(monkeypatch):
+    monkeypatch.setattr(_preprocess, "_BLOCK_CELLS", 100)
+    X = np.random.default_rng(0).normal(size=(80, 9))
+    X[3, 1], X[:, 6] = np.nan, np.nan
+    assert list(unsure_columns(chain(SimpleImputer(), StandardScaler()), X)) == [6]
