@@ -166,6 +166,8 @@ class Backend:
             found = constant_scores(self.problem, (self.splits[at] for at in some))
             for split, score in zip(some, found, strict=True):
                 self.record(EMPTY_ROW, split, FAILED if np.isnan(score) else score)
+            if np.isnan(found).any() and self._give_up_on(EMPTY_ROW):
+                return
 
     def _recall_bounds(
         self,
@@ -289,7 +291,6 @@ class Backend:
         if not cells:
             return
         few = self.exact is not None and len(cells) < _REFITS_WORTH_WORKERS
-        # Under many folds, a subset that has failed on one is not fitted on the rest.
         doomed = self.failures if self.archive.n_folds > _MANY_FOLDS else ()
         stopped = False
 
@@ -312,12 +313,17 @@ class Backend:
             self._stop()
 
     def _record_failure(self, row: int, split: int, message: str) -> None:
-        archive = self.archive
         self.record(row, split, FAILED)
         self.failures.setdefault(row, (split, message))
-        if archive.n_folds > _MANY_FOLDS:
+        self._give_up_on(row)
+
+    def _give_up_on(self, row: int) -> bool:
+        """Count a failure for all remaining splits too, if there are many."""
+        archive = self.archive
+        if many := archive.n_folds > _MANY_FOLDS:
             archive.bounds[row, :, ~archive.done[row]] = FAILED
             archive.done[row] = True
+        return many
 
     def _jobs(self, cells: Iterable[Cell]) -> Iterator[Job]:
         latest, columns = -1, np.empty(0, dtype=np.intp)

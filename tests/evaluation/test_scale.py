@@ -152,6 +152,7 @@ def test_a_score_that_fails_on_one_row_fails_at_once(monkeypatch):
     assert len(fits) < 20
 
 
+@pytest.mark.filterwarnings("ignore:The selected features")
 @pytest.mark.parametrize("n_jobs", [1, 2])
 def test_max_time_stops_inside_a_batch(monkeypatch, n_jobs):
     monkeypatch.setattr(_neighbors, "_TERMS_A_CALL", 1)

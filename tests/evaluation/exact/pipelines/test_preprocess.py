@@ -29,6 +29,7 @@ from sklearn.preprocessing import (
     TargetEncoder,
 )
 
+from skfs.evaluation._problem import Split
 from skfs.evaluation.exact._registry import find_model
 from skfs.evaluation.exact.pipelines import _preprocess
 from skfs.evaluation.exact.pipelines._levels import TextLevels
