@@ -2,11 +2,16 @@
 
 from ..._protocol import Entry
 
+_SOLVED = "fit_intercept max_iter tol"
+_CLASSIFIER = f"{_SOLVED} C class_weight dual intercept_scaling multi_class penalty"
+
 MODELS = {
     "LogisticRegression": Entry(
         "_logistic",
         "LogisticModel",
-        "C class_weight dual fit_intercept intercept_scaling l1_ratio max_iter "
-        "multi_class n_jobs penalty random_state solver tol verbose warm_start",
+        f"{_CLASSIFIER} alpha l1_ratio n_jobs random_state solver verbose warm_start",
+    ),
+    "LinearSVC": Entry(
+        "_liblinear", "LinearSVCModel", f"{_CLASSIFIER} loss random_state verbose"
     ),
 }

@@ -1,163 +1,71 @@
-"""Retracing the steps by which scikit-learn fits a logistic regression.
+"""The steps of SciPy's L-BFGS, as scikit-learn sets it up.
 
-Its solver stops well short of the optimum, so the way to know its answer is to take
-the same steps: L-BFGS from zero with ten pairs, the line search of Moré and Thuente,
-and SciPy's constants and stopping rules. Rare turns that are not retraced, such as
-a restart, end in ``LOST``.
-
-Training rows come in blocks that stay in the cache: ``blocks`` is (n_blocks,
-n_columns, BLOCK), and ``labels`` and ``shares`` are (n_blocks, BLOCK). Rows that pad
-the last block have no share.
+That is ten pairs, the line search of Moré and Thuente, and SciPy's constants and
+stopping rules. Rare turns that are not retraced, such as a restart, end in ``LOST``.
 """
-
-from typing import NamedTuple
 
 import numpy as np
 
 from ....._jit import vector_kernel
+from ._runs import CONVERGED, CUT_SHORT, LOST, RUNNING, STALLED, Runs
 
-BLOCK = 256
-LOST, CONVERGED, CUT_SHORT = 0, 1, 2
 _EPS = 2.0**-52
 _PAIRS = 10
-_LOG_2 = 0.6931471805599453
-
-
-class Objective(NamedTuple):
-    """The mean log loss, plus ``penalty / 2`` times the squared coefficients."""
-
-    blocks: np.ndarray  # column 0 is the intercept's: ones, or else zeros
-    labels: np.ndarray
-    shares: np.ndarray
-    scales: np.ndarray  # each column's root mean square
-    penalty: float
-    tol: float
-    max_iter: int
-
-
-@vector_kernel
-def _exp(x: float) -> float:
-    """Give exp(x) for x <= 0. Unlike the library's, it compiles to vector code."""
-    x = max(x, -700.0)
-    twos = np.rint(x * (1 / _LOG_2))
-    r = x - twos * _LOG_2
-    s = r * r
-    even = 1 / 720 + s * (1 / 40320 + s * (1 / 3628800 + s * (1 / 479001600)))
-    odd = 1 / 120 + s * (1 / 5040 + s * (1 / 362880 + s * (1 / 39916800)))
-    series = 1 + r + s * (1 / 2 + s * (1 / 24 + s * even) + r * (1 / 6 + s * odd))
-    return series * np.int64((np.int64(twos) + 1023) << 52).view(np.float64)
-
-
-@vector_kernel
-def _log(x: float) -> float:
-    """Give log(x) for x >= 1, in vector code too."""
-    twos = (np.float64(x * 2**0.5).view(np.int64) >> 52) - 1023
-    power = np.int64((twos + 1023) << 52).view(np.float64)
-    r = (x - power) / (x + power)
-    s = r * r
-    tail = 1 / 11 + s * (1 / 13 + s * (1 / 15 + s * (1 / 17 + s * (1 / 19))))
-    series = 1 + s * (1 / 3 + s * (1 / 5 + s * (1 / 7 + s * (1 / 9 + s * tail))))
-    return 2 * r * series + twos * _LOG_2
-
-
-@vector_kernel
-def _evaluate(
-    objective: Objective,
-    used: np.ndarray,
-    point: np.ndarray,
-    gradient: np.ndarray,
-    z: np.ndarray,
-) -> float:
-    """Give the objective at ``point``, and fill in its gradient.
-
-    Both are flat (n_targets, len(used)). ``used`` lists columns of the blocks, four
-    at a time: it starts with the intercept's, and is padded with a column of zeros.
-    """
-    blocks, labels, shares = objective.blocks, objective.labels, objective.shares
-    size = len(used)
-    n_targets = len(point) // size
-    top, total = n_targets, n_targets + 1  # spare rows of z
-    loss = 0.0
-    for p in range(len(point)):
-        gradient[p] = objective.penalty * point[p] if p % size else 0.0
-        loss += gradient[p] * point[p] / 2
-    for b in range(len(blocks)):
-        for t in range(n_targets):
-            for i in range(BLOCK):
-                z[t, i] = 0.0
-            for j in range(0, size, 4):
-                c0, c1, c2, c3 = used[j], used[j + 1], used[j + 2], used[j + 3]
-                p = t * size + j
-                w0, w1, w2, w3 = point[p], point[p + 1], point[p + 2], point[p + 3]
-                for i in range(BLOCK):
-                    z[t, i] += (
-                        w0 * blocks[b, c0, i]
-                        + w1 * blocks[b, c1, i]
-                        + w2 * blocks[b, c2, i]
-                        + w3 * blocks[b, c3, i]
-                    )
-
-        # From here on, z turns into each row's derivative.
-        if n_targets == 1:
-            for i in range(BLOCK):
-                z[top, i] = _exp(-abs(z[0, i]))
-            for i in range(BLOCK):
-                sign, small = 1 - 2 * labels[b, i], z[top, i]
-                against = sign * z[0, i]
-                loss += shares[b, i] * (_log(1 + small) + max(against, 0.0))
-                missed = (1.0 if against > 0 else small) / (1 + small)
-                z[0, i] = shares[b, i] * sign * missed
-        else:
-            for i in range(BLOCK):
-                z[top, i], z[total, i] = z[0, i], 0.0
-            for t in range(1, n_targets):
-                for i in range(BLOCK):
-                    z[top, i] = max(z[top, i], z[t, i])
-            for t in range(n_targets):
-                for i in range(BLOCK):
-                    below = z[t, i] - z[top, i]
-                    loss -= shares[b, i] * below * (labels[b, i] == t)
-                    z[t, i] = _exp(below)
-                    z[total, i] += z[t, i]
-            for i in range(BLOCK):
-                loss += shares[b, i] * _log(z[total, i])
-                z[total, i] = 1 / z[total, i]
-            for t in range(n_targets):
-                for i in range(BLOCK):
-                    proba = z[t, i] * z[total, i]
-                    z[t, i] = shares[b, i] * (proba - (labels[b, i] == t))
-
-        for t in range(n_targets):
-            for j in range(0, size, 4):
-                c0, c1, c2, c3 = used[j], used[j + 1], used[j + 2], used[j + 3]
-                g0 = g1 = g2 = g3 = 0.0
-                for i in range(BLOCK):
-                    g0 += z[t, i] * blocks[b, c0, i]
-                    g1 += z[t, i] * blocks[b, c1, i]
-                    g2 += z[t, i] * blocks[b, c2, i]
-                    g3 += z[t, i] * blocks[b, c3, i]
-                p = t * size + j
-                gradient[p] += g0
-                gradient[p + 1] += g1
-                gradient[p + 2] += g2
-                gradient[p + 3] += g3
-    return loss
-
 
 Trial = tuple[float, float, float]  # a step's length, and the value and slope there
+
+_SEARCH = np.dtype(
+    [
+        ("value", "f8"),  # where the line starts
+        ("slope", "f8"),
+        ("step", "f8"),  # the one on trial
+        ("best", "f8", 3),  # a Trial
+        ("far", "f8"),  # the other end of the bracket, or NaN if there is none yet
+        ("least", "f8"),  # limits of the next step
+        ("most", "f8"),
+        ("gap", "f8"),  # the bracket's last two widths
+        ("old_gap", "f8"),
+        ("n_trials", "i8"),
+        ("n_iter", "i8"),
+        ("tilted", "i8"),  # whether steps may yet be judged by their excess decrease
+    ]
+)
+
+
+def retrace_lbfgs(runs: Runs, tol: float, max_iter: int) -> None:
+    """Move the runs' points to where the solver stops."""
+    n_runs, width = runs.points.shape
+    searches = np.zeros(n_runs, _SEARCH)
+    lines = np.zeros((n_runs, 3, width))
+    pairs = np.empty((n_runs, 2, _PAIRS, width))
+    curvatures = np.empty((n_runs, 2, _PAIRS))
+    for _ in runs.rounds():
+        _advance(
+            runs.endings,
+            runs.sizes,
+            runs.points,
+            runs.values,
+            runs.gradients,
+            searches,
+            lines,
+            pairs,
+            curvatures,
+            tol,
+            max_iter,
+            runs.noise,
+        )
 
 
 @vector_kernel
 def _interpolate(
     best: Trial, new: Trial, far: float, least: float, most: float
 ) -> float:
-    """Choose the next step from cubic and quadratic fits, or give NaN.
-
-    ``far`` is the other end of the bracket, or NaN if there is none yet.
-    """
+    """Choose the next step from cubic and quadratic fits, or give NaN."""
     (a, fa, da), (b, fb, db) = best, new
     theta = 3 * (fa - fb) / (b - a) + da + db
-    gamma = np.sqrt(max(theta * theta - da * db, 0.0)) * (1 if b > a else -1)
+    unit = max(abs(theta), abs(da), abs(db))  # their squares may overflow
+    gamma = unit * np.sqrt(max((theta / unit) ** 2 - (da / unit) * (db / unit), 0.0))
+    gamma *= 1 if b > a else -1
     if fb > fa:
         cubic = a + (gamma - da + theta) / (2 * gamma - da + db) * (b - a)
         quadratic = a + da / ((fa - fb) / (b - a) + da) / 2 * (b - a)
@@ -185,24 +93,47 @@ def _tilt(trial: Trial, slope: float) -> Trial:
 
 
 @vector_kernel
-def _dither(count: int) -> float:
-    """Give a number in (-1, 1) that looks random, but depends on ``count`` alone."""
-    mixed = np.uint64(count + 1) * np.uint64(0x9E3779B97F4A7C15)
-    mixed = (mixed ^ (mixed >> np.uint64(29))) * np.uint64(0xBF58476D1CE4E5B9)
-    return (mixed >> np.uint64(11)) * _EPS - 1
+def _try_again(search: np.record, value: float, slope: float) -> bool:
+    """Choose another step along the line, and tell whether that went well."""
+    new, best = (search.step, value, slope), search.best
+    enough = search.value + 1e-3 * search.step * search.slope
+    if value <= enough and slope >= 0:
+        search.tilted = 0
+    tilt = 1e-3 * search.slope if search.tilted and enough < value <= best[1] else 0.0
+    seen, known = _tilt(new, tilt), _tilt((best[0], best[1], best[2]), tilt)
+    step = _interpolate(known, seen, search.far, search.least, search.most)
+    if seen[1] > known[1]:
+        search.far = search.step
+    else:
+        if seen[2] * known[2] < 0:
+            search.far = best[0]
+        best[0], best[1], best[2] = new
+    near, far = best[0], search.far
+    if np.isnan(far):
+        search.least, search.most = step + 1.1 * (step - near), step + 4 * (step - near)
+    else:
+        if abs(far - near) >= 0.66 * search.old_gap:
+            step = (near + far) / 2
+        search.old_gap, search.gap = search.gap, abs(far - near)
+        search.least, search.most = min(near, far), max(near, far)
+        if not search.least < step < search.most or search.gap <= 0.1 * search.most:
+            return False
+    search.step = step
+    search.n_trials += 1
+    return search.n_trials < 48 and step < 1e10
 
 
 @vector_kernel
 def _find_direction(
     gradient: np.ndarray,
-    moves: np.ndarray,
-    turns: np.ndarray,
+    pairs: np.ndarray,
     curvatures: np.ndarray,
     n_pairs: int,
     direction: np.ndarray,
 ) -> None:
     """Apply the inverse Hessian that the last pairs imply to minus the gradient."""
     size, kept = len(gradient), min(n_pairs, _PAIRS)
+    moves, turns = pairs[0], pairs[1]
     for p in range(size):
         direction[p] = -gradient[p]
     for age in range(kept):
@@ -228,91 +159,89 @@ def _find_direction(
 
 
 @vector_kernel
-def retrace(
-    objective: Objective, used: np.ndarray, noise: float, point: np.ndarray
-) -> tuple[int, int]:
-    """Move ``point`` from zero to where the solver stops.
+def _take_step(
+    point: np.ndarray,
+    value: float,
+    gradient: np.ndarray,
+    search: np.record,
+    line: np.ndarray,
+    pairs: np.ndarray,
+    curvatures: np.ndarray,
+    tol: float,
+    max_iter: int,
+    noise: float,
+) -> int:
+    """Judge the point just evaluated, and set the line and the step of the next."""
+    origin, direction, old_gradient = line[0], line[1], line[2]
+    slope = steepest = 0.0
+    for p in range(len(gradient)):
+        slope += gradient[p] * direction[p]
+        steepest = max(steepest, abs(gradient[p]))
+    if not abs(value) + abs(slope) + steepest < np.inf:
+        return LOST
 
-    Give how it ended, and the number of evaluations. Each value, gradient and
-    direction is shaken by the relative amount ``noise``.
-    """
-    size, width = len(point), len(used)
-    z = np.empty((size // width + 2, BLOCK))
-    moves, turns = np.empty((_PAIRS, size)), np.empty((_PAIRS, size))
-    curvatures, work = np.empty((2, _PAIRS)), np.zeros((4, size))
-    origin, gradient, old_gradient, direction = work[0], work[1], work[2], work[3]
-    start = best = (0.0, 0.0, 0.0)
-    step, far, least, most, gap, old_gap = 0.0, np.nan, 0.0, 0.0, 0.0, 0.0
-    n_iter = n_trials = n_evaluations = 0
-    tilted = True
+    if search.step:
+        enough = search.value + 1e-3 * search.step * search.slope
+        if value > enough or abs(slope) > -0.9 * search.slope:
+            return RUNNING if _try_again(search, value, slope) else LOST
+        m = search.n_iter % _PAIRS
+        for p in range(len(gradient)):
+            pairs[0, m, p] = search.step * direction[p]
+            pairs[1, m, p] = gradient[p] - old_gradient[p]
+        curvatures[0, m] = (slope - search.slope) * search.step
+        search.n_iter += 1
+        magnitude = max(abs(search.value), abs(value), 1.0)
+        stalled = search.value - value <= 64 * _EPS * magnitude
+        if steepest > tol and (stalled or search.n_iter >= max_iter):
+            return STALLED if stalled else CUT_SHORT
+    if steepest <= tol:
+        return CONVERGED
 
-    while True:
-        for p in range(size):
-            point[p] = origin[p] + step * direction[p]
-        value = _evaluate(objective, used, point, gradient, z)
-        n_evaluations += 1
-        seed = (2 * size + 1) * n_evaluations
-        slope = steepest = extent = 0.0
-        for p in range(size):
-            extent += abs(point[p]) * objective.scales[used[p % width]]
-        shake = noise * (1 + extent / 8)
-        value += shake * _dither(seed)
-        for p in range(size):
-            scale = objective.scales[used[p % width]]
-            gradient[p] += shake / 4 * scale * _dither(seed + 1 + p)
-            slope += gradient[p] * direction[p]
-            steepest = max(steepest, abs(gradient[p]))
-        if not abs(value) + abs(slope) + steepest < np.inf:
-            return LOST, n_evaluations
+    _find_direction(gradient, pairs, curvatures, search.n_iter, direction)
+    slope = length = 0.0
+    for p in range(len(gradient)):
+        if noise:
+            direction[p] *= 1 + noise * np.sin((search.n_iter + 1.0) * (p + 1) ** 2)
+        origin[p], old_gradient[p] = point[p], gradient[p]
+        slope += gradient[p] * direction[p]
+        length += direction[p] * direction[p]
+    search.step = 1.0 if search.n_iter else 1 / np.sqrt(length)
+    search.value, search.slope = value, slope
+    search.best[0], search.best[1], search.best[2] = 0.0, value, slope
+    search.far, search.least, search.most = np.nan, 0.0, 5 * search.step
+    search.gap, search.old_gap, search.n_trials, search.tilted = 1e10, 2e10, 0, 1
+    return RUNNING if slope < 0 and 0 < search.step < 1e10 else LOST
 
-        if n_evaluations > 1:
-            new, enough = (step, value, slope), start[1] + 1e-3 * step * start[2]
-            if value > enough or abs(slope) > -0.9 * start[2]:
-                tilted &= not (value <= enough and slope >= 0)
-                tilt = 1e-3 * start[2] if tilted and enough < value <= best[1] else 0.0
-                seen, known = _tilt(new, tilt), _tilt(best, tilt)
-                step = _interpolate(known, seen, far, least, most)
-                if seen[1] > known[1]:
-                    far = new[0]
-                else:
-                    far, best = best[0] if seen[2] * known[2] < 0 else far, new
-                if np.isnan(far):
-                    least = step + 1.1 * (step - best[0])
-                    most = step + 4 * (step - best[0])
-                else:
-                    if abs(far - best[0]) >= 0.66 * old_gap:
-                        step = (best[0] + far) / 2
-                    old_gap, gap = gap, abs(far - best[0])
-                    least, most = min(best[0], far), max(best[0], far)
-                    if not least < step < most or gap <= 0.1 * most:
-                        return LOST, n_evaluations
-                n_trials += 1
-                if n_trials >= 48 or not step < 1e10:
-                    return LOST, n_evaluations
-                continue
 
-            m = n_iter % _PAIRS
-            for p in range(size):
-                moves[m, p] = step * direction[p]
-                turns[m, p] = gradient[p] - old_gradient[p]
-            curvatures[0, m] = (slope - start[2]) * step
-            n_iter += 1
-            stalled = start[1] - value <= 64 * _EPS * max(start[1], 1.0)
-            if steepest > objective.tol and (stalled or n_iter >= objective.max_iter):
-                return CUT_SHORT, n_evaluations
-        if steepest <= objective.tol:
-            return CONVERGED, n_evaluations
-
-        _find_direction(gradient, moves, turns, curvatures, np.intp(n_iter), direction)
-        slope = length = 0.0
-        for p in range(size):
-            direction[p] *= 1 + noise * _dither(seed + 1 + size + p)
-            origin[p], old_gradient[p] = point[p], gradient[p]
-            slope += gradient[p] * direction[p]
-            length += direction[p] * direction[p]
-        step = 1.0 if n_iter else 1 / np.sqrt(length)
-        if not (slope < 0 and step < 1e10):
-            return LOST, n_evaluations
-        start = best = (0.0, value, slope)
-        far, least, most, gap, old_gap = np.nan, 0.0, 5 * step, 1e10, 2e10
-        n_trials, tilted = 0, True
+@vector_kernel
+def _advance(
+    endings: np.ndarray,
+    sizes: np.ndarray,
+    points: np.ndarray,
+    values: np.ndarray,
+    gradients: np.ndarray,
+    searches: np.ndarray,
+    lines: np.ndarray,
+    pairs: np.ndarray,
+    curvatures: np.ndarray,
+    tol: float,
+    max_iter: int,
+    noise: float,
+) -> None:
+    for c in range(len(endings)):
+        if endings[c] == RUNNING:
+            endings[c] = _take_step(
+                points[c],
+                values[c],
+                gradients[c, : sizes[c]],
+                searches[c],
+                lines[c],
+                pairs[c],
+                curvatures[c],
+                tol,
+                max_iter,
+                noise,
+            )
+        if endings[c] == RUNNING:
+            for p in range(sizes[c]):
+                points[c, p] = lines[c, 0, p] + searches[c].step * lines[c, 1, p]

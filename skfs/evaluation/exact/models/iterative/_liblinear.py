@@ -1,0 +1,92 @@
+"""The classifiers that liblinear fits: ``LinearSVC``, and some logistic regressions."""
+
+from typing import Any
+
+import numpy as np
+
+from ..._protocol import Declined, Fold
+from ...metrics._metrics import ClassificationMetric, check_scoring
+from ..linear._class_weight import training_weights
+from ._model import Fit, SolverModel, row_shares
+from ._objective import SQUARED_HINGE, Objective
+from ._solver import Solver
+from ._trust_region import retrace_trust_region
+from ._windows import in_blocks
+
+_STALL = 1e-12  # the trust-region method gives up on relative gains below this
+# The L1 solvers go by coordinates, so their steps grow with the Hessian's condition.
+_SWEEPS = 15  # each gains a factor e for every unit of it
+_NEWTON_STEPS = 0.3  # nearly the most seen on real tables
+_TIGHTENINGS = 10  # the L1 logistic solver's steps that only tighten its inner search
+
+
+class LinearSVCModel(SolverModel):
+    """``LinearSVC`` with the squared hinge loss, on one fold."""
+
+    name = "linear_svc"
+
+    @staticmethod
+    def check(estimator: Any, scoring: Any, *, weighted: bool, sparse: bool) -> None:
+        check_scoring(scoring, classifier=True, proba=False)
+        covered = {"loss": ["squared_hinge"], "multi_class": ["ovr"]}
+        for name, values in (covered | {"dual": ["auto", False]}).items():
+            if getattr(estimator, name) not in values:
+                raise Declined(
+                    f"With {name}={getattr(estimator, name)!r}, LinearSVC takes random "
+                    f"steps and may stop far from the optimum. Use {values[0]!r}."
+                )
+
+    def __init__(self, estimator: Any, scoring: Any, fold: Fold) -> None:
+        metric = ClassificationMetric(scoring, fold)
+        l1 = estimator.penalty == "l1"
+        fits = liblinear_fits(estimator, fold, SQUARED_HINGE, 1 / estimator.C, l1)
+        if estimator.dual == "auto" and not l1:  # it turns to the dual on wide subsets
+            most = len(fold.y_train)
+            fits = [(goal, solver._replace(most_columns=most)) for goal, solver in fits]
+        super().__init__(fold, metric, fits)
+
+
+def liblinear_fits(
+    estimator: Any, fold: Fold, loss: int, strength: float, l1: bool
+) -> list[Fit]:
+    """Describe the fit of the second of two classes, or of each against the rest.
+
+    Each minimises the summed loss plus ``strength`` times ``|w|_1`` or ``|w|^2 / 2``,
+    where w includes the intercept's coefficient.
+    """
+    y, trained = fold.y_train, np.unique(fold.y_train)
+    plain = np.ones(len(y)) if fold.train_weight is None else fold.train_weight
+    weight = training_weights(estimator, fold, balance_weights=True)
+    weight = plain if weight is None else weight
+    if len(np.unique(y[weight > 0])) < len(trained) or plain.min() < 0:
+        raise Declined("liblinear needs a positive weight in every class of a fold.")
+    if not strength > 0:
+        raise Declined("liblinear needs a penalty. Use a finite C.")
+    scaling = getattr(estimator, "intercept_scaling", "deprecated")
+    bias = float(estimator.fit_intercept * (1 if scaling == "deprecated" else scaling))
+
+    fits = []
+    for label in trained[1:] if len(trained) == 2 else trained:
+        own = y == label
+        # Against the rest, only the one class's own class_weight counts.
+        used = weight if len(trained) == 2 else np.where(own, weight, plain)
+        shares, total = row_shares(used, len(y))
+        penalties = (strength / total, 0.0) if l1 else (0.0, strength / total)
+        objective = Objective(
+            loss, in_blocks(own), in_blocks(shares), *penalties, bias, True
+        )
+        counts = np.bincount(own[plain > 0])
+        tol = float(estimator.tol * counts.min() / counts.sum())
+        solver = Solver(tol, int(estimator.max_iter), relative=True, stall=_STALL)
+        if not l1:
+            solver = solver._replace(retrace=retrace_trust_region, order=2.0)
+        elif loss == SQUARED_HINGE:
+            solver = solver._replace(
+                order=1.0, in_sweeps=True, steps_per_condition=_SWEEPS
+            )
+        else:
+            solver = solver._replace(
+                order=1.0, spare_steps=_TIGHTENINGS, steps_per_condition=_NEWTON_STEPS
+            )
+        fits.append((objective, solver))
+    return fits
