@@ -4,6 +4,9 @@ from ..._protocol import Entry
 
 _SOLVED = "fit_intercept max_iter tol"
 _CLASSIFIER = f"{_SOLVED} C class_weight dual intercept_scaling multi_class penalty"
+_GLM = Entry(
+    "_glm", "GLMModel", f"{_SOLVED} alpha l1_ratio link power solver verbose warm_start"
+)
 
 MODELS = {
     "LogisticRegression": Entry(
@@ -14,4 +17,7 @@ MODELS = {
     "LinearSVC": Entry(
         "_liblinear", "LinearSVCModel", f"{_CLASSIFIER} loss random_state verbose"
     ),
+    "PoissonRegressor": _GLM,
+    "GammaRegressor": _GLM,
+    "TweedieRegressor": _GLM,
 }
