@@ -7,6 +7,12 @@ _CLASSIFIER = f"{_SOLVED} C class_weight dual intercept_scaling multi_class pena
 _GLM = Entry(
     "_glm", "GLMModel", f"{_SOLVED} alpha l1_ratio link power solver verbose warm_start"
 )
+_LASSO = Entry(
+    "_lasso",
+    "LassoModel",
+    f"{_SOLVED} alpha copy_X l1_ratio positive precompute random_state selection "
+    "warm_start",
+)
 
 MODELS = {
     "LogisticRegression": Entry(
@@ -20,4 +26,6 @@ MODELS = {
     "PoissonRegressor": _GLM,
     "GammaRegressor": _GLM,
     "TweedieRegressor": _GLM,
+    "Lasso": _LASSO,
+    "ElasticNet": _LASSO,
 }
