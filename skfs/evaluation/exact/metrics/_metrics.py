@@ -88,12 +88,12 @@ class _Metric:
         n_rows = len(fold.y_test)
         if n_rows == 0:
             raise Declined("A fold has no test rows.")
-        self._weight = np.ones(n_rows)
+        self.weight = np.ones(n_rows)
         if fold.test_weight is not None:
-            self._weight = np.array(fold.test_weight, dtype=np.float64)
-            if not (self._weight.min() >= 0 and 0 < self._weight.sum() < np.inf):
+            self.weight = np.array(fold.test_weight, dtype=np.float64)
+            if not (self.weight.min() >= 0 and 0 < self.weight.sum() < np.inf):
                 raise Declined("Test weights are negative, infinite or all zero.")
-        self._share = self._weight / self._weight.sum()
+        self._share = self.weight / self.weight.sum()
         # Ours are running sums in double precision; scikit-learn's are pairwise.
         self._rounding = EPS * n_rows + 32 * self._eps
 
@@ -207,6 +207,7 @@ class ClassificationMetric(_Metric):
     ranked : bool
         Whether only the order of the responses matters.
     truth : ndarray of bool, (n_trained, n_test)
+    weight : ndarray, (n_test,)
     """
 
     def __init__(
@@ -224,11 +225,11 @@ class ClassificationMetric(_Metric):
         self.ranked = name in RANK_METRICS
         self.truth = fold.y_test == self.trained[:, None]
         self._labels = np.searchsorted(self.trained, fold.y_test)
-        support = np.bincount(fold.y_test, self._weight, n_classes)
+        support = np.bincount(fold.y_test, self.weight, n_classes)
         untrained = support[~in_train & (support > 0)]
         self._support = np.concatenate([support[in_train], untrained])
         whole_weights = not self._weighted or (
-            support.sum() < 2**50 and not (self._weight % 1).any()
+            support.sum() < 2**50 and not (self.weight % 1).any()
         )
         # NumPy sums eight or more terms in an order that depends on their places.
         same_order = not len(untrained) and (n_classes < 8 or support.all())
@@ -241,7 +242,7 @@ class ClassificationMetric(_Metric):
             if not self._defined and name not in ("neg_log_loss", "decision"):
                 raise Declined(f"{name} needs every class among a fold's test rows.")
         macro = name == "fbeta" and self.scoring.average == "macro"
-        if macro and not (self._weight.all() or support.all()):
+        if macro and not (self.weight.all() or support.all()):
             raise Declined("Macro averages count the classes of rows with no weight.")
         self._positive = self._find_positive(fold.classes)
 
@@ -377,18 +378,18 @@ class ClassificationMetric(_Metric):
         """Take whether each class is predicted: by estimate, surely and possibly."""
         if rows is not None:
             return 1.0 - (chosen & self.truth[:, rows]).any(axis=2)[[0, 2, 1]]
-        weight = self._weight if self._weighted else self._weight[:0]
+        weight = self.weight if self._weighted else self.weight[:0]
         return self.of_tally(tally(chosen, self.truth, weight))
 
     def of_tally(self, totals: np.ndarray) -> np.ndarray:
         """Take the weights of right and wrong predictions, as ``tally`` gives them."""
         if self.scoring.name == "matthews_corrcoef":
-            rounding = 0.0 if self._to_the_bit else 4 * len(self._weight) * EPS
+            rounding = 0.0 if self._to_the_bit else 4 * len(self.weight) * EPS
             return matthews(totals, self._support, rounding)
         scores = counted_scores(self.scoring, totals, self._support, self._positive)
         if self._to_the_bit:
             return scores
-        return self._widen(scores, 4 * len(self._weight) * EPS)
+        return self._widen(scores, 4 * len(self.weight) * EPS)
 
     def _of_ranks(
         self, bounds: np.ndarray, keys: np.ndarray | None = None
@@ -397,12 +398,12 @@ class ClassificationMetric(_Metric):
         score = roc_auc if "roc_auc" in self.scoring.name else average_precision
         if len(self.truth) == 2:
             k = self._positive
-            scores = score(bounds[:, :, k], self.truth[k], self._weight, twins)
+            scores = score(bounds[:, :, k], self.truth[k], self.weight, twins)
         else:
             by_class = [
-                score(bounds[:, :, k], positive, self._weight, twins)
+                score(bounds[:, :, k], positive, self.weight, twins)
                 for k, positive in enumerate(self.truth)
             ]
             weights = self._support if self.scoring.average == "weighted" else None
             scores = np.average(by_class, axis=0, weights=weights)
-        return self._widen(scores, 4 * len(self._weight) * EPS)
+        return self._widen(scores, 4 * len(self.weight) * EPS)

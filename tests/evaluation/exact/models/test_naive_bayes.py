@@ -8,7 +8,7 @@ from sklearn.naive_bayes import BernoulliNB, CategoricalNB, GaussianNB
 from skfs import SequentialFeatureSelector
 from skfs.evaluation.exact._protocol import Declined
 from skfs.evaluation.exact._registry import find_model
-from skfs.evaluation.exact.models.bayes import _bayes_base, _counts, _gaussian
+from skfs.evaluation.exact.models.bayes import _bayes_base, _gaussian
 from tests.evaluation.exact.differential import (
     CLASSIFICATION_SCORINGS,
     KINDS,
@@ -142,7 +142,7 @@ def test_answers_do_not_depend_on_chunks_or_on_earlier_calls(estimator, monkeypa
     whole = model.scores(*batch)
     model.scores(*random_batch(7, 2, seed=1))
     np.testing.assert_array_equal(model.scores(*batch), whole)
-    for module in (_bayes_base, _counts, _gaussian):
+    for module in (_bayes_base, _gaussian):
         monkeypatch.setattr(module, "CHUNK_CELLS", 1)
     np.testing.assert_allclose(model.scores(*batch)[1:], whole[1:], atol=1e-12)
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ....._jit import kernel
+from ....._jit import kernel, vector_kernel
 from ..._protocol import Changes
 
 
@@ -34,18 +34,76 @@ class Terms(NamedTuple):
 
 
 @kernel
-def row_sums(cells: Cells, logs: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    """Sum x[j] logs[j, k] for each class k, then x[j], then whether it is not zero."""
+def add_cells(
+    cells: Cells, logs: np.ndarray, columns: np.ndarray, sign: float, sums: np.ndarray
+) -> None:
+    """Add to each row's sums: x[j] logs[j, k] for each class k, then x[j], then 1."""
     n_classes = logs.shape[1]
-    sums = np.zeros((n_classes + 2, cells.n_rows))
     for j in columns:
         for at in range(cells.starts[j], cells.starts[j + 1]):
-            i, x = cells.rows[at], cells.values[at]
+            i, x = cells.rows[at], sign * cells.values[at]
             for k in range(n_classes):
                 sums[k, i] += x * logs[j, k]
             sums[n_classes, i] += x
-            sums[n_classes + 1, i] += 1
-    return sums
+            sums[n_classes + 1, i] += sign
+
+
+@kernel
+def _restore(
+    cells: Cells, columns: np.ndarray, sums: np.ndarray, own: np.ndarray
+) -> None:
+    for j in columns:
+        for at in range(cells.starts[j], cells.starts[j + 1]):
+            for k in range(len(sums)):
+                own[k, cells.rows[at]] = sums[k, cells.rows[at]]
+
+
+@vector_kernel
+def tally_two_classes(
+    cells: Cells,
+    logs: np.ndarray,
+    sums: np.ndarray,
+    changes: Changes,
+    terms: Terms,
+    weights: np.ndarray,
+) -> np.ndarray:
+    """Give the metrics' tally for ``log_joint``, without ever storing its values.
+
+    ``weights`` holds each row's weight if it is of the first class, and likewise of
+    the second.
+    """
+    (columns, offsets, adds), own = changes, sums.copy()
+    totals, leads = np.empty((2, 3, len(adds), 2)), np.empty((3, cells.n_rows))
+    for c in range(len(adds)):
+        moved = columns[offsets[c] : offsets[c + 1]]
+        add_cells(cells, logs, moved, 1.0 if adds[c] else -1.0, own)
+        rounded = own[2] if adds[c] else sums[2]
+        offset = terms.offset[c, 1] - terms.offset[c, 0]
+        slope = terms.slope[c, 1] - terms.slope[c, 0]
+        first, second = terms.scale[c, 0], terms.scale[c, 1]
+        error = terms.error[c, 0] + terms.error[c, 1]
+        error_slope = terms.error_slope[c, 0] + terms.error_slope[c, 1]
+        empty_error = terms.empty_error[c, 0] + terms.empty_error[c, 1]
+        for i in range(cells.n_rows):
+            lead = slope * own[2, i] + second * own[1, i] - first * own[0, i]
+            doubt = error + error_slope * rounded[i]
+            lead = offset + (lead if own[3, i] else 0.0)
+            doubt = doubt if own[3, i] else empty_error
+            leads[0, i], leads[1, i], leads[2, i] = lead, lead - doubt, lead + doubt
+        for side in range(3):
+            true_ones = false_ones = true_zeros = false_zeros = 0.0
+            for i in range(cells.n_rows):
+                one = 1.0 if leads[side, i] > 0 else 0.0
+                true_ones += weights[1, i] * one
+                false_ones += weights[0, i] * one
+                true_zeros += weights[0, i] * (1 - one)
+                false_zeros += weights[1, i] * (1 - one)
+            opposite = (3 - side) % 3  # surely the first is not possibly the second
+            totals[0, side, c, 1], totals[1, side, c, 1] = true_ones, false_ones
+            totals[0, opposite, c, 0] = true_zeros
+            totals[1, opposite, c, 0] = false_zeros
+        _restore(cells, moved, sums, own)
+    return totals
 
 
 @kernel
@@ -58,14 +116,8 @@ def log_joint(
     own = sums.copy()
     total, n_used = own[n_classes], own[n_classes + 1]
     for c in range(len(adds)):
-        sign = 1.0 if adds[c] else -1.0
-        for j in columns[offsets[c] : offsets[c + 1]]:
-            for at in range(cells.starts[j], cells.starts[j + 1]):
-                i, x = cells.rows[at], sign * cells.values[at]
-                for k in range(n_classes):
-                    own[k, i] += x * logs[j, k]
-                total[i] += x
-                n_used[i] += sign
+        moved = columns[offsets[c] : offsets[c + 1]]
+        add_cells(cells, logs, moved, 1.0 if adds[c] else -1.0, own)
         # What is removed has been rounded too, so it still counts in the error.
         rounded = total if adds[c] else sums[n_classes]
         for k in range(n_classes):
@@ -78,10 +130,7 @@ def log_joint(
             for i in range(cells.n_rows):
                 bound = error + error_slope * rounded[i]
                 out[1, c, k, i] = bound if n_used[i] else empty_error
-        for j in columns[offsets[c] : offsets[c + 1]]:
-            for at in range(cells.starts[j], cells.starts[j + 1]):
-                for k in range(n_classes + 2):
-                    own[k, cells.rows[at]] = sums[k, cells.rows[at]]
+        _restore(cells, moved, sums, own)
     return out
 
 

@@ -17,7 +17,6 @@ from ...metrics._softmax import EPS
 from .._blocks import row_blocks
 from .._changes import change_sizes, select, subset_sizes
 from ._bayes_base import (
-    CHUNK_CELLS,
     LeavesOneOut,
     SmoothedBayesModel,
     add_up,
@@ -25,9 +24,17 @@ from ._bayes_base import (
     add_up_moved,
     fingerprints,
 )
-from ._count_kernels import Cells, Terms, log_joint, row_sums, sum_cells
+from ._count_kernels import (
+    Cells,
+    Terms,
+    add_cells,
+    log_joint,
+    sum_cells,
+    tally_two_classes,
+)
 
 _TERM_CELLS = 2**18
+_TALLIED_CELLS = 2**24  # about a twentieth of a second
 
 
 class _CountsModel(SmoothedBayesModel):
@@ -74,8 +81,17 @@ class _CountsModel(SmoothedBayesModel):
         raise NotImplementedError
 
     def _in_chunks(self, base: np.ndarray, changes: Changes, rows: Rows) -> np.ndarray:
-        sums = row_sums(self._cells, self._logs, base)
-        step = max(2 * CHUNK_CELLS // self._metric.truth.size, 1)
+        sums = _row_sums(self._cells, self._logs, base)
+        metric = self._metric
+        step = max(self._chunk_cells() // metric.truth.size, 1)
+
+        def count(part: Changes) -> np.ndarray:
+            terms = self._terms(base, part)
+            totals = tally_two_classes(
+                self._cells, self._logs, sums, part, terms, metric.truth * metric.weight
+            )
+            finite = np.isfinite(np.sum(terms, axis=(0, 2)))
+            return mark_unsure(metric.of_tally(totals), ~finite)
 
         def answer(part: Changes) -> np.ndarray:
             terms, answers = self._terms(base, part), []
@@ -85,10 +101,13 @@ class _CountsModel(SmoothedBayesModel):
                 own = Terms(*(term[start : start + step] for term in terms))
                 values, errors = log_joint(self._cells, self._logs, sums, few, own)
                 keys = self._row_keys(base, few)
-                answers.append(self._metric.of_log_joint(values, errors, rows, keys))
+                answers.append(metric.of_log_joint(values, errors, rows, keys))
             return np.concatenate(answers, axis=1)
 
         with np.errstate(all="ignore"):
+            two_classes = len(metric.truth) == 2 and metric.truth.any(axis=0).all()
+            if rows is None and metric.counted and two_classes:
+                return in_chunks(count, changes, _TALLIED_CELLS // metric.truth.size)
             return in_chunks(answer, changes, _TERM_CELLS // len(self._mass))
 
     @cached_property
@@ -106,6 +125,12 @@ class _CountsModel(SmoothedBayesModel):
         ones = np.ones_like(self._fingerprints)
         alike = sum_cells(self._cells, ones, base, changes) <= self._exact_terms
         return np.where(alike, keys, np.arange(1, keys.shape[1] + 1))
+
+
+def _row_sums(cells: Cells, logs: np.ndarray, base: np.ndarray) -> np.ndarray:
+    sums = np.zeros((logs.shape[1] + 2, cells.n_rows))
+    add_cells(cells, logs, base, 1.0, sums)
+    return sums
 
 
 def _as_cells(X: Any) -> Cells:
@@ -150,7 +175,7 @@ class MultinomialBayesModel(_CountsModel):
         return self._counts + self._alpha, np.ones(self._counts.shape)
 
     def _convert(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return values, values < 0
+        return values, (values < 0) | (values > 1e100)  # it fails, or may overflow
 
     def _score_lone_column(self, estimator: Any, fold: Fold) -> float | None:
         """Ask the real scorer, once, as only its last bit can show subsets to tie."""
@@ -317,7 +342,7 @@ class BernoulliBayesModel(LeavesOneOut, _CountsModel):
     ) -> Callable[[Changes], Any]:
         logs, off_logs, log_errors = self._left_out_tables
         cells, own = _as_cells(self._test[rows]), self._metric.truth[:, rows]
-        sums = row_sums(cells, logs, base)
+        sums = _row_sums(cells, logs, base)
 
         def likelihoods(changes: Changes) -> np.ndarray:
             terms = _presence_terms(off_logs, log_errors, base, changes)
