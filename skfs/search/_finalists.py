@@ -142,8 +142,12 @@ class _StandInPaths:
         found.append(self._grown(pruned, path) if priced else pruned)
         size = space.max_size if priced else len(pruned)
         found += [self._filled(ranking, size) for ranking in rankings]
-        if len(set(found)) < _LEAST_FINALISTS and best != space.start:
-            parent = screen.best_flip(best, list(best - space.start))
+        if screen.scarce and not priced:
+            del found[
+                0
+            ]  # it would win by fitting the folds' noise, and lose on new rows
+        if len(set(found)) < _LEAST_FINALISTS and pruned != space.start:
+            parent = screen.best_flip(pruned, list(pruned - space.start))
             groups = paths[0].choices(space, parent)
             found += with_each(
                 parent, screen.shortlist(parent, groups, _LEAST_FINALISTS)

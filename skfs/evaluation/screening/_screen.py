@@ -25,6 +25,7 @@ _LEAST_ROWS = 30  # on fewer the stand-in's trees cannot split
 _LENGTH, _USUAL_DELTA = 3, 0.05  # of a shortlist under "auto", at that risk
 _N_ADDITIONS_TRIED = 6  # the best by rough gain, which a stand-in cross-validates
 _N_REMOVALS_TRIED = 3
+_SCARCE_ROWS = 100  # below this, a greedy path lost a point or two to its pruned form
 _MOST_GROUPS_TRIED = 32  # in larger subsets, one group hardly moves the stand-in's loss
 _MOST_IMPORTANCE_ROWS = 30_000  # a fit on all columns is the dearest of a search
 # Behind these steps, a linear model is no longer linear in the columns of X.
@@ -93,6 +94,11 @@ class Screen:
             and not callable(problem.scoring)
             and not self._stand_ins[0].unreadable.any()
         )
+
+    @property
+    def scarce(self) -> bool:
+        """Whether rows, or those outside the largest class, are too few for greed."""
+        return self._stand_ins[0].n_telling_rows < _SCARCE_ROWS
 
     def shortlist(
         self, subset: Subset, groups: Sequence[int], length: int | None = None

@@ -32,6 +32,8 @@ class StandIn(ABC):
     fit, loss, gains : callable
         Of a frozenset of groups: the Fit, its loss alone, and for every group a rough
         figure of what adding it would gain.
+    n_telling_rows : int
+        Those outside the largest class; for a regression, half of all.
     unreadable : ndarray of bool
         The groups that hold free text or the like, of which a stand-in knows nothing.
     """
@@ -51,6 +53,8 @@ class StandIn(ABC):
             for one in splits
         ]
         self._target = encode_target(problem, classes, rows, rng)
+        usual = len(rows) // 2 if classes is None else np.bincount(classes[rows]).max()
+        self.n_telling_rows = int(len(rows) - usual)
         self.unreadable = np.zeros(problem.layout.n_groups, dtype=bool)
         self.fit = lru_cache(_FITS_KEPT)(self._fit)
         self.loss = lru_cache(None)(lambda groups: self.fit(groups).loss)
