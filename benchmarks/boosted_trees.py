@@ -31,7 +31,7 @@ CHECKED_ON = [
 ]
 N_SPLITS, SIZES, WIDE = 5, (5, 10), 50
 # Forward selection takes minutes a split: (table, size, splits).
-FORWARD = [("sick-euthyroid", 5, 5), ("spambase", 10, 1)]
+FORWARD = [("sick-euthyroid", 5, 5)]
 PRICED = [
     *("spambase", "ames", "splice", "communities-crime"),
     *("churn", "deliveries", "sick-euthyroid"),
