@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 from scipy import special
-from sklearn.base import is_classifier
 
 from ...features import is_a
 
@@ -46,8 +45,8 @@ def lack_of_likelihood(model: Any) -> str | None:
 
 def drops_columns(model: Any) -> bool:
     """Tell whether a model sets coefficients to zero, which are then no parameters."""
-    if not is_classifier(model):
-        return is_a(model, *_SPARSE_MODELS)
+    if is_a(model, *_SPARSE_MODELS):
+        return True
     ratios = getattr(model, "l1_ratio", getattr(model, "l1_ratios", None))
     penalty = getattr(model, "penalty", "deprecated")
     if penalty != "deprecated":

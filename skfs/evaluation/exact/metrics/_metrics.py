@@ -93,7 +93,7 @@ class _Metric:
             self.weight = np.array(fold.test_weight, dtype=np.float64)
             if not (self.weight.min() >= 0 and 0 < self.weight.sum() < np.inf):
                 raise Declined("Test weights are negative, infinite or all zero.")
-        self._share = self.weight / self.weight.sum()
+        self.share = self.weight / self.weight.sum()
         # Ours are running sums in double precision; scikit-learn's are pairwise.
         self._rounding = EPS * n_rows + 32 * self._eps
 
@@ -133,15 +133,15 @@ class RegressionMetric(_Metric):
     def _find_null_loss(self) -> None:
         """Measure the loss of the test rows' own mean, and how well that is known."""
         y = self._y
-        mean = (y @ self._share)[..., None]
+        mean = (y @ self.share)[..., None]
         drift = self._rounding * np.abs(y).max(axis=-1, keepdims=True)
         with np.errstate(all="ignore"):
             if self.scoring.power:
                 bounds = _bounds(np.full((1, len(y)), mean), drift)
-                null, low, high = self._losses(y, bounds)[:, 0] @ self._share
+                null, low, high = self._losses(y, bounds)[:, 0] @ self.share
                 error = high - low
             else:  # the scorer centres on a rounded mean, of targets it may round too
-                null, error = (y - mean) ** 2 @ self._share, drift[..., 0] ** 2
+                null, error = (y - mean) ** 2 @ self.share, drift[..., 0] ** 2
         self._defined = bool(np.all(null > 4 * error))
         self._null = null if self._defined else 1.0
         if self._defined:
@@ -165,7 +165,7 @@ class RegressionMetric(_Metric):
                 bounds = self._inverse(bounds)
             losses = self._losses(y, bounds)
             if rows is None:
-                return self.of_mean_losses(losses @ self._share)
+                return self.of_mean_losses(losses @ self.share)
             if y.ndim > 1:
                 losses = losses.mean(axis=2)
             losses[1] *= 1 - 4 * self._eps
@@ -336,7 +336,7 @@ class ClassificationMetric(_Metric):
             losses[1] -= 4 * eps * (1 + losses[1])
             losses[2] += 4 * eps * (1 + losses[2])
             return losses
-        scores = -(losses @ self._share)[[0, 2, 1]]
+        scores = -(losses @ self.share)[[0, 2, 1]]
         self._widen(scores, 2 * eps - self._rounding * scores[1])
         if self.scoring.name.startswith("neg_"):
             return scores

@@ -20,6 +20,8 @@ def row_blocks(
 ) -> Iterator[tuple[slice, np.ndarray]]:
     """Yield rows' places with those rows of ``columns``, which must not be changed."""
     width = X.shape[1] if isinstance(columns, slice) else len(columns)
+    if issparse(X):
+        X, columns = X[:, columns].tocsr(), EVERY_COLUMN
     step = max(_BLOCK_CELLS // max(width, 1), _LEAST_ROWS)
     for start in range(0, X.shape[0], step):
         checkpoint()
@@ -32,9 +34,12 @@ def row_blocks(
 
 
 def column_means(X: Any, columns: Columns, weight: np.ndarray | None) -> np.ndarray:
-    """Give weighted means. That of a constant column is exactly its value."""
+    """Give weighted means. That of a constant dense column is exactly its value."""
+    if issparse(X):
+        weight = np.ones(X.shape[0]) if weight is None else weight
+        return weight @ X[:, columns] / weight.sum()
     heaviest = 0 if weight is None else int(weight.argmax())
-    origin = next(row_blocks(X[heaviest : heaviest + 1], columns))[1][0]
+    origin = X[heaviest, columns]
     total = np.zeros(len(origin))
     for rows, block in row_blocks(X, columns):
         mass = np.ones(len(block)) if weight is None else weight[rows]

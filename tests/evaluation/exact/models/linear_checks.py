@@ -3,11 +3,22 @@
 import warnings
 
 import numpy as np
+from scipy import sparse
+from sklearn.base import clone
 from sklearn.feature_selection import SequentialFeatureSelector as Reference
 
 from skfs import SequentialFeatureSelector
 from skfs.evaluation.exact._registry import find_model
-from tests.evaluation.exact.differential import random_batch
+from tests.evaluation.exact.differential import Case, random_batch
+
+
+class SparseCase(Case):
+    """The real estimator is fitted to a sparse matrix."""
+
+    def _fit(self, train, columns):
+        X = sparse.csr_matrix(self.X[:, columns][train])
+        weight = None if self.weight is None else self.weight[train]
+        return clone(self.estimator).fit(X, self.y[train], sample_weight=weight)
 
 
 def model_of(case, fold=None):

@@ -28,6 +28,7 @@ from tests.evaluation.exact.differential import (
     random_weights,
 )
 from tests.evaluation.exact.models.linear_checks import (
+    SparseCase,
     model_of,
     score_widths,
     select_like_sklearn,
@@ -109,12 +110,6 @@ def test_perfect_fits_tie_exactly():
     case = Case(LinearRegression(), "r2", X, X[:, 0] - 2 * X[:, 1])
     changes = pack([(True, [j]) for j in range(2, 7)])
     assert not case.check_scores(model_of(case), np.arange(2), changes).any()
-
-
-class SparseCase(Case):
-    def _fit(self, train, columns):
-        X = sparse.csr_matrix(self.X[:, columns][train])
-        return type(self.estimator)().fit(X, self.y[train])
 
 
 @pytest.mark.parametrize("scoring", ["r2", "neg_mean_absolute_error", "accuracy"])
@@ -205,11 +200,37 @@ def test_a_base_that_shrinks_step_by_step_keeps_its_inverse_accurate():
     assert case.check_scores(model, base, pack([(False, [0]), (True, [])])).max() < 1e-7
 
 
-def test_large_groups_are_solved_afresh():
-    X, y = awkward("binary", n_classes=0, n_rows=300, n_columns=200)
-    case = Case(Ridge(), "r2", X, y)
-    changes = pack([(True, range(130, 200)), (True, [130]), (False, range(60))])
-    assert case.check_scores(model_of(case), np.arange(130), changes).max() < 1e-6
+@pytest.mark.parametrize(
+    ("estimator", "scoring"),
+    [
+        (Ridge(), "r2"),
+        (Ridge(), "neg_mean_absolute_error"),
+        (RidgeClassifier(), "f1"),
+        (RidgeCV(), "r2"),
+        (LinearRegression(), "r2"),
+    ],
+    ids=str,
+)
+@pytest.mark.parametrize("n_unused", [0, 600], ids=["whole", "windows"])
+def test_many_levels_in_a_sparse_fold(estimator, scoring, n_unused):
+    rng = np.random.default_rng(0)
+    levels = [np.eye(15)[column, 1:] for column in rng.integers(0, 15, (4, 300))]
+    X = np.hstack([*levels, 5 + rng.normal(size=(300, 2)), np.zeros((300, n_unused))])
+    y = X @ rng.normal(size=X.shape[1]) + rng.normal(size=300)
+    y = (y > np.median(y)).astype(int) if is_classifier(estimator) else y
+    base = np.append(np.arange(28), 56)
+    additions = pack([(True, range(28, 42)), (True, [57]), (True, range(42, 55))])
+    removals = pack([(False, range(14)), (False, [56]), (True, [])])
+    plain = isinstance(estimator, LinearRegression)
+    for kind in [Case] if plain else [Case, SparseCase]:
+        case = kind(estimator, scoring, X, y, random_weights(300))
+        fold = case.fold()
+        X_train, X_test = map(sparse.csc_array, (fold.X_train, fold.X_test))
+        iterates = kind is SparseCase
+        fold = replace(fold, X_train=X_train, X_test=X_test, sparse=iterates)
+        model = model_of(case, fold)
+        for batch in (base, additions), (base, removals), (NOTHING, additions):
+            assert case.check_scores(model, *batch).max() < (0.05 if iterates else 1e-6)
 
 
 @pytest.mark.parametrize("estimator", ESTIMATORS[:2], ids=str)
@@ -262,10 +283,10 @@ def test_blocks_of_rows_add_up_to_the_whole(estimator, monkeypatch):
 @pytest.mark.parametrize(
     "estimator", [Ridge(), RidgeCV(), LinearDiscriminantAnalysis()], ids=str
 )
-def test_single_additions_among_many_columns(estimator):
+def test_additions_among_many_columns(estimator):
     X, y = awkward("plain", 0, 3 * is_classifier(estimator), n_columns=600)
     case = Case(estimator, "neg_log_loss" if is_classifier(estimator) else "r2", X, y)
-    changes = pack([(True, [299]), (True, []), (True, [1])])
+    changes = pack([(True, [299]), (True, []), (True, [1, 5, 7])])
     for base in (NOTHING, np.array([0, 2, 200])):
         asked = changes if len(base) else pack([(True, [299]), (True, [1])])
         assert case.check_scores(model_of(case), base, asked).max() < 1e-8

@@ -2,8 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from scipy import sparse
-from sklearn.base import clone, is_classifier
+from sklearn.base import is_classifier
 from sklearn.linear_model import RidgeClassifierCV, RidgeCV
 from sklearn.model_selection import KFold
 from sklearn.pipeline import make_pipeline
@@ -20,6 +19,7 @@ from tests.evaluation.exact.differential import (
     random_weights,
 )
 from tests.evaluation.exact.models.linear_checks import (
+    SparseCase,
     model_of,
     score_widths,
     select_like_sklearn,
@@ -71,12 +71,6 @@ def test_several_targets_share_one_alpha():
     X, y = awkward("plain", n_classes=0)
     case = Case(RidgeCV(ALPHAS), "r2", X, np.c_[y, 3 * X[:, 4] ** 2])
     assert score_widths(case, [3]).max() < 1e-7
-
-
-class SparseCase(Case):
-    def _fit(self, train, columns):
-        X = sparse.csr_matrix(self.X[:, columns][train])
-        return clone(self.estimator).fit(X, self.y[train])
 
 
 def test_one_hot_groups_dense_or_sparse():

@@ -16,10 +16,9 @@ from ._normal_equations import (
     Piece,
     Window,
     mean_drift,
-    products,
-    squares_of,
     sum_rounding,
 )
+from ._products import Cut, products, squares_of
 from ._sweep import Equations, Solutions, Solver
 
 
@@ -93,7 +92,7 @@ class DiscriminantModel(NormalEquationsModel):
         if self._whole is not None:
             self._fold = replace(fold, X_train=None, X_test=None)  # to free them
 
-    def _window(self, columns: Columns, n_base: int | None) -> Window:
+    def _window(self, columns: Columns, cut: Cut | None) -> Window:
         fold, labels, n_rows = self._fold, self._labels, len(self._labels)
         # Going by way of one row leaves a constant column exactly zero.
         origins = fold.X_train[self._first_rows][:, columns]
@@ -102,11 +101,11 @@ class DiscriminantModel(NormalEquationsModel):
             sums += (labels[rows] == classes) @ (block - origins[labels[rows]])
         means = origins + sums / self._counts[:, None]
         gram = sum(
-            products(block - means[labels[rows]], n_base)
+            products(block - means[labels[rows]], cut)
             for rows, block in row_blocks(fold.X_train, columns)
         )
 
-        deviation = np.sqrt(squares_of(gram, n_base) / n_rows)
+        deviation = np.sqrt(squares_of(gram, cut) / n_rows)
         size = np.abs(means).max(axis=0)
         drift = mean_drift(fold, size, deviation, self._counts.max())
         # Unless its means come out exact, the estimator blows up the rounding errors
@@ -115,16 +114,17 @@ class DiscriminantModel(NormalEquationsModel):
         drift[(deviation == 0) & ~exact] = np.inf
         scale = np.where(deviation == 0, 1, deviation)
         gram /= scale[:, None] * self._divisor
+        n_base = len(gram) if cut is None else cut.n_base
         gram[:, :n_base] /= scale[:n_base]
-        if n_base is not None:
-            gram[:, -1] /= scale
+        if cut is not None:
+            gram[n_base:, n_base:] /= scale[cut.partners()]
 
         centre = self._priors @ means
         sides = (means - centre) / scale
         anchors = sides / 2
         if len(sides) == 2:
             sides, anchors = np.diff(sides, axis=0), anchors.sum(axis=0, keepdims=True)
-        norm = np.sqrt(squares_of(gram, n_base))
+        norm = np.sqrt(squares_of(gram, cut))
         noise = self._solver.rounding + 4 * fold.eps * size / scale
         test = transposed(fold.X_test, columns, centre)
         test /= scale[:, None]

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import lapack
 
-from ._sweep import Equations, gather, without_column
+from ._sweep import Equations, gather
+from ._updates import without_column
 
 NO_INVERSE = np.empty((0, 0))
 
@@ -35,6 +36,8 @@ def invert(
             return known
         if (smaller := _shrink(known, base)) is not None:
             return smaller
+    if not len(base):
+        return Inverse(base, alpha, NO_INVERSE, np.empty(0))
     gram = np.empty((len(base), len(base)))
     gather(equations.gram, base, alpha, gram)
     squares, matrix = gram.diagonal().copy(), NO_INVERSE

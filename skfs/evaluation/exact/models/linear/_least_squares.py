@@ -19,20 +19,26 @@ from ...metrics._metrics import (
     check_scoring,
     mark_unsure,
 )
-from .._blocks import Columns, centred_blocks, column_means, transposed
+from .._blocks import Columns, column_means, transposed
 from ._class_weight import training_weights
-from ._linear_responses import Moments, mean_squared_errors, measure_reach
+from ._early_stop import row_reach, slope_reach
+from ._linear_responses import (
+    Moments,
+    find_slopes,
+    mean_squared_errors,
+    measure_reach,
+    reach_by_moments,
+)
 from ._normal_equations import (
     NormalEquationsModel,
     Piece,
     Responses,
     Window,
     mean_drift,
-    products,
-    squares_of,
     sum_rounding,
 )
-from ._sweep import Equations, Solutions, Solver
+from ._products import Cut, centred_products
+from ._sweep import Equations, Solutions, Solver, gather
 
 _EPS = float(np.finfo(np.float64).eps)
 
@@ -55,7 +61,7 @@ class LeastSquaresModel(NormalEquationsModel):
     """
 
     name = "least_squares"
-    takes_views = takes_targets = takes_inverse = True
+    takes_sparse = takes_views = takes_targets = takes_inverse = True
     _reads_rows_again = False
 
     @staticmethod
@@ -66,7 +72,8 @@ class LeastSquaresModel(NormalEquationsModel):
         name = type(estimator).__name__
         if estimator.positive:
             raise Declined(
-                f"{name} has positive=True, which has no closed form. Leave it at False."
+                f"{name} has positive=True, which has no closed form. Leave it at "
+                "False."
             )
         if not hasattr(estimator, "alpha"):
             if sparse:
@@ -112,7 +119,7 @@ class LeastSquaresModel(NormalEquationsModel):
             raise Declined("Training weights are negative, infinite or all zero.")
         share = weight / total
         with np.errstate(all="ignore"):
-            # Targets share their error bounds, so powers of two make them alike in size.
+            # Targets share their error bounds, so scale them alike, by powers of two.
             self._scales = np.ones(len(targets))
             if fold.y_train.ndim > 1:
                 self._scales = np.ldexp(1.0, np.frexp(np.ptp(targets, axis=1))[1])
@@ -155,16 +162,12 @@ class LeastSquaresModel(NormalEquationsModel):
         model._solver = self._solver._replace(**fields)
         return model
 
-    def _window(self, columns: Columns, n_base: int | None) -> Window:
+    def _window(self, columns: Columns, cut: Cut | None) -> Window:
         fold, solver, weight = self._fold, self._solver, self._weight
         mean = column_means(fold.X_train, columns, weight) * self._centred
-        targets = self._targets if weight is None else self._targets * np.sqrt(weight)
-        gram: Any = 0.0
-        sides: Any = 0.0
-        for rows, block in centred_blocks(fold.X_train, columns, mean, weight):
-            gram += products(block, n_base)
-            sides += targets[:, rows] @ block
-        norm = np.sqrt(squares_of(gram, n_base))
+        gram, sides, norm = centred_products(
+            fold.X_train, columns, mean, weight, self._targets, cut
+        )
         # Sparse columns are never centred, so their means take part in every sum.
         offset_noise = solver.rounding if fold.sparse else 4 * fold.eps
         noise = solver.rounding * norm + offset_noise * solver.weight**0.5 * abs(mean)
@@ -173,7 +176,7 @@ class LeastSquaresModel(NormalEquationsModel):
 
         window = Window(columns, equations, np.zeros(sides.shape), mean)
         if self._by_moments:
-            window.moments = self._moments(columns, mean, n_base)
+            window.moments = self._moments(columns, mean, cut)
         else:
             self._test(window)
         return window
@@ -183,20 +186,14 @@ class LeastSquaresModel(NormalEquationsModel):
             window.test = transposed(self._fold.X_test, window.columns, window.centre)
         return window.test
 
-    def _moments(
-        self, columns: Columns, mean: np.ndarray, n_base: int | None
-    ) -> Moments:
+    def _moments(self, columns: Columns, mean: np.ndarray, cut: Cut | None) -> Moments:
         fold = self._fold
-        weight, n_rows = fold.test_weight, len(fold.y_test)
-        share = np.full(n_rows, 1 / n_rows) if weight is None else weight / weight.sum()
+        share = self._metric.share
         y = fold.y_test.T / self._scales[:, None] - self._levels[:, None]
-        targets = np.vstack([np.ones(n_rows), y]) * np.sqrt(share)
-        table: Any = 0.0
-        crosses: Any = 0.0
-        for rows, block in centred_blocks(fold.X_test, columns, mean, share):
-            table += products(block, n_base)
-            crosses += targets[:, rows] @ block
-        norm = np.sqrt(squares_of(table, n_base))
+        targets = np.vstack([np.ones(len(share)), y])
+        table, crosses, norm = centred_products(
+            fold.X_test, columns, mean, share, targets, cut
+        )
         return Moments(table, norm, crosses, np.stack([y @ share, y**2 @ share]))
 
     def scores(self, base: np.ndarray, changes: Changes) -> np.ndarray:
@@ -204,8 +201,7 @@ class LeastSquaresModel(NormalEquationsModel):
             evaluate, n_rows = self._squared_scores, 0
         else:
             evaluate, n_rows = partial(self._judge, rows=None), len(self._fold.y_test)
-        inverses = self._solver.tol > 0
-        return self._answer(base, changes, evaluate, n_rows=n_rows, inverses=inverses)
+        return self._answer(base, changes, evaluate, n_rows=n_rows)
 
     def row_losses(self, base: np.ndarray, changes: Changes) -> np.ndarray:
         n_rows = len(self._fold.y_test)
@@ -215,7 +211,6 @@ class LeastSquaresModel(NormalEquationsModel):
             partial(self._judge, rows=EVERY_ROW),
             n_rows=n_rows,
             shape=(n_rows,),
-            inverses=self._solver.tol > 0,
         )
 
     def left_out_losses(
@@ -229,7 +224,7 @@ class LeastSquaresModel(NormalEquationsModel):
             partial(self._judge_left_out, rows=rows),
             n_rows=len(rows),
             shape=(len(rows),),
-            inverses=True,
+            needs_tableaus=True,
         )
 
     def _measure(self, responses: Responses, rows: Rows) -> np.ndarray:
@@ -245,15 +240,34 @@ class LeastSquaresModel(NormalEquationsModel):
         test = self._test(piece.window)
         responses = self._respond(piece, solutions, test)
         if self._solver.tol:
-            reach = self._reach(piece.window, solutions, test)[1]
+            reach = self._row_reach(piece, solutions)
             responses.errors[:] += solutions.residual[:, None] * reach
         return self._measure(responses, rows)
 
+    def _row_reach(self, piece: Piece, solutions: Solutions) -> np.ndarray:
+        _, window, base, changes, updates = piece
+        if updates is None:
+            return self._reach(window, solutions, self._test(window))[1]
+        X = self._fold.X_test[:, window.columns]
+        return row_reach(X, window.centre, base, changes, updates)
+
     def _squared_scores(self, piece: Piece, solutions: Solutions) -> np.ndarray:
         assert isinstance(self._metric, RegressionMetric)
-        window = piece.window
+        _, window, base, changes, updates = piece
+        moments, solver = window.moments, self._solver
+        assert moments is not None
+        block = np.zeros(solutions.tableau.shape[1:])
+        gather(moments.products, base, 0.0, block)
+        slopes = find_slopes(solutions, len(base), block, moments)
+        if not solver.tol:
+            pulls, reach = np.zeros(slopes.shape[:2]), np.zeros(len(slopes))
+        elif updates is None:
+            pulls, reach = reach_by_moments(solutions, slopes, moments.products)
+        else:
+            pulls = slope_reach(slopes, changes, updates)
+            reach = np.sqrt(self._row_reach(piece, solutions) ** 2 @ self._metric.share)
         losses = mean_squared_errors(
-            solutions, piece.base, window.moments, window.equations.drift, self._solver
+            solutions, slopes, pulls, reach, moments, window.equations.drift, solver
         )
         several = len(self._scales) > 1
         scores = self._metric.of_mean_losses(

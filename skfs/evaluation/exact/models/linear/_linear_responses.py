@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ....._jit import vector_kernel
-from ._sweep import Solutions, Solver, gather
+from ._sweep import Solutions, Solver
 
 _EPS = 2.0**-52
 
@@ -14,7 +14,7 @@ class Moments(NamedTuple):
     """Weighted means over the test rows, of centred columns x and targets y."""
 
     products: np.ndarray  # of x with x; cut if the Gram matrix is
-    norm: np.ndarray  # the square roots of those of x with itself
+    norm: np.ndarray  # bounds the square roots of those of x with itself
     crosses: np.ndarray  # (1 + n_targets, n_columns): of x, then of x with each y
     targets: np.ndarray  # (2, n_targets): of y, and of y with itself
 
@@ -100,78 +100,103 @@ def measure_reach(
 
 
 @vector_kernel
-def _curvature(
-    tableau: np.ndarray, products: np.ndarray, members: np.ndarray, size: int
-) -> float:
-    """Bound the root mean square that ``inverse @ r`` gives, for r of length 1."""
-    inverse, block = np.empty((size, size)), np.empty((size, size))
-    last = products.shape[1] - 1
-    for j in range(size):
-        for m in range(size):
-            inverse[j, m] = tableau[j, m]
-        for m in range(j + 1):
-            block[j, m] = block[m, j] = products[members[j], min(members[m], last)]
-    curvature, total = np.dot(np.dot(inverse, block), inverse), 0.0
-    for j in range(size):
-        for m in range(size):
-            total += curvature[j, m] * curvature[j, m]
-    return np.sqrt(np.sqrt(total))
+def find_slopes(
+    solutions: Solutions, n_base: int, block: np.ndarray, moments: Moments
+) -> np.ndarray:
+    """Give g, the mean of x times the residual: (n_changes, n_targets, width).
+
+    ``block`` holds the base's products, and zeros up to that width.
+    """
+    members, sizes, coef = solutions[:3]
+    products, (n_changes, n_targets, width) = moments.products, coef.shape
+    is_cut = products.shape[0] != products.shape[1]
+    slopes = np.dot(coef.reshape(n_changes * n_targets, width), block).reshape(
+        coef.shape
+    )
+    for c in range(n_changes):
+        for t in range(n_targets):
+            for added in range(n_base, sizes[c]):
+                row, w, total = products[members[c, added]], coef[c, t, added], 0.0
+                for j in range(sizes[c]):
+                    entry = row[np.uintp(j if is_cut else members[c, j])]
+                    total += entry * coef[c, t, j]
+                    slopes[c, t, j] += entry * w if j < n_base else 0.0
+                slopes[c, t, added] = total
+            for j in range(sizes[c]):
+                cross = moments.crosses[1 + t, np.uintp(members[c, j])]
+                slopes[c, t, j] = cross - slopes[c, t, j]
+    return slopes
+
+
+@vector_kernel
+def reach_by_moments(
+    solutions: Solutions, slopes: np.ndarray, products: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Give |inverse @ g|, and bound the root mean square of x . (inverse @ r).
+
+    That is for any r of length 1. The solutions must have their tableaus.
+    """
+    members, is_cut = solutions.members, products.shape[0] != products.shape[1]
+    pulls, reach = np.empty(slopes.shape[:2]), np.empty(len(slopes))
+    for c, size in enumerate(solutions.sizes):
+        inverse, block = np.empty((size, size)), np.empty((size, size))
+        for j in range(size):
+            for m in range(size):
+                inverse[j, m] = solutions.tableau[c, j, m]
+            for m in range(j + 1):
+                entry = products[members[c, j], m if is_cut else members[c, m]]
+                block[j, m] = block[m, j] = entry
+        curvature, total = np.dot(np.dot(inverse, block), inverse), 0.0
+        for j in range(size):
+            for m in range(size):
+                total += curvature[j, m] * curvature[j, m]
+        reach[c] = np.sqrt(np.sqrt(total))
+        for t in range(slopes.shape[1]):
+            length = 0.0
+            for j in range(size):
+                total = 0.0
+                for m in range(size):
+                    total += inverse[j, m] * slopes[c, t, m]
+                length += total * total
+            pulls[c, t] = np.sqrt(length)
+    return pulls, reach
 
 
 @vector_kernel
 def mean_squared_errors(
     solutions: Solutions,
-    base: np.ndarray,
+    slopes: np.ndarray,
+    pulls: np.ndarray,
+    reach: np.ndarray,
     moments: Moments,
     drift: np.ndarray,
     solver: Solver,
 ) -> np.ndarray:
-    """Bound the mean squared errors, (3, n_changes, n_targets), whatever the rows.
+    """Bound the mean squared errors, (3, n_changes, n_targets), in O(k) each.
 
-    With g the mean of x times the residual, an error d in the coefficients adds
-    ``-2 g . d + d' products d``; the intercept's is ``shift``.
+    An error d in the coefficients adds ``-2 g . d + d' products d``; the intercept's
+    is ``shift``. ``pulls`` and ``reach`` are as ``reach_by_moments`` gives them.
     """
-    members, sizes, coef, error, tableau = solutions[:5]
-    products, norms, crosses, targets = moments
-    n_changes, n_targets, width = coef.shape
-    n_base, last = len(base), products.shape[1] - 1
-    block = np.zeros((width, width))
-    gather(products, base, 0.0, block)
-    fitted = np.dot(coef.reshape(n_changes * n_targets, width), block)
-    out = np.empty((3, n_changes, n_targets))
-    for c in range(n_changes):
-        size, residual = sizes[c], solutions.residual[c]
-        reach = _curvature(tableau[c], products, members[c], size) if residual else 0.0
-        for t in range(n_targets):
-            at = c * n_targets + t
-            for added in range(n_base, size):
-                for j in range(added + 1):
-                    entry = products[members[c, added], min(members[c, j], last)]
-                    fitted[at, added] += entry * coef[c, t, j]
-                    fitted[at, j] += entry * coef[c, t, added] if j < added else 0.0
+    members, sizes, coef, error = solutions[:4]
+    _, norms, crosses, targets = moments
+    out = np.empty((3, *pulls.shape))
+    for c, size in enumerate(sizes):
+        residual = solutions.residual[c]
+        for t in range(coef.shape[1]):
             bias, loss = targets[0, t], targets[1, t]
             scale, shift = np.sqrt(loss), solver.target_drift
             linear = spread = 0.0
             for j in range(size):
                 column, w = np.uintp(members[c, j]), coef[c, t, j]
-                cross = crosses[1 + t, column]
-                g = fitted[at, j] = cross - fitted[at, j]
+                cross, g = crosses[1 + t, column], slopes[c, t, j]
                 loss -= w * (g + cross)
                 scale += norms[column] * abs(w)
                 shift += 2 * drift[column] * abs(w) if w else 0.0
                 bias -= w * crosses[0, column]
                 linear += abs(g) * error[c, j]
                 spread += norms[column] * error[c, j]
-            linear += abs(bias) * shift
-            spread += shift + residual * reach
-            if residual:  # then d = inverse @ r, for any r that short
-                length = 0.0
-                for j in range(size):
-                    total = 0.0
-                    for m in range(size):
-                        total += tableau[c, j, m] * fitted[at, m]
-                    length += total * total
-                linear += residual * np.sqrt(length)
+            linear += abs(bias) * shift + residual * pulls[c, t]
+            spread += shift + residual * reach[c]
 
             # Predictions are rounded too, means and all; shift / rounding bounds those.
             blur = solver.eps * (4 + np.sqrt(size)) * (scale + shift / solver.rounding)

@@ -5,25 +5,29 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import issparse
 
 from ..._chunks import checkpoint, cut
 from ..._protocol import Changes, Fold
 from ...metrics._metrics import mark_unsure
 from .._blocks import EVERY_COLUMN, Columns
-from .._changes import change_sizes, changed_subsets, select
+from .._changes import change_sizes, select
 from ._inverse import NO_INVERSE, Inverse, invert
 from ._linear_responses import Moments, respond
-from ._sweep import Equations, Solutions, Solver, solve_changes, solve_removals
+from ._products import Cut
+from ._sweep import Equations, Solutions, Solver, solve_by_updates, solve_changes
+from ._updates import Updates, find_updates
 
 _RESPONSE_CELLS = 2**17  # the metrics need about twelve times as many
 _COEFFICIENT_CELLS = 2**18
 _TABLEAU_CELLS = 2**20
 _SWEPT_CELLS = 2**26  # about a tenth of a second
-_WINDOW_CELLS = 2**17
-_WINDOW_COLUMNS = 96
-_LARGE_BASE = 24  # from here on, LAPACK's inverse is worth its call
-_LARGE_GROUP = 2**19  # likewise for a group, by the cells that sweeping it in touches
-_NO_CHANGE = Changes(np.empty(0, np.intp), np.zeros(2, np.intp), np.ones(1, bool))
+_UPDATE_CELLS = 2**20
+_WINDOW_CELLS = 2**17  # of the training rows, if they are dense
+_WINDOW_COLUMNS = 96  # at least
+_SPARSE_TEST_CELLS = 2**23  # that may be made dense
+# From these sizes on, matrix products and LAPACK's inverse are worth their calls.
+_LARGE_BASE, _LARGE_GROUP = 24, 12
 
 
 @dataclass(eq=False)
@@ -46,6 +50,7 @@ class Piece(NamedTuple):
     window: Window
     base: np.ndarray
     changes: Changes
+    updates: Updates | None = None  # if it is solved by them, and so has no tableaus
 
 
 class Responses(NamedTuple):
@@ -80,19 +85,6 @@ def mean_drift(
     return np.where((size > limit) | ((size > 0) & (size < 1 / limit)), np.inf, drift)
 
 
-def products(block: np.ndarray, n_base: int | None) -> np.ndarray:
-    """Give ``block.T @ block``; if ``n_base`` is given, cut as in Equations."""
-    if n_base is None:
-        return block.T @ block
-    squares = np.einsum("ij,ij->j", block, block)
-    return np.column_stack([block.T @ block[:, :n_base], squares])
-
-
-def squares_of(products: np.ndarray, n_base: int | None) -> np.ndarray:
-    """Give the diagonal of what ``products`` gave."""
-    return products.diagonal() if n_base is None else products[:, -1]
-
-
 class NormalEquationsModel:
     """Solves batches of changes in pieces of bounded size.
 
@@ -105,15 +97,18 @@ class NormalEquationsModel:
     _level_error: float
     _max_size: int  # past this many columns, a refit is the cheaper way
 
-    def _window(self, columns: Columns, n_base: int | None) -> Window:
-        """Prepare some columns, with products cut after ``n_base`` if it is given."""
+    def _window(self, columns: Columns, cut: Cut | None) -> Window:
         raise NotImplementedError
 
     def _prepare(self, fold: Fold) -> None:
         n_rows, n_columns = fold.X_train.shape
-        self._window_columns = _WINDOW_CELLS // n_rows
+        most_whole = max(512, min(n_rows, 1024))
+        self._window_columns = max(_WINDOW_CELLS // n_rows, _WINDOW_COLUMNS)
+        if issparse(fold.X_train):
+            self._window_columns = _SPARSE_TEST_CELLS // len(fold.y_test)
+            most_whole = min(most_whole, self._window_columns)
         self._whole = None
-        if n_columns <= max(512, min(n_rows, 1024)):
+        if n_columns <= most_whole:
             with np.errstate(all="ignore"):
                 self._whole = self._window(EVERY_COLUMN, None)
 
@@ -125,45 +120,44 @@ class NormalEquationsModel:
         *,
         n_rows: int,
         shape: tuple[int, ...] = (),
-        inverses: bool = False,
+        needs_tableaus: bool = False,
     ) -> np.ndarray:
-        """Gather ``evaluate``'s answers, for which it predicts ``n_rows`` rows."""
+        """Gather ``evaluate``'s answers, for which it predicts ``n_rows`` rows.
+
+        Large systems are solved by updating the base's inverse. The others are swept,
+        and so is whatever updating is unsure of, such as dependent columns.
+        """
         answer = mark_unsure(np.empty((3, len(changes.adds), *shape)), slice(None))
-        moved = change_sizes(changes)
+        moved, n_targets = change_sizes(changes), len(self._levels)
         widths = len(base) + moved * changes.adds
         todo = widths <= self._max_size
-        # Three ways to solve: afresh, by the formula for a removal, or by sweeping.
-        afresh = todo & (moved * widths**2 > _LARGE_GROUP) & (16 * moved > widths)
-        afresh &= not self._solver.drop
-        by_formula = todo & (widths == len(base)) & (moved <= 1)
-        by_formula &= len(base) >= _LARGE_BASE and not inverses
-
-        def solve(base: np.ndarray, changes: Changes, removes: bool) -> np.ndarray:
-            width = len(base) + int((change_sizes(changes) * changes.adds).max())
-            step = _COEFFICIENT_CELLS // (len(self._levels) * width)
+        large = (moved >= _LARGE_GROUP) | (len(base) >= _LARGE_BASE)
+        keeps_tableaus = needs_tableaus or self._solver.tol > 0
+        for by_updates in (True, False):
+            asked = todo & large & (not needs_tableaus) if by_updates else todo
+            if not asked.any():
+                continue
+            width, most = int(widths[asked].max()), max(int(moved[asked].max()), 1)
+            step = _COEFFICIENT_CELLS // (n_targets * width)
             if n_rows:
-                step = min(step, _RESPONSE_CELLS // (len(self._levels) * n_rows))
-            if not removes:
-                step = min(
-                    step, (_TABLEAU_CELLS if inverses else _SWEPT_CELLS) // width**2
-                )
-            answers = [
-                evaluate(piece, self._solve(piece, width, removes, inverses))
-                for piece in self._pieces(base, changes, step)
-            ]
-            return np.concatenate(answers, axis=1)
-
-        with np.errstate(all="ignore"):  # what overflows ends as an unsure answer
-            for way, removes in (
-                (todo & ~afresh & ~by_formula, False),
-                (by_formula, True),
-            ):
-                if way.any():
-                    answer[:, way] = solve(base, select(changes, way), removes)
-            if afresh.any():
-                subsets = changed_subsets(base, select(changes, afresh))
-                for c, subset in zip(np.flatnonzero(afresh), subsets, strict=True):
-                    answer[:, c] = solve(subset, _NO_CHANGE, False)[:, 0]
+                step = min(step, _RESPONSE_CELLS // (n_targets * n_rows))
+            if by_updates:
+                step = min(step, _UPDATE_CELLS // (most * width))
+            else:
+                cells = _TABLEAU_CELLS if keeps_tableaus else _SWEPT_CELLS // most
+                step = min(step, cells // width**2)
+            places = np.flatnonzero(asked)
+            with np.errstate(all="ignore"):  # what overflows ends as an unsure answer
+                for piece in self._pieces(base, select(changes, asked), step):
+                    inverse = self._invert(piece, by_updates)
+                    if not by_updates:
+                        solved = self._sweep(piece, inverse, width, keeps_tableaus)
+                    elif len(inverse) == len(base):
+                        solved = self._update(piece, inverse, width)
+                    else:
+                        break
+                    answer[:, places[piece.places]] = evaluate(*solved)
+            todo &= np.isnan(answer[0].reshape(len(todo), -1)).any(axis=1)
         return answer
 
     def _pieces(self, base: np.ndarray, changes: Changes, step: int) -> Iterator[Piece]:
@@ -171,43 +165,53 @@ class NormalEquationsModel:
         moved = change_sizes(changes)
         window, own_base = self._whole, base
         most_added = int((moved * changes.adds).max())
-        singles = most_added == 1 and changes.adds.all()
         if window is None and most_added:
-            room = max(_WINDOW_COLUMNS, len(base), singles * self._window_columns)
-            step = min(step, room // most_added)
+            room = self._window_columns if changes.adds.all() else _WINDOW_COLUMNS
+            step = min(step, max(room, len(base)) // most_added)
         step = max(step, 1)
         for start in range(0, len(moved), step):
             checkpoint()
             part = cut(changes, start, start + step)
             if self._whole is None:
-                if singles:
+                if len(part.columns) and part.adds.all():
                     seen = np.concatenate([base, part.columns])
                     own_base, own = np.split(np.arange(len(seen)), [len(base)])
+                    window = self._window(seen, Cut(len(base), part.offsets))
                 else:
                     seen = np.union1d(base, part.columns)
                     own_base, own = (seen.searchsorted(j) for j in (base, part.columns))
-                if most_added or window is None:
-                    window = self._window(seen, len(base) if singles else None)
+                    if most_added or window is None:
+                        window = self._window(seen, None)
                 part = part._replace(columns=own)
             assert window is not None
             yield Piece(slice(start, start + step), window, own_base, part)
 
-    def _solve(
-        self, piece: Piece, width: int, removes: bool, inverses: bool
-    ) -> Solutions:
-        _, window, base, changes = piece
-        out = Solutions.allocate(len(changes.adds), len(self._levels), width, inverses)
-        inverse = NO_INVERSE
-        if len(base) >= _LARGE_BASE:
-            known = invert(window.equations, base, self._solver.alpha, window.inverse)
-            window.inverse, inverse = known, known.matrix
-        if removes and len(inverse):
-            places = np.full(len(changes.adds), -1)
-            places[change_sizes(changes) > 0] = base.searchsorted(changes.columns)
-            solve_removals(window.equations, self._solver, base, inverse, places, out)
-        else:
-            solve_changes(window.equations, self._solver, base, inverse, *changes, out)
-        return out
+    def _invert(self, piece: Piece, needed: bool) -> np.ndarray:
+        window, base = piece.window, piece.base
+        if not needed and len(base) < _LARGE_BASE:
+            return NO_INVERSE
+        known = invert(window.equations, base, self._solver.alpha, window.inverse)
+        window.inverse = known
+        return known.matrix
+
+    def _sweep(
+        self, piece: Piece, inverse: np.ndarray, width: int, keeps_tableaus: bool
+    ) -> tuple[Piece, Solutions]:
+        _, window, base, changes, _ = piece
+        n_changes, n_targets = len(changes.adds), len(self._levels)
+        out = Solutions.allocate(n_changes, n_targets, width, keeps_tableaus)
+        solve_changes(window.equations, self._solver, base, inverse, *changes, out)
+        return piece, out
+
+    def _update(
+        self, piece: Piece, inverse: np.ndarray, width: int
+    ) -> tuple[Piece, Solutions]:
+        _, window, base, changes, _ = piece
+        equations, solver = window.equations, self._solver
+        updates = find_updates(equations, solver.alpha, base, inverse, changes, width)
+        out = Solutions.allocate(len(changes.adds), len(self._levels), width, False)
+        solve_by_updates(equations, solver, base, changes, updates, out)
+        return piece._replace(updates=updates), out
 
     def _respond(
         self, piece: Piece, solutions: Solutions, test: np.ndarray

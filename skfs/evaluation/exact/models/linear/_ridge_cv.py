@@ -20,8 +20,9 @@ from ...metrics._metrics import check_scoring, mark_unsure
 from .._blocks import centred_blocks
 from .._changes import change_sizes, changed_subsets, select
 from ._least_squares import LeastSquaresModel
-from ._left_out_errors import Updates, add_errors, find_updates
+from ._left_out_errors import add_errors
 from ._normal_equations import Piece, sum_rounding
+from ._updates import Updates, find_updates
 
 _EPS = float(np.finfo(np.float64).eps)
 _SPECTRAL_ERROR = 32 * _EPS  # of a computed eigenvalue, as a share of their sum
@@ -43,7 +44,7 @@ class RidgeCVModel:
     """
 
     name = "least_squares"
-    takes_views = takes_targets = takes_inverse = True
+    takes_sparse = takes_views = takes_targets = takes_inverse = True
 
     @staticmethod
     def check(
@@ -157,6 +158,9 @@ class _LeftOutRidge(LeastSquaresModel):
             from_residuals=_SPECTRAL_ERROR * _SOLVES_FOR_ROWS,
             from_spectrum=_SPECTRAL_ERROR * fold.sparse,
         )
+        self._rounding = sum_rounding(replace(fold, eps=_EPS))  # it fits in doubles
+        # By what share a cell may be off, once it has been centred.
+        self._shift = self._rounding + 4 * fold.eps + len(fold.y_train) * _EPS / 4
         # With as many columns as rows it decomposes another matrix, in other ways.
         self._max_size = len(fold.y_train) - 2
 
@@ -180,17 +184,13 @@ class _LeftOutRidge(LeastSquaresModel):
         return merits
 
     def _merits(self, piece: Piece, alphas: np.ndarray, most: int) -> np.ndarray:
-        _, window, base, changes = piece
+        _, window, base, changes, _ = piece
         equations, fold, weight = window.equations, self._fold, self._weight
         gram = equations.gram[base[:, None], base]
         inverses = np.linalg.inv(gram + alphas[:, None, None] * np.eye(len(base)))
-        n_moved, n_targets = len(changes.columns), len(self._targets)
-        shapes = [(n_moved, width) for width in (len(base), most, n_targets)]
-        updates = [Updates(*map(np.zeros, shapes)) for _ in alphas]
-        sizes = self._column_sizes(piece)
-        conditions = [
-            find_updates(equations, alpha, base, inverse, changes, sizes, out)
-            for alpha, inverse, out in zip(alphas, inverses, updates, strict=True)
+        updates = [
+            find_updates(equations, alpha, base, inverse, changes, len(base) + most)
+            for alpha, inverse in zip(alphas, inverses, strict=True)
         ]
 
         sums = np.zeros((len(alphas), 3, len(changes.adds)))
@@ -202,45 +202,52 @@ class _LeftOutRidge(LeastSquaresModel):
             )
             targets, own = self._targets[:, rows] * np.sqrt(mass), X[base]
             room = 1 - self._centred * mass / self._solver.weight
-            for inverse, update, out in zip(inverses, updates, sums, strict=True):
-                solved = inverse @ own
-                residuals = targets - equations.sides[:, base] @ solved
+            for update, out in zip(updates, sums, strict=True):
+                solved, residuals = update.inverse @ own, targets - update.coef @ own
                 left = room - np.einsum("ji,ji->i", solved, own)
                 add_errors(X, residuals, left, base, changes, update, self._scales, out)
-        return self._bound(piece, alphas, np.transpose(conditions), sums.T)
+        return self._bound(self._doubt(piece, alphas, updates), sums.T)
 
-    def _column_sizes(self, piece: Piece) -> np.ndarray:
-        """Give 1, and the squares of each column's norm before and after centring."""
-        norm, mean = piece.window.equations.norm, piece.window.centre
-        raw = norm**2 + self._solver.weight * mean**2
-        raw[~np.isfinite(piece.window.equations.drift)] = np.inf
-        return np.stack(
-            [np.ones(len(norm)), raw, raw if self._fold.sparse else norm**2]
-        )
-
-    def _bound(
-        self, piece: Piece, alphas: np.ndarray, conditions: np.ndarray, sums: np.ndarray
+    def _doubt(
+        self, piece: Piece, alphas: np.ndarray, updates: list[Updates]
     ) -> np.ndarray:
-        """Allow for errors of ``doubt`` in each h, and ``doubt |y|`` in the residuals.
+        """Bound each leverage's error, (n_changes, n_alphas), by the conditioning.
 
-        ``conditions`` and ``sums`` are (n_changes, 3, n_alphas).
+        A removal is counted as its base, which is no better conditioned.
         """
-        fold, solver, (columns, offsets, adds) = self._fold, self._solver, piece.changes
-        squares = self._column_sizes(piece)[2]
+        _, window, base, (columns, offsets, adds), _ = piece
+        fold, solver, equations = self._fold, self._solver, window.equations
+        raw = equations.norm**2 + solver.weight * window.centre**2
+        raw[~np.isfinite(equations.drift)] = np.inf
+        squares = raw if fold.sparse else equations.norm**2
+        # Sum the inverse's diagonal with each of these weights.
+        weights = np.stack([np.ones(len(raw)), raw, squares])
         owners = np.repeat(np.arange(len(adds)), np.diff(offsets))
-        added = np.bincount(owners, squares[columns], len(adds))
-        trace = squares[piece.base].sum() + added * adds
-        trace += solver.weight * _SOLVES_FOR_ROWS
-        size = (len(piece.base) + np.diff(offsets) * adds)[:, None]
-        inverse_trace, by_raw, by_norm = conditions.transpose(1, 0, 2)
+        places = (
+            np.arange(updates[0].vectors.shape[1] - len(base)) + offsets[owners, None]
+        )
+        added = weights[:, columns[np.minimum(places, offsets[owners + 1, None] - 1)]]
+        sums = np.zeros((3, len(adds), len(alphas)))
+        for at, update in enumerate(updates):
+            on_base, on_added = np.hsplit(update.vectors**2, [len(base)])
+            terms = weights[:, base] @ on_base.T + (added * on_added).sum(axis=2)
+            np.add.at(sums[:, :, at].T, owners, (terms * adds[owners]).T)
+            sums[:, :, at] += weights[:, base] @ update.inverse.diagonal()[:, None]
+        inverse_trace, by_raw, by_norm = sums
+        trace = np.bincount(owners, squares[columns], len(adds)) * adds
+        trace = trace + squares[base].sum() + solver.weight * _SOLVES_FOR_ROWS
+        size = (len(base) + np.diff(offsets) * adds)[:, None]
 
-        rounding = sum_rounding(replace(fold, eps=_EPS))  # it always fits in doubles
-        shift = rounding + 4 * fold.eps + len(fold.y_train) * _EPS / 4
-        doubt = 4 * shift * np.sqrt(size * by_raw) + rounding * (1 + size * by_norm)
-        doubt += _SPECTRAL_ERROR * (trace[:, None] + alphas) * inverse_trace
+        doubt = 4 * self._shift * np.sqrt(size * by_raw)
+        doubt += self._rounding * (1 + size * by_norm)
+        return doubt + _SPECTRAL_ERROR * (trace[:, None] + alphas) * inverse_trace
+
+    def _bound(self, doubt: np.ndarray, sums: np.ndarray) -> np.ndarray:
+        """Allow for errors of ``doubt`` in each h, and ``doubt |y|`` in residuals."""
+        solver = self._solver
         total, magnified, leverage = sums.transpose(1, 0, 2)
         level = np.abs(self._levels).max() * solver.weight**0.5
-        off = doubt * solver.target_norm + shift * level
+        off = doubt * solver.target_norm + self._shift * level
         off *= np.linalg.norm(self._scales)
         error = 2 * np.sqrt(magnified) * (off + doubt * np.sqrt(total))
         error += leverage * off**2 + 4 * _EPS * solver.target_norm**2
@@ -260,7 +267,10 @@ class _LeftOutRidge(LeastSquaresModel):
                 checkpoint()
                 j = np.array([subsets[c] for c in part])
                 # Only the lower triangle is read, which a cut matrix has too.
-                blocks = gram[j[:, :, None], np.minimum(j, gram.shape[1] - 1)[:, None]]
+                is_cut = gram.shape[0] != gram.shape[1]
+                blocks = gram[
+                    j[:, :, None], np.arange(length) if is_cut else j[:, None]
+                ]
                 values = np.sqrt(np.abs(np.linalg.eigvalsh(np.nan_to_num(blocks))))
                 gaps = np.abs(values - own).min(axis=1)
                 hides[part] = gaps < _LEAST_GAP * values[:, -1]

@@ -14,25 +14,26 @@ equation i of ``A w = b`` is off by at most
 and w by ``|inverse| push``, which is doubled to cover the higher orders.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ....._jit import vector_kernel
+from ..._protocol import Changes
 
 _EPS = 2.0**-52
+_MOST_OWN_ERROR = 1e-6  # relative; beyond it, sweeping is the more accurate way
 
 
 class Equations(NamedTuple):
     """``(gram + alpha I) w = sides[t]`` for each target t, over some columns.
 
-    Where single columns are added to a base that comes first, ``gram`` may be cut:
-    it then has the products with the base, and a last column with the squares.
+    ``gram`` may be cut, as ``Cut`` describes; it is then not square.
     """
 
     gram: np.ndarray
     sides: np.ndarray  # (n_targets, n_columns)
-    norm: np.ndarray  # the square roots of the squares
+    norm: np.ndarray  # bounds the square roots of its diagonal
     noise: np.ndarray
     drift: np.ndarray
 
@@ -95,6 +96,7 @@ class Solutions(NamedTuple):
 # first four.
 ACTIVE, NORM, NOISE, DRIFT, LARGEST, DIAGONAL, REACH = range(7)
 _N_DESCRIBING = REACH + 4
+_SCALED_ROWS = (LARGEST, REACH + ACTIVE, REACH + NORM, REACH + NOISE, REACH + DRIFT)
 
 
 @vector_kernel
@@ -278,11 +280,12 @@ def _add_errors(
     work: np.ndarray,
     size: int,
     top: float,
+    side_length: float,
     error: np.ndarray,
 ) -> tuple[float, float]:
     """Add to each coefficient's error. Give the strain, and the total push.
 
-    ``top`` is the largest norm.
+    ``top`` is the largest norm, and ``side_length`` that of the longest right side.
     """
     mixed, everywhere = solver.mixing * top, 0.0
     n_active = trace = inverse_trace = raw_trace = length = 0.0
@@ -312,6 +315,11 @@ def _add_errors(
         left = dual * trace + solver.tol * solver.target_norm
         everywhere += left / (2 * np.sqrt(solver.alpha)) + dual * np.sqrt(trace)
         strain += 2 * solver.rounding * trace / solver.alpha
+    if solver.tol:  # conjugate gradients must not stall, overflow or underflow
+        limit = 1e280 if solver.eps < 1e-10 else 1e34
+        strain += solver.eps * trace * inverse_trace
+        strain += (1 + trace) * side_length**2 / limit
+        strain += (1 + inverse_trace) / (solver.tol * side_length) ** 2 / limit
     if solver.from_residuals:
         moved = solver.from_residuals * solver.target_norm * np.sqrt(raw_trace)
         moved += solver.from_spectrum * raw_trace * np.sqrt(length)
@@ -334,86 +342,95 @@ def _add_errors(
 
 
 @vector_kernel
-def without_column(inverse: np.ndarray, j: int) -> np.ndarray:
-    """Give the inverse of the equations less their column j."""
-    smaller = np.empty((len(inverse) - 1, len(inverse) - 1))
-    u = inverse[j] / np.sqrt(inverse[j, j])
-    for i in range(len(smaller)):
-        row, out, factor = inverse[i + (i >= j)], smaller[i], u[i + (i >= j)]
-        for m in range(j):
-            out[m] = row[m] - factor * u[m]
-        row, out, rest = row[j + 1 :], out[j:], u[j + 1 :]
-        for m in range(len(out)):
-            out[m] = row[m] - factor * rest[m]
-    return smaller
-
-
-@vector_kernel
-def solve_removals(
+def solve_by_updates(
     equations: Equations,
     solver: Solver,
     base: np.ndarray,
-    inverse: np.ndarray,
-    places: np.ndarray,
+    changes: Changes,
+    updates: Any,
     out: Solutions,
 ) -> None:
-    """Fill ``out`` for the base less one column each, in O(k) and with no tableaus.
+    """Fill ``out`` from ``Updates``, in O(k) for each column that moves.
 
-    With u the inverse's column j, the base without j has the coefficients
-    ``w - u w[j] / u[j]`` and the inverse ``inverse - u u' / u[j]``. Each is bounded
-    by the sum of its two terms' sizes. A place of -1 removes nothing.
+    Coefficients and inverse are each the base's plus a change's term, and are bounded
+    by the sum of the two terms' sizes. No tableau is given.
     """
-    size, n_targets = len(base), len(equations.sides)
-    whole, work = np.ones((_N_DESCRIBING, size)), np.empty((_N_DESCRIBING, size))
-    _describe(equations, solver, base, size, whole)
-    _measure_inverse(inverse, size, whole)
-    top = condition = 0.0
-    for i in range(size):
-        top = max(top, whole[NORM, i])
-        condition += inverse[i, i] * whole[NORM, i] ** 2
-
-    w, side = np.zeros((n_targets, size)), np.empty(size)
-    step, own_error = np.empty(size), np.zeros(size)
-    for t in range(n_targets):
-        for refining in range(2):  # the second step also measures our own error
-            for i in range(size):
-                row, total = equations.gram[base[i]], solver.alpha * w[t, i]
-                for m in range(size * refining):
-                    total += row[np.uintp(base[m])] * w[t, m]
-                side[i] = equations.sides[t, base[i]] - total
-            _multiply(inverse, size, side, step)
-            for i in range(size):
-                w[t, i] += step[i]
-                own_error[i] = max(own_error[i], abs(step[i]) * refining)
-
+    (columns, offsets, adds), (inverse, base_coef, vectors, steps) = changes, updates
     members, coef, error = out.members, out.coef, out.error
-    for c, j in enumerate(places):
-        reciprocal = 1 / inverse[j, j] if j >= 0 else 0.0
-        u = inverse[j]
-        for at in range(LARGEST):
+    n_base, width = len(base), members.shape[1]
+    whole, work = np.zeros((_N_DESCRIBING, width)), np.zeros((_N_DESCRIBING, width))
+    for i in range(n_base):
+        whole[ACTIVE, i] = 1.0
+    _describe(equations, solver, base, n_base, whole)
+    _measure_inverse(inverse, n_base, whole)
+    base_top = condition = 0.0
+    for i in range(n_base):
+        base_top = max(base_top, whole[NORM, i])
+        condition += whole[NORM, i] * whole[REACH + NORM, i]
+        for t in range(len(base_coef)):
+            whole[LARGEST, i] = max(whole[LARGEST, i], abs(base_coef[t, i]))
+
+    for c in range(len(adds)):
+        first, end = offsets[c], offsets[c + 1]
+        size, top = n_base + (end - first) * adds[c], base_top
+        for row in range(_N_DESCRIBING):
             for i in range(size):
-                work[at, i] = whole[at, i]
-            through = whole[REACH + at, j] * reciprocal
+                work[row, i] = whole[row, i]
+        for i in range(n_base):
+            members[c, i] = base[i]
+        for i in range(n_base, size):
+            members[c, i], work[ACTIVE, i] = columns[first + i - n_base], 1.0
+        if size > n_base:
+            _describe(equations, solver, members[c], size, work)
+            for i in range(n_base, size):
+                top = max(top, work[NORM, i])
+        for t in range(len(base_coef)):
+            for i in range(n_base):
+                coef[c, t, i] = base_coef[t, i]
+
+        growth = travel = 0.0
+        for at in range(first, end):
+            longest = of_one = of_norm = of_noise = of_drift = 0.0
+            for t in range(len(base_coef)):
+                step = steps[at, t]
+                longest = max(longest, abs(step))
+                for i in range(size):
+                    coef[c, t, i] += step * vectors[at, i]
             for i in range(size):
-                work[REACH + at, i] = whole[REACH + at, i] + abs(u[i]) * through
-        through = own_error[j] * reciprocal
+                entry = abs(vectors[at, i])
+                of_one += entry
+                of_norm += entry * work[NORM, i]
+                of_noise += entry * work[NOISE, i]
+                of_drift += entry * work[DRIFT, i]
+                growth += (entry * work[NORM, i]) ** 2
+            factors = (longest, of_one, of_norm, of_noise, of_drift)
+            for row, factor in zip(_SCALED_ROWS, factors):  # noqa: B905
+                for i in range(size):
+                    work[row, i] += factor * abs(vectors[at, i])
+            for i in range(size * adds[c]):
+                work[DIAGONAL, i] += vectors[at, i] ** 2
+            travel += longest * longest
+        # Forming L magnifies the errors of the base's inverse.
+        own = 8 * _EPS * (1 + condition) * (1 + growth * (adds[c] or end - first > 1))
+        moved = own * np.sqrt(travel)
         for i in range(size):
-            members[c, i], work[DIAGONAL, i] = base[i], whole[DIAGONAL, i]
-            error[c, i], work[LARGEST, i] = own_error[i] + abs(u[i]) * through, 0.0
-        for t in range(n_targets):
-            through = w[t, j] * reciprocal
+            error[c, i] = moved * np.sqrt(work[DIAGONAL, i])
+        for at in range(first, first if adds[c] else end):
+            i = np.searchsorted(base, columns[at])
+            work[ACTIVE, i] = 0.0
+            for t in range(len(base_coef)):
+                coef[c, t, i] = 0.0
+
+        side_length = 0.0
+        for t in range(len(base_coef) if solver.tol else 0):
+            length = 0.0
             for i in range(size):
-                coef[c, t, i] = w[t, i] - u[i] * through
-                largest = abs(w[t, i]) + abs(u[i] * through)
-                work[LARGEST, i] = max(work[LARGEST, i], largest)
-            if j >= 0:
-                coef[c, t, j] = 0.0
-        if j >= 0:
-            work[ACTIVE, j] = 0.0
-        strain = _add_errors(solver, work, size, top, error[c])[0]
-        out.sizes[c], out.rank[c] = size, size - (j >= 0)
-        out.strain[c] = strain + 32 * _EPS * condition
-        out.roughness[c], out.residual[c] = np.inf, 0.0
+                length += work[ACTIVE, i] * equations.sides[t, members[c, i]] ** 2
+            side_length = max(side_length, np.sqrt(length))
+        strain = _add_errors(solver, work, size, top, side_length, error[c])[0]
+        out.sizes[c], out.rank[c] = size, size if adds[c] else size - (end - first)
+        out.strain[c] = strain if own < _MOST_OWN_ERROR else np.inf
+        out.roughness[c], out.residual[c] = np.inf, 1.01 * solver.tol * side_length
 
 
 @vector_kernel
@@ -431,7 +448,8 @@ def solve_changes(
 
     ``inverse`` is the base's, or empty if it is to be found here.
     """
-    all_gram, sides, last = equations.gram, equations.sides, equations.gram.shape[1] - 1
+    all_gram, sides = equations.gram, equations.sides
+    is_cut = all_gram.shape[0] != all_gram.shape[1]
     members, sizes, coef, error, tableaus = out[:5]
     n_base, width = len(base), members.shape[1]
     gram, start = np.empty((width, width)), np.empty((width, width))
@@ -464,7 +482,7 @@ def solve_changes(
             if adds[c]:
                 members[c, size], active[size], swept[size] = column, 1.0, 0.0
                 for i in range(size + 1):
-                    entry = all_gram[column, min(members[c, i], last)]
+                    entry = all_gram[column, i if is_cut else members[c, i]]
                     gram[size, i] = gram[i, size] = entry
                 gram[size, size] += solver.alpha
                 _border(tableau, gram, size, swept, first, second, w)
@@ -537,7 +555,7 @@ def solve_changes(
             if swept[i]:
                 roughness = max(roughness, moved / norm[i])
         _measure_inverse(tableau, size, work)
-        pressed, push = _add_errors(solver, work, size, top, error[c])
+        pressed, push = _add_errors(solver, work, size, top, side_length, error[c])
         strain += pressed
         if n_null:  # a pseudo-inverse has no bound column by column
             turned = (leak + matrix_noise) * inverse_trace
@@ -548,11 +566,6 @@ def solve_changes(
             )
             for i in range(size):
                 error[c, i] += everywhere * active[i]
-        if solver.tol:  # conjugate gradients must not stall, overflow or underflow
-            limit = 1e280 if solver.eps < 1e-10 else 1e34
-            strain += solver.eps * trace * inverse_trace
-            strain += (1 + trace) * side_length**2 / limit
-            strain += (1 + inverse_trace) / (solver.tol * side_length) ** 2 / limit
         own = 8 * _EPS * (base_condition + condition)
         out.strain[c] = strain + 2 * own
         out.roughness[c] = roughness + own + 4 * np.sqrt(variance * inverse_trace)
