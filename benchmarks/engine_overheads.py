@@ -1,19 +1,26 @@
-"""What skfs costs besides its warm running time: importing, compiling and memory."""
+"""What skfs costs besides its warm running time: start-up, confirming, large tables."""
 
 import os
 import subprocess
 import sys
 import tempfile
+import time
 import tracemalloc
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 from benchmarks._engine_cases import ESTIMATORS, generate
 from benchmarks._format import spread
+from benchmarks._scale_cases import CASES
+from benchmarks._timing import timed
 from skfs import SequentialFeatureSelector
+from skfs.evaluation._confirmation import Confirmation
 
-TITLE = "Start-up and memory"
+TITLE = "Start-up, memory and scale"
 ORDER = 12
 
 IMPORT = """
@@ -34,8 +41,12 @@ X, y = generate(estimator, 2000, 60)
 selector = SequentialFeatureSelector(estimator, n_features_to_select=10)
 print(timed(selector.fit, X, y)[1], timed(selector.fit, X, y)[1])
 """
-# Linear regression shares all its code with ridge.
-ENGINES = [name for name in ESTIMATORS if name != "Linear regression"]
+ONE_CASE = """
+import sys
+from benchmarks._scale_cases import measure
+print(*measure(sys.argv[1], quick=sys.argv[2] == "True"))
+"""
+ENGINES = ["Ridge", "Gaussian NB", "LDA", "Logistic regression", "Nearest neighbours"]
 
 
 def run(report):
@@ -48,7 +59,10 @@ def run(report):
     )
     if not report.quick:
         first_calls(report)
+    confirmation(report)
     memory(report)
+    if sys.platform == "linux":  # where a process can read its own peak
+        scale(report)
 
 
 def first_calls(report):
@@ -69,6 +83,78 @@ def first_calls(report):
                 "First ever": f"{compiling:.1f}",
                 "First in a process": f"{loading:.2f}",
                 "Later": f"{warm:.3f}",
+            }
+        )
+    report.table(rows)
+
+
+def confirmation(report):
+    shape, size, repeats = ((60, 4), 1, 1) if report.quick else ((2000, 60), 10, 3)
+    report.text(
+        "### Confirming the engine\n\nThe share by which the real fits that confirm "
+        f"an engine lengthen `fit`, in forward selection to {size} of {shape[1]} "
+        f"generated columns on {shape[0]:,} rows. Means of {repeats} runs, in CPU time."
+    )
+    cases = {name: ESTIMATORS[name] for name in ENGINES}
+    cases["Scaler, then ridge"] = make_pipeline(StandardScaler(), ESTIMATORS["Ridge"])
+    rows = []
+    for name, estimator in cases.items():
+        selector = SequentialFeatureSelector(estimator, n_features_to_select=size)
+        X, y = generate(estimator, *shape)
+        selector.fit(X, y)  # loads the compiled code
+        runs = [time_confirming(selector, X, y) for _ in range(repeats)]
+        whole, confirming = np.mean(runs, axis=0)
+        rows.append(
+            {
+                "Estimator": name,
+                "Whole fit, ms": f"{1000 * whole:,.0f}",
+                "Confirming, ms": f"{1000 * confirming:.1f}",
+                "Adds": f"{confirming / (whole - confirming):.0%}",
+            }
+        )
+    report.table(rows)
+
+
+def time_confirming(selector, X, y):
+    """Give the CPU seconds of a fit, and those of them spent on confirming."""
+    spent = []
+
+    def clocked(method):
+        def call(*arguments):
+            n_earlier, start = len(spent), time.process_time()
+            method(*arguments)
+            spent[n_earlier:] = [time.process_time() - start]  # one may call the other
+
+        return call
+
+    names = "on_sample", "on_subset"
+    methods = {name: clocked(getattr(Confirmation, name)) for name in names}
+    with patch.multiple(Confirmation, **methods):
+        return timed(selector.fit, X, y)[1], sum(spent)
+
+
+def scale(report):
+    report.text(
+        "### Tall, wide and cut short\n\nGenerated data: standard-normal columns, of "
+        "which five make the target. Ridge regression, five folds and forward "
+        "selection to 5, unless stated. Each case runs once, in a process of its own, "
+        "after a small fit has loaded the compiled code. *Peak* is what X and `fit` "
+        "together add to that process's resident memory. `max_time` is counted in CPU "
+        "time here, so that other work on the machine does not show."
+    )
+    rows = []
+    for name in list(CASES)[:1] if report.quick else CASES:
+        seconds, peak, size, pickled, n_subsets = in_new_process(
+            ONE_CASE, name, str(report.quick)
+        )
+        rows.append(
+            {
+                "Case": name,
+                "CPU seconds": f"{seconds:.1f}",
+                "Subsets scored": f"{n_subsets:,.0f}",
+                "X, MB": f"{size / 1e6:,.1f}",
+                "Peak, MB": f"{peak / 1e6:,.0f}",
+                "Pickle, MB": f"{pickled / 1e6:.1f}",
             }
         )
     report.table(rows)

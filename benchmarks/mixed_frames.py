@@ -1,6 +1,7 @@
 """Exact engines against refitting, behind imputers and encoders."""
 
 import numpy as np
+import pandas as pd
 from sklearn.compose import make_column_transformer
 from sklearn.datasets import load_diabetes
 from sklearn.impute import SimpleImputer
@@ -45,22 +46,47 @@ def run(report):
         "exact engine has to allow for that, so it may refit more close candidates."
     )
     report.table(
-        compare(ridge_pipeline(X, sparse), X, y, size, label)
+        {"One-hot output": label, **compare(ridge_pipeline(X, sparse), X, y, size)}
         for sparse, label in ((False, "dense"), (True, "sparse (the default)"))
     )
+    if not report.quick:
+        many_levels(report)
 
 
-def compare(pipeline, X, y, size, label):
+def many_levels(report):
+    report.text(
+        "### Columns of many levels\n\nGenerated data: 4,000 rows and 26 columns, of "
+        "which some are strings with 100 levels and the others numbers. Four of the "
+        "strings make the target. The same pipeline with sparse output, forward to 5; "
+        "the exact engine is timed once before the refit engine and once after."
+    )
+    rows = []
+    for n_words in (6, 25):
+        X, y = generate(n_words)
+        cells = compare(ridge_pipeline(X, sparse=True), X, y, 5, repeats=1)
+        rows.append({"Columns of strings": n_words, **cells})
+    report.table(rows)
+
+
+def generate(n_words, n_rows=4000, n_columns=26, n_levels=100):
+    rng = np.random.default_rng(0)
+    codes = rng.integers(n_levels, size=(n_words, n_rows))
+    words = {f"word{j}": column.astype(str) for j, column in enumerate(codes)}
+    numbers = {f"x{j}": rng.normal(size=n_rows) for j in range(n_columns - n_words)}
+    y = sum((1 - j / 8) * rng.normal(size=n_levels)[codes[j]] for j in range(4))
+    return pd.DataFrame(words | numbers), y + rng.normal(size=n_rows)
+
+
+def compare(pipeline, X, y, size, repeats=3):
     refit, exact = (
         SequentialFeatureSelector(pipeline, n_features_to_select=size, engine=engine)
         for engine in ("refit", "exact")
     )
     exact.fit(X, y)
-    before = [timed(exact.fit, X, y)[1] for _ in range(3)]
+    before = [timed(exact.fit, X, y)[1] for _ in range(repeats)]
     slow = timed(refit.fit, X, y)[1]
-    fast = np.array(before + [timed(exact.fit, X, y)[1] for _ in range(3)])
+    fast = np.array(before + [timed(exact.fit, X, y)[1] for _ in range(repeats)])
     return {
-        "One-hot output": label,
         "Refit engine, s": f"{slow:.1f}",
         "Exact engine, s": spread(fast, digits=2),
         "Times faster": spread(slow / fast, digits=0),
