@@ -25,7 +25,7 @@ Cell = tuple[int, int]  # an archive row and a split's number
 
 _REFITS_WORTH_WORKERS = 100  # beside an exact engine, fewer do not repay starting them
 # With more folds than this, as in leave-one-out, even one subset can take long.
-_MANY_FOLDS = 100
+MANY_FOLDS = 100
 # Scorings whose value on a single test row is that row's loss, up to sign.
 _ONE_ROW_SCORINGS = ("accuracy", "neg_mean_squared_error", "neg_mean_absolute_error")
 
@@ -104,7 +104,7 @@ class Backend:
 
     def _stop(self) -> NoReturn:
         archive = self.archive
-        if archive.n_folds > _MANY_FOLDS and not len(archive.complete_rows()):
+        if archive.n_folds > MANY_FOLDS and not len(archive.complete_rows()):
             rows = np.setdiff1d(archive.started_rows(), list(self.failures))
             met = archive.done[rows, : archive.n_folds].argmin(axis=1)
             archive.n_required = int(met.max(initial=1))
@@ -122,7 +122,7 @@ class Backend:
         if runner is not None and runner.leaves_one_out and self._one_row:
             self._bound_left_out(runner, self._one_row, rows, splits)
             runner = None
-        elif len(splits) > _MANY_FOLDS:  # one fold shows what would fail on all
+        elif len(splits) > MANY_FOLDS:  # one fold shows what would fail on all
             self._fill(runner, rows, splits[:1])
         self._fill(runner, rows, splits)
         self.on_progress()
@@ -131,8 +131,8 @@ class Backend:
         self, runner: ExactRunner | None, rows: np.ndarray, splits: np.ndarray
     ) -> None:
         if runner is not None and len(rows):
-            for start in range(0, len(splits), _MANY_FOLDS):
-                some = splits[start : start + _MANY_FOLDS]
+            for start in range(0, len(splits), MANY_FOLDS):
+                some = splits[start : start + MANY_FOLDS]
                 if self.store is not None:
                     self._recall_bounds(runner, self.store, rows, some)
                 self._bound(runner, self._unfinished(rows, some), some)
@@ -160,9 +160,9 @@ class Backend:
             self.archive.bounds[EMPTY_ROW, :, splits] = scores[splits, None]
             self.archive.done[EMPTY_ROW, splits] = True
             return
-        for start in range(0, len(splits), _MANY_FOLDS):
+        for start in range(0, len(splits), MANY_FOLDS):
             self.check_time()
-            some = splits[start : start + _MANY_FOLDS].tolist()
+            some = splits[start : start + MANY_FOLDS].tolist()
             found = constant_scores(self.problem, (self.splits[at] for at in some))
             for split, score in zip(some, found, strict=True):
                 self.record(EMPTY_ROW, split, FAILED if np.isnan(score) else score)
@@ -291,7 +291,7 @@ class Backend:
         if not cells:
             return
         few = self.exact is not None and len(cells) < _REFITS_WORTH_WORKERS
-        doomed = self.failures if self.archive.n_folds > _MANY_FOLDS else ()
+        doomed = self.failures if self.archive.n_folds > MANY_FOLDS else ()
         stopped = False
 
         def due() -> Iterator[Cell]:
@@ -320,7 +320,7 @@ class Backend:
     def _give_up_on(self, row: int) -> bool:
         """Count a failure for all remaining splits too, if there are many."""
         archive = self.archive
-        if many := archive.n_folds > _MANY_FOLDS:
+        if many := archive.n_folds > MANY_FOLDS:
             archive.bounds[row, :, ~archive.done[row]] = FAILED
             archive.done[row] = True
         return many

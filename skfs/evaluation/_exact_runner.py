@@ -62,6 +62,10 @@ class ExactRunner:
                 yield places[start:stop], base, part
                 self._batch_size = min(_GROWTH * self._batch_size, _MOST_CELLS)
                 start = stop
+                if (
+                    self._limits.out_of_time
+                ):  # and if nothing is scored, a refit will be
+                    return self._check_time()
 
     def confirm(self, row: int, number: int | None, score: np.ndarray | None) -> None:
         """See that the engine is confirmed, if need be on a subset that it answered.

@@ -1,6 +1,7 @@
 """Large problems in small: what is kept, what is made on demand, and stopping."""
 
 import pickle
+import time
 import tracemalloc
 
 import numpy as np
@@ -24,10 +25,10 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeRegressor
 
-from skfs import SequentialFeatureSelector
-from skfs.evaluation import Limits, _memory, draw_folds
+from skfs import HoeffdingRaceSelector, SequentialFeatureSelector
+from skfs.evaluation import ExactEngine, Limits, _exact_runner, _memory, draw_folds
 from skfs.evaluation._baseline import left_out_constant_scores
-from skfs.evaluation.exact import _fold_maker
+from skfs.evaluation.exact import _fold_maker, checkpoint
 from skfs.evaluation.exact.models import _blocks
 from skfs.evaluation.exact.models.neighbors import _neighbors
 from skfs.evaluation.exact.pipelines import _scaled_views
@@ -133,13 +134,14 @@ def test_the_constant_is_scored_on_every_left_out_row_at_once(y):
         assert_allclose(found, expected, atol=1e-12)
 
 
-def test_max_time_does_not_wait_for_thousands_of_folds(monkeypatch):
+@pytest.mark.filterwarnings("ignore:The selected features")
+@pytest.mark.parametrize("kind", [SequentialFeatureSelector, HoeffdingRaceSelector])
+def test_max_time_does_not_wait_for_thousands_of_folds(monkeypatch, kind):
     run_out_after(monkeypatch, 20)
     tree = DecisionTreeRegressor(max_depth=1)
+    selector = kind(tree, cv=LeaveOneOut(), scoring=MSE, max_time=9)
     with pytest.warns(ConvergenceWarning, match="max_time"):
-        fitted = select(tree, cv=LeaveOneOut(), scoring=MSE, max_time=9).fit(
-            *table(3000, 3)
-        )
+        fitted = selector.fit(*table(3000, 3))
     assert fitted.n_fits_ < 30 and not fitted.cv_results_["complete"].any()
 
 
@@ -163,6 +165,25 @@ def test_max_time_stops_inside_a_batch(monkeypatch, n_jobs):
     with pytest.warns(ConvergenceWarning, match="max_time"):
         fitted = selector.fit(*table(300, 12))
     assert len(fitted.cv_results_["features"]) < 12
+
+
+def test_an_interruption_stops_the_other_threads(monkeypatch):
+    waited = []
+
+    def scores(self, split, base, changes, number):
+        if number == 1:
+            raise KeyboardInterrupt
+        for _ in range(5000 if number else 0):
+            checkpoint()
+            time.sleep(0.001)
+        waited.append(number)
+        return np.zeros((3, len(changes.adds)))
+
+    monkeypatch.setattr(_exact_runner, "_SECONDS_WORTH_THREADS", -1)
+    monkeypatch.setattr(ExactEngine, "scores", scores)
+    with pytest.raises(KeyboardInterrupt):
+        select(Ridge(), n_jobs=2).fit(*table(30, 3))
+    assert waited == [0]
 
 
 def test_a_generous_max_time_changes_nothing():

@@ -16,6 +16,7 @@ from ._fold_maker import FoldMaker
 from ._protocol import Changes, Declined, Fold
 from ._registry import check_parameters, find_model
 from .metrics import Scoring, find_metric
+from .metrics._scorers import LABEL_METRICS
 from .pipelines._column_map import ColumnMap
 from .pipelines._plan import plan_estimator
 
@@ -156,7 +157,7 @@ class ExactEngine:
         final, scorings = self._plan.final, ["neg_mean_absolute_error"]
         if is_classifier(final):
             soft = "neg_log_loss" if hasattr(final, "predict_proba") else "decision"
-            scorings = ["accuracy", soft]
+            scorings = [soft] + ["accuracy"] * (self._scoring.name in LABEL_METRICS)
         found, whole = {}, adding(np.arange(len(columns)))
         for scoring in scorings:
             try:

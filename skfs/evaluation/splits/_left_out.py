@@ -1,15 +1,16 @@
 """Leave-one-out that costs only the rows asked for, and no fits where algebra helps."""
 
 from functools import partial
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 from sklearn.base import is_classifier
 
 from .._archive import EMPTY_ROW, FAILED
-from .._backend import Backend
+from .._backend import MANY_FOLDS, Backend
 from .._batches import GroupColumns
 from .._exact_runner import ExactRunner
+from .._limits import SearchStopped
 from .._losses import RowMetric, close_enough, fit_for_losses, row_losses, row_metric
 from .._problem import Problem
 from ..exact import ExactEngine
@@ -73,7 +74,7 @@ class LeftOutBackend(Backend):
             self._losses[row][left_out] = np.inf if row in self.failures else values
             if row not in self.failures and np.isnan(values).any():
                 self._by_refitting(row, left_out[np.isnan(values)].tolist(), too_wide)
-        self.archive.touched[rows] = True
+            self.archive.touched[row] = True
         return np.array([self._losses[row][left_out] for row in rows.tolist()])
 
     def _by_algebra(
@@ -105,6 +106,7 @@ class LeftOutBackend(Backend):
         cells = [(row, position) for position in left_out]
         for _, position, loss in self.recall_or_run("left-out", task, cells):
             self._losses[row][position] = loss[0]
+            self.archive.touched[row] = True
             if self._runner is not None and (row, position) in too_wide:
                 bounds = too_wide[row, position]
                 self._runner.confirmation.check(loss[0], bounds, "predictions")
@@ -121,7 +123,7 @@ class LeftOutBackend(Backend):
 
     def fill(self, rows: np.ndarray, splits: np.ndarray) -> None:
         rows = np.unique(rows)
-        rows = rows[~self.archive.done[rows].all(axis=1)]
+        rows = rows[~self.archive.done[rows, : self.archive.n_required].all(axis=1)]
         if not len(rows):
             return
         n_blocks, everything = self.archive.n_folds, np.arange(self._n_rows)
@@ -133,6 +135,20 @@ class LeftOutBackend(Backend):
                 self.archive.bounds[row] = self.metric.top - scale * totals
                 self.archive.done[row] = True
         self.on_progress()
+
+    def _stop(self) -> NoReturn:
+        """With no whole score to be had soon, judge by the rows left out so far."""
+        archive = self.archive
+        soon = self.exact_answered or self._n_rows <= MANY_FOLDS
+        if not (soon or len(archive.complete_rows())):
+            met = {row: np.isfinite(one) for row, one in self._losses.items() if row}
+            common = max(met.values(), key=np.sum, default=np.zeros(1, dtype=bool))
+            for row in met:
+                if common.any() and met[row][common].all():
+                    loss = self._losses[row][common].mean()
+                    self.record(row, 0, self.metric.top - self.metric.scale * loss)
+                    archive.n_required = 1
+        raise SearchStopped("max_time")
 
     def _record_failure(self, row: int, split: int, message: str) -> None:
         self.failures.setdefault(row, (split, message))
