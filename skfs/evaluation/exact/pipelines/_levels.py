@@ -1,4 +1,4 @@
-"""A few stand-in rows, on which imputers and encoders of text learn the same.
+"""One row for each level, on which imputers and encoders of text learn the same.
 
 Strings are slow, and such steps do the same to equal cells. What they learn depends
 only on which levels occur and which is the most frequent. So they are run on one row
@@ -15,7 +15,7 @@ from .._inputs import column_dtypes
 from ._plan import Stage, Step
 
 
-class StandIn(NamedTuple):
+class LevelRows(NamedTuple):
     cells: np.ndarray  # of objects, with a row for each level of the widest column
     rows: np.ndarray  # for each real cell, a row of ``cells`` that holds its value
 
@@ -30,7 +30,7 @@ class StandIn(NamedTuple):
         return spread.T
 
     def _spread_sparse(self, output: Any, inputs: np.ndarray) -> Any:
-        """Multiply out: each real cell picks its stand-in's row, in its own columns."""
+        """Multiply out: each real cell picks its level's row, in its own columns."""
         n_inputs, n_rows = self.rows.shape
         height, entries = output.shape[0], output.tocoo()
         stacked = sparse.csr_array(
@@ -78,10 +78,10 @@ class TextLevels:
                 codes = np.fromiter(map(code.get, cells), np.int32, len(cells))
                 self._columns[column] = np.array(words + gaps, dtype=object), codes
 
-    def stand_in(
+    def level_rows(
         self, columns: np.ndarray, rows: np.ndarray, first_step: Any
-    ) -> StandIn | None:
-        """Give a stand-in for these cells of X, if there is a sure one."""
+    ) -> LevelRows | None:
+        """Give the levels of these cells of X, if steps are sure to treat them alike."""
         if not all(column in self._columns for column in columns):
             return None
         missing = getattr(first_step, "missing_values", np.nan)
@@ -103,4 +103,4 @@ class TextLevels:
             cells[:, i] = levels[tied[0]]
             cells[: present.sum(), i] = levels[present]
             where[i] = (np.cumsum(present) - 1)[codes]
-        return StandIn(cells, where)
+        return LevelRows(cells, where)

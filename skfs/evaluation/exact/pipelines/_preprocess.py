@@ -168,16 +168,16 @@ class PreprocessedFold:
 
     def _run(self, stages: list[Stage], block: _Block) -> _Block:
         if steps := level_wise_steps(stages):
-            output = self._run_on_stand_ins(steps, self._set_aside(block, []))
+            output = self._run_on_levels(steps, self._set_aside(block, []))
             if output is not None:
                 stages, block = stages[len(steps) :], output
         return self._run_in_turn(stages, block)
 
-    def _run_on_stand_ins(self, steps: list[Step], block: _Block) -> _Block | None:
+    def _run_on_levels(self, steps: list[Step], block: _Block) -> _Block | None:
         if not len(block.sources):
             return None
         train, test = (
-            self._levels.stand_in(block.sources, rows, steps[0].transformer)
+            self._levels.level_rows(block.sources, rows, steps[0].transformer)
             for rows in self._split
         )
         if train is None or test is None:

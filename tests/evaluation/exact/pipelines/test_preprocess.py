@@ -224,7 +224,7 @@ def test_values_on_a_threshold_of_the_model():
 
 @pytest.mark.parametrize("missing", [np.nan, None, "?"])
 @pytest.mark.parametrize("strategy", ["most_frequent", "constant"])
-def test_stand_in_rows_keep_the_most_frequent_level_and_its_ties(strategy, missing):
+def test_level_rows_keep_the_most_frequent_level_and_its_ties(strategy, missing):
     columns = [
         ["b", "a", missing, missing],  # a tie, behind the missing value
         ["c", "c", "a", missing],
