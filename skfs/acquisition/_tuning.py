@@ -152,7 +152,7 @@ class Tuning:
     #: Gumbel noise on the logarithm of a feature's score, so that others are tried.
     panel_noise: float = 0.5
     #: Mean sizes of the first round that held-out rows choose among, besides 1.
-    first_panel_sizes: tuple[int, ...] = (2, 3, 5)
+    first_panel_sizes: tuple[int, ...] = (2, 3, 4, 6, 8)
     #: Held-out rows for that choice. Each size is traced to full depth, thrice.
     panel_rows: int = 1500
 

@@ -37,7 +37,7 @@ class Addition(NamedTuple):
 
     which: np.ndarray
     groups: np.ndarray
-    rates: np.ndarray  # the logarithm of G / cost
+    rates: np.ndarray  # a little under the least log(G / cost) of the panel so far
 
 
 @record("acquisition.Panels")
@@ -102,6 +102,7 @@ class Panels:
         policy = draft.policy
         rule = OneStep() if rule.looks_ahead else rule
         importance = policy.task.importance(draft.states.belief)
+        lowest = np.full(len(growing), np.inf)
         while len(which := np.flatnonzero(growing)):
             planned = draft.planned[which]
             options = policy.prices.options(planned)
@@ -113,6 +114,8 @@ class Panels:
             costs = np.broadcast_to(options.divisors, scores.shape)[best]
             rates = gains[:, 0][best] * importance[which] / costs
             rates = np.where(costs <= 1e-4, CERTAIN, np.log(np.maximum(rates, LEAST)))
+            # Without wear, equal rates would let several features in at once.
+            rates = lowest[which] = np.minimum(lowest[which], rates) - policy.wear
             growing[which] = able = options.allowed.any(axis=1)
             yield Addition(
                 which[able], policy.prices.actions[best[1]][able], rates[able]

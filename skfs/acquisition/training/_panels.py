@@ -7,6 +7,7 @@ the names of ``P``, so it learns the mean over the values that ``P`` may have.
 
 from dataclasses import replace
 from functools import partial
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -85,7 +86,6 @@ def learn_panels(
     """Regress ``G`` on panels that the ``G`` so far draws up, a few times over."""
     panels = Panels(None, max_rounds, _offset(simulator, data, policy, rule, rng))
     count = min(TUNING.panel_episodes, 2 * len(data.held_out))
-    one_level = replace(policy, prices=replace(policy.prices, allowances=np.zeros(1)))
     fitter, samples = None, []
     for _ in range(0 if policy.q is None else TUNING.panel_iterations):
         states = simulator.start(data.draw(data.held_out, count, rng))
@@ -95,7 +95,7 @@ def learn_panels(
         if not samples:
             break
         fitter = fitter or NetworkFitter(
-            one_level,
+            replace(policy, prices=replace(policy.prices, allowances=np.zeros(1))),
             samples[0],
             rng,
             hidden=TUNING.q_layers,
@@ -122,14 +122,13 @@ def widths_to_try(
     draft = Draft(
         policy, simulator.inputs, states, np.full(len(rows), panels.max_rounds)
     )
-    growing, lowest = np.ones(len(rows), dtype=bool), np.full(len(rows), np.inf)
-    rates = [np.empty(0)]
-    for size, (which, groups, own) in enumerate(panels.additions(draft, rule, growing)):
+    growing, rates = np.ones(len(rows), dtype=bool), [np.empty(0)]
+    first = next(panels.additions(draft, rule, growing))
+    draft.add(first.which, first.groups)  # whatever its rate
+    additions = panels.additions(draft, rule, growing)
+    for which, groups, own in islice(additions, 2 * max(TUNING.first_panel_sizes)):
         draft.add(which, groups)
-        if size:  # the first is taken whatever its rate
-            lowest[which] = np.minimum(lowest[which], own)
-            rates.append(lowest[which])
-        growing &= size < 2 * max(TUNING.first_panel_sizes)
+        rates.append(own)
     falling = np.sort(np.concatenate(rates))[::-1]
     marks = (np.array(TUNING.first_panel_sizes) - 1) * len(rows) - 1
     bars = np.unique(falling[marks[marks < len(falling)]] - 1e-4)[::-1]
