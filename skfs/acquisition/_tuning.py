@@ -155,6 +155,8 @@ class Tuning:
     first_panel_sizes: tuple[int, ...] = (2, 3, 4, 6, 8)
     #: Held-out rows for that choice. Each size is traced to full depth, thrice.
     panel_rows: int = 1500
+    #: Mean budgets at which rounds are played, to give the estimator its masks.
+    panel_limits: int = 9
 
     # --- Choosing and calibrating
     #: Held-out rows and purchases of the contest between rules.

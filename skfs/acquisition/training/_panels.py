@@ -14,12 +14,13 @@ import numpy as np
 
 from .._tuning import TUNING
 from ..data import TrainingSet, gain
-from ..masking import Predictors
+from ..masking import Predictors, Visited
 from ..policy import (
     Agent,
     BestRate,
     BuyRule,
     Draft,
+    Limits,
     PanelAgent,
     Panels,
     Policy,
@@ -72,6 +73,27 @@ def add_rounds(training: "Training", planner: Predictors, agent: Agent) -> Panel
         for at, cost in choose_widths(traces, scorer).items()
     )
     return replace(narrowest, wider=wider)
+
+
+def final_panels(
+    training: "Training", simulator: Simulator, agent: Agent, count: int
+) -> Visited:
+    """Give about ``count`` states in which rows end their rounds, under many limits."""
+    data, unit = training.data, agent.policy.prices.unit
+    amounts = unit * np.geomspace(*TUNING.stop_lengths, TUNING.panel_limits)
+    means = [Limits(np.inf, amount, None, np.inf) for amount in amounts]
+    caps = [Limits(amount, np.inf, None, np.inf) for amount in amounts[::3]]
+    all_limits, ends = [*means, *caps, *[training.settings.limits] * len(caps)], []
+    for limits in all_limits:
+        plan = agent.plan(limits)
+        rows = data.draw(data.usable, max(count // len(all_limits), 1), training.rng)
+        ends.append(states := simulator.start(rows, plan.budget))
+        for _ in simulator.play(
+            states, partial(agent.next_round, plan, simulator.inputs)
+        ):
+            pass
+    states = States.join(ends)
+    return Visited(states.rows, states.held)
 
 
 def learn_panels(
