@@ -2,6 +2,7 @@
 
 import resource
 from concurrent.futures import ProcessPoolExecutor
+from importlib.metadata import packages_distributions
 from multiprocessing import get_context
 from typing import NamedTuple
 
@@ -88,7 +89,7 @@ def race(model, split, seed, **options):
 
 
 def run(report):
-    report.require("lightgbm", "xgboost")
+    report.require("lightgbm", *packages_distributions().get("xgboost", ["xgboost"]))
     X, y = load_wine(return_X_y=True, as_frame=True)
     wine = X.iloc[:, :7], y.rename("class")
     first = split_table(*wine, 0)
