@@ -143,9 +143,8 @@ class _StandInPaths:
         size = space.max_size if priced else len(pruned)
         found += [self._filled(ranking, size) for ranking in rankings]
         if screen.scarce and not priced:
-            del found[
-                0
-            ]  # it would win by fitting the folds' noise, and lose on new rows
+            # The greedy path would win by fitting noise, and then lose on new rows.
+            del found[0]
         if len(set(found)) < _LEAST_FINALISTS and pruned != space.start:
             parent = screen.best_flip(pruned, list(pruned - space.start))
             groups = paths[0].choices(space, parent)

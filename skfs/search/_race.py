@@ -131,12 +131,8 @@ class _Climb:
     def _fewer(self, moves: list[Subset]) -> list[Subset]:
         """Leave a removal to a faithful stand-in while the answer is still far off."""
         screen, current = self._space.screen, self._path[-1]
-        if (
-            screen
-            and screen.faithful
-            and moves
-            and len(current) > 2 * self._space.max_size
-        ):
+        is_far = len(current) > 2 * self._space.max_size
+        if is_far and moves and screen is not None and screen.faithful:
             return [screen.best_flip(current, [min(one ^ current) for one in moves])]
         return moves
 

@@ -9,6 +9,7 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.model_selection import GroupKFold, KFold, LeaveOneOut, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.tree import DecisionTreeRegressor
+from xgboost import XGBRegressor
 
 from skfs import HoeffdingRaceSelector, SequentialFeatureSelector
 from tests.selectors.common import Spy, chosen, every_selector, planted
@@ -123,6 +124,12 @@ def test_targets_that_no_stand_in_can_learn(target):
     assert n_scored(race(model, 1, cv=2).fit(X, target)) == 6
     with pytest.raises(ValueError, match="screen=2 needs a target"):
         race(model, 1, cv=2, screen=2).fit(X, target)
+
+
+def test_auto_steps_aside_for_survival_times():
+    X, y = planted(60)
+    model = XGBRegressor(objective="survival:cox", n_estimators=2, n_jobs=1)
+    assert n_scored(race(model, 1, cv=2).fit(X, y)) == 6
 
 
 def test_groups_of_rows_do_not_fool_the_stand_in():

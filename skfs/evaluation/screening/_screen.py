@@ -7,7 +7,7 @@ from itertools import chain, compress
 from typing import Any
 
 import numpy as np
-from sklearn.base import is_classifier, is_regressor
+from sklearn.utils import get_tags
 
 from ...features import family, final_estimator, is_a, nested_estimators
 from .._evaluator import Evaluator
@@ -52,15 +52,28 @@ def screens(
                 "screen=None, or 'auto', which steps aside where it cannot apply."
             )
         return bool(screen < problem.layout.n_groups)
-    n_rows, estimator = problem.X.shape[0], problem.estimator
+    n_rows = problem.X.shape[0]
     return (
         exact is None
         and "every_candidate" not in needs
         and not (folds is not None and leaves_one_out(folds, n_rows))
         and n_rows >= _LEAST_ROWS
         and problem.layout.n_groups > _LENGTH
-        and (is_classifier(estimator) or is_regressor(estimator))
+        and _predicts_y(problem.estimator)
         and can_learn(problem.y)
+    )
+
+
+def _predicts_y(estimator: Any) -> bool:
+    """Tell a classifier or regressor from a clusterer or a model of survival times."""
+    model = final_estimator(estimator)
+    settings = model.get_params(deep=False) if hasattr(model, "get_params") else {}
+    # XGBoost and CatBoost code censoring into the sign of a plain y.
+    objective = str(settings.get("objective") or settings.get("loss_function")).lower()
+    return (
+        get_tags(estimator).estimator_type in ("classifier", "regressor", None)
+        and hasattr(estimator, "predict")
+        and not objective.startswith(("survival", "cox"))
     )
 
 
