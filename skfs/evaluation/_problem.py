@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -60,7 +61,7 @@ class Problem:
     other_params: bool = False
     narrow: Callable[[Any, list[Any]], Any] | None = None
 
-    @property
+    @cached_property
     def narrows(self) -> bool:
         """Whether the estimator, or an argument of its fit, varies with the subset."""
         return (

@@ -23,7 +23,7 @@ ESTIMATORS = {
     "categories": HistGradientBoostingRegressor(max_iter=1, categorical_features=[0]),
     "columns": make_pipeline(listing, Lasso(0.1)),
     "selector": skfs.SequentialFeatureSelector(Lasso(0.1), cv=2, refit=True,
-                                               n_features_to_select=1),
+                                               n_features_to_select=1, engine="refit"),
     "misread": LGBMRegressor(**quick, categorical_feature=[0]),
 }
 FITS = {

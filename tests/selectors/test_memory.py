@@ -21,7 +21,7 @@ def sequential(memory, estimator=None, size=2, **options):
         estimator or Lasso(0.1),
         n_features_to_select=size,
         memory=memory,
-        **{"cv": 3, **options},
+        **{"cv": 3, "engine": "refit", **options},
     )
 
 

@@ -80,7 +80,9 @@ def traced_lasso(folder, die_at_size=None):
 @pytest.mark.parametrize("die_at_size", [None, 2])
 def test_dask_gives_the_same_result(client, tmp_path, die_at_size):
     X, y = planted()
-    alone = SequentialFeatureSelector(Lasso(0.1), n_features_to_select=3).fit(X, y)
+    alone = SequentialFeatureSelector(
+        Lasso(0.1), n_features_to_select=3, engine="refit"
+    ).fit(X, y)
     selector = SequentialFeatureSelector(
         n_features_to_select=3, n_jobs=-1, **traced_lasso(tmp_path, die_at_size)
     )
