@@ -21,8 +21,8 @@ from skfs import (
     mean_cost_scorer,
 )
 from skfs.plots import CostCurveDisplay
-from tests.acquisition.problems import fading, quick
-from tests.acquisition.serving.models import patients, triage
+from tests.acquisition.problems import fading
+from tests.acquisition.serving.models import patients, quick, triage
 
 X, y = fading(200, n_columns=3)
 own_stakes = pickle.loads(pickle.dumps(make_net_reward_scorer()))

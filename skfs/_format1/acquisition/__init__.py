@@ -4,6 +4,7 @@ Their prediction code is kept here as it was released, private terms and all. Do
 improve it: any change would change the answers of stored models.
 """
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -51,7 +52,7 @@ def _converted(old: Any) -> Run:
     waiting = old.requests != DONE
     stops = old.agent.stops(old.plan, states)
     states.stop[:] = np.where(waiting | old.undecided, Stop.GOING, stops)
-    inputs, due = Inputs(old.cells, old.encoded), np.zeros_like(states.when)
+    inputs, due = Inputs(replace(old.cells), old.encoded), np.zeros_like(states.when)
     run = Run(old.agent, None, old.plan, inputs, states, due)
     run.request(np.flatnonzero(waiting), old.requests[waiting])
     return run

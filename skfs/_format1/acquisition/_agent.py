@@ -1,7 +1,7 @@
 """A format-1 fit, with the methods that serving asks of today's ``Agent``."""
 
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NoReturn
 
 import numpy as np
@@ -33,6 +33,7 @@ class Agent:
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
         if "tariff" in state:
+            self.cells = replace(self.cells)  # which fills in what is derived
             # The stored stamp covers only X and the seed, which other models can share.
             self.curve = curve = vars(self).pop("tariff")
             layout = self.layout

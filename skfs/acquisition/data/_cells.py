@@ -1,6 +1,7 @@
 """X as one float matrix that can be masked, and the way back to the user's table."""
 
-from dataclasses import dataclass, replace
+import copy
+from dataclasses import dataclass
 from typing import Any
 
 import narwhals.stable.v2 as nw
@@ -73,6 +74,11 @@ class Cells:
     template: Any
     names: tuple[str, ...] | None
 
+    def __post_init__(self) -> None:
+        # Asking pandas for these takes longer than a live step's whole decision.
+        is_pandas = hasattr(self.template, "iloc")
+        self._dtypes: Any = self.template.dtypes.to_numpy() if is_pandas else None
+
     @classmethod
     def read(cls, X: Any) -> "Cells":
         """Read every cell of a training table."""
@@ -102,10 +108,10 @@ class Cells:
 
     def blank(self, n_rows: int) -> "Cells":
         """Give rows of the same kind in which nothing is known yet."""
-        shape = (n_rows, self.values.shape[1])
-        values = np.full(shape, np.nan, dtype=self.values.dtype)
-        levels = {column: list(known) for column, known in self.levels.items()}
-        return replace(self, values=values, levels=levels)
+        blank, shape = copy.copy(self), (n_rows, self.values.shape[1])
+        blank.values = np.full(shape, np.nan, dtype=self.values.dtype)
+        blank.levels = {column: list(known) for column, known in self.levels.items()}
+        return blank
 
     def convert(self, column: int, raw: np.ndarray) -> np.ndarray:
         """Check one column's values and give them as floats; new labels are kept."""
@@ -201,8 +207,8 @@ class Cells:
 
     def _pandas_frame(self, values: np.ndarray, columns: np.ndarray) -> Any:
         pd = nw.dependencies.get_pandas()
-        dtypes = self.template.dtypes.to_numpy()[columns]
-        names = self.template.columns[columns]
+        dtypes = self._dtypes[columns]
+        names = self.template.columns.take(columns)
         if all(dtype == values.dtype for dtype in dtypes):
             return pd.DataFrame(values, columns=names, copy=False)
         data = {}

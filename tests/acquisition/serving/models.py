@@ -5,14 +5,19 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from tests.acquisition.problems import fading, quick
+from tests.acquisition import problems
 
 PRICES = {"age": 0, "pulse": 1, "blood": 2, "scan": 3, "biopsy": 4, "shoes": 1}
 
 
+def quick(estimator=None, **params):
+    """Fill absent cells, which spares the training of the planning networks."""
+    return problems.quick(estimator, **{"masking": "fill", **params})
+
+
 @cache
 def patients(n_rows=600, seed=0):
-    X, y = fading(n_rows, seed, n_columns=6)
+    X, y = problems.fading(n_rows, seed, n_columns=6)
     X = pd.DataFrame(X, columns=["biopsy", "scan", "iron", "salt", "pulse", "age"])
     X["shoes"] = np.random.default_rng(seed + 1).normal(size=n_rows)
     return X, np.array(["well", "ill"])[y]

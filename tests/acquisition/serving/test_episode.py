@@ -7,8 +7,8 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OrdinalEncoder
 
-from tests.acquisition.problems import fading, play, quick
-from tests.acquisition.serving.models import measure, patients, triage, view
+from tests.acquisition.problems import fading, play
+from tests.acquisition.serving.models import measure, patients, quick, triage, view
 
 X, y = patients(200, seed=5)
 ROW = X.iloc[0]
@@ -109,7 +109,7 @@ def test_live_use_abstains_on_the_same_rows():
 def test_a_label_that_the_estimator_refuses_can_be_told_again():
     table = X[["scan", "pulse"]].assign(scan=np.where(X["scan"] > 0.6, "dark", "clear"))
     encoder = make_column_transformer((OrdinalEncoder(), ["scan"]))
-    model = quick(make_pipeline(encoder, GaussianNB()), masking="fill", max_iter=0)
+    model = quick(make_pipeline(encoder, GaussianNB()), max_iter=0)
     episode = model.fit(table, y).start()
     with pytest.raises(ValueError, match="unknown categories"):
         episode.tell("grey", "scan")

@@ -8,8 +8,8 @@ from sklearn.base import clone
 from sklearn.naive_bayes import GaussianNB
 
 from skfs import FetchError
-from tests.acquisition.problems import assert_same, fading, quick
-from tests.acquisition.serving.models import fetcher, patients, triage
+from tests.acquisition.problems import assert_same, fading
+from tests.acquisition.serving.models import fetcher, patients, quick, triage
 
 X, _ = patients(80, seed=5)
 fetch = fetcher(X)

@@ -4,8 +4,8 @@ from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.tree import DecisionTreeClassifier
 
 from skfs import SequentialFeatureRegressor
-from tests.acquisition.problems import assert_same, fading, quick, signpost
-from tests.acquisition.serving.models import fetcher, measure, patients, triage
+from tests.acquisition.problems import assert_same, fading, signpost
+from tests.acquisition.serving.models import fetcher, measure, patients, quick, triage
 
 X, y = patients(300, seed=5)
 
@@ -43,7 +43,7 @@ def test_the_three_uses_agree_and_keep_to_rounds_budget_and_requires(limits):
 def test_a_panel_does_not_repeat_itself():
     table, labels = fading(1000, n_columns=3)
     twin = table[:, 0] + 0.05 * np.random.default_rng(1).normal(size=1000)
-    model = quick(LogisticRegression(), max_rounds=1, budget=2)
+    model = quick(LogisticRegression(), masking="augment", max_rounds=1, budget=2)
     episode = model.fit(np.column_stack([table, twin]), labels).start()
     assert sorted(episode.requests) in ([0, 1], [1, 3])
     rounds_of(episode, lambda _: 0.7)
@@ -54,8 +54,10 @@ def test_a_panel_does_not_repeat_itself():
 
 
 def test_the_second_round_depends_on_the_first():
-    model = quick(DecisionTreeClassifier(), max_rounds=2, budget=2, max_iter=8)
-    assert model.fit(*signpost(1500)).score(*signpost(300, seed=1)) > 0.97
+    model = quick(
+        DecisionTreeClassifier(), masking="refit", max_rounds=2, budget=2, max_iter=4
+    )
+    assert model.fit(*signpost(800)).score(*signpost(300, seed=1)) > 0.97
 
 
 @pytest.mark.parametrize("max_rounds", [1, 2])
@@ -67,6 +69,7 @@ def test_prerequisites_are_bought_together_if_a_round_is_left_for_what_needs_the
         LinearRegression(),
         requires={3: [1, 2]},
         reward=10,
+        masking="fill",
         max_rounds=max_rounds,
         max_iter=2,
         random_state=0,
@@ -89,6 +92,6 @@ def test_a_person_s_purchase_leaves_the_panel_open_as_far_as_the_budget_allows()
 
 
 def test_min_recall_holds_with_panels():
-    model = quick(max_rounds=2, min_recall={1: 0.95}, mean_budget=2).fit(*fading(1500))
+    model = quick(max_rounds=2, min_recall={1: 0.95}, mean_budget=2).fit(*fading(1000))
     table, labels = fading(3000, seed=1)
     assert model.predict(table)[labels == 1].mean() == pytest.approx(0.95, abs=0.025)

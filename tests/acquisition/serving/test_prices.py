@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from skfs.acquisition.serving import _table
-from tests.acquisition.problems import assert_same, fading, quick
-from tests.acquisition.serving.models import PRICES, fetcher, patients, triage
+from tests.acquisition.problems import assert_same, fading
+from tests.acquisition.serving.models import PRICES, fetcher, patients, quick, triage
 
 X, y = patients(1000, seed=5)
 NUMBERS, LABELS = fading(2000, seed=1)
@@ -17,7 +17,7 @@ pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 
 @pytest.fixture(scope="module", params=[None, 2], ids=["in turn", "in panels"])
 def model(request):
-    return quick(mean_budget=2.5, max_rounds=request.param).fit(*fading(1500))
+    return quick(mean_budget=2.5, max_rounds=request.param).fit(*fading(1000))
 
 
 @pytest.mark.parametrize("max_rounds", [None, 2])

@@ -11,8 +11,14 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder
 
 from skfs.acquisition.serving._state import _checksum
-from tests.acquisition.problems import quick
-from tests.acquisition.serving.models import PRICES, measure, patients, triage, view
+from tests.acquisition.serving.models import (
+    PRICES,
+    measure,
+    patients,
+    quick,
+    triage,
+    view,
+)
 
 X, y = patients(200, seed=5)
 
@@ -69,7 +75,7 @@ def test_labels_of_any_type_survive_whether_or_not_fit_saw_them(labels):
     kinds = pd.Categorical([labels[int(ill)] for ill in y == "ill"])
     encoder = OneHotEncoder(handle_unknown="ignore", sparse_output=False)
     steps = FunctionTransformer(lambda table: table.astype(str)), encoder, GaussianNB()
-    model = quick(make_pipeline(*steps), masking="fill", max_iter=0)
+    model = quick(make_pipeline(*steps), max_iter=0)
     model.fit(pd.DataFrame({"kind": kinds}), y)
     for label in labels[1:]:
         episode = model.start({"kind": label})
