@@ -61,6 +61,9 @@ class Eliminate(Search):
             check_number("step", self.step, low=0, high=1, ends="()")
         backward = space.direction == "backward"
         start = space.start if backward else Subset(range(space.n_groups))
+        if start != space.start:  # so that `path_` holds removals alone
+            evaluator.samples().undo(1, 0)
+            evaluator.move_to(start)
         space = replace(space, direction="backward", start=start, screen=None)
         importances, best, jump = Importances(evaluator), None, None
         for power in PRICE_POWERS if space.prices_matter() else (0.0,):

@@ -34,6 +34,7 @@ def test_it_gives_the_subset_of_rfe_for_as_few_fits(model, step):
     theirs = RFE(model, n_features_to_select=3, step=step).fit(*DATA)
     ours = eliminate(model, 3, step, engine="refit").fit(*DATA)
     assert ours.support_.tolist() == theirs.support_.tolist()
+    assert not any(step["added"] for step in ours.path_)
     assert ours.n_fits_ == theirs.ranking_.max() - 1 + 3
 
 
