@@ -15,7 +15,7 @@ class Tuning:
     screening_rows: int = 4000
     #: Held-out rows, steps and candidates per step of the forward order. Later
     #: gains are smaller than their noise.
-    order_rows: int = 3000
+    order_rows: int = 2500
     order_steps: int = 14
     order_width: int = 7
     #: The same where each candidate costs a fit per fold.
@@ -43,13 +43,13 @@ class Tuning:
 
     # --- Networks
     batch_size: int = 256
-    learning_rate: float = 0.008
-    #: Strong, since each row comes back under a hundred masks.
-    weight_decay: float = 0.1
+    learning_rate: float = 0.006
+    #: Strong, since each row comes back under sixty masks.
+    weight_decay: float = 0.6
     belief_layers: tuple[int, int] = (96, 64)
     #: Passes before the first order is found, and then in all during the rounds.
-    first_passes: int = 30
-    later_passes: int = 75
+    first_passes: int = 18
+    later_passes: int = 42
     #: A pass is the fold's rows, within these bounds, so time levels off.
     pass_rows: tuple[int, int] = (600, 4000)
     #: Residuals beyond this many standard deviations pull no harder.
@@ -62,7 +62,7 @@ class Tuning:
     #: How often such a mask gains a group, as the policy weighs those it passes over.
     stray_share: float = 0.3
     #: The estimator's masks are where rows stop at mean lengths in this range.
-    stop_lengths: tuple[float, float] = (1.5, 18.0)
+    stop_lengths: tuple[float, float] = (1.5, 18)
     #: The share of those cut at that length instead, as under a hard budget.
     hard_budget_share: float = 0.3
 
@@ -81,11 +81,15 @@ class Tuning:
     slow_subsets: int = 30
     #: Held-out masked rows that probabilities are calibrated on.
     calibration_rows: int = 12_000
+    #: The same for the networks, which are calibrated after every round.
+    network_calibration_rows: int = 4000
 
     # --- Fitted Q
     q_layers: tuple[int, int] = (96, 64)
     q_learning_rate: float = 0.004
     q_batch_size: int = 128
+    #: For Q and the stop. Fresh targets come each round, so it can be weaker.
+    q_weight_decay: float = 0.1
     #: Episodes per round for each training row, and their bounds.
     episodes_per_row: float = 0.3
     episodes: tuple[int, int] = (400, 2500)
@@ -133,13 +137,14 @@ class Tuning:
 
     # --- Stopping
     stop_layers: tuple[int, int] = (32, 32)
-    #: Numbers of further purchases whose gain is learned, on episodes this deep.
+    #: Numbers of further purchases whose gain is learned.
     horizons: tuple[int, ...] = (1, 2, 4, 8, 16)
-    stop_depth: int = 36
+    #: Beyond this many purchases, states are thinned in proportion to their depth.
+    stop_depth: int = 10
     stop_learning_rate: float = 0.008
-    #: Passes over the states; if they are few, more, up to this many samples.
-    stop_passes: int = 2
-    stop_samples: int = 100_000
+    #: Samples to train on, but no more than so many passes over few states.
+    stop_samples: int = 120_000
+    stop_passes: int = 20
     #: The weight of errors in a horizon's cost, beside those in its gain.
     stop_cost_weight: float = 0.05
 
@@ -160,8 +165,8 @@ class Tuning:
 
     # --- Choosing and calibrating
     #: Held-out rows and purchases of the contest between rules.
-    contest_rows: int = 3000
-    contest_depth: int = 12
+    contest_rows: int = 2000
+    contest_depth: int = 10
     #: Hard budgets, in mean prices, that get a contest of their own.
     contest_budgets: tuple[int, ...] = (1, 2, 3, 5, 8)
     #: A rule that is good at one is mostly good at the next, which counts this much.
@@ -172,6 +177,8 @@ class Tuning:
     contest_slack: float = 0.02
     #: In money, this part of a held-out row's truth is its belief with everything.
     money_trust: float = 0.5
+    #: Requests over which costs are corrected for what the models remember.
+    correction_depth: int = 14
     #: Bounds on how much more new rows may be expected to cost than known ones.
     cost_correction: tuple[float, float] = (0.5, 10.0)
     #: Standard errors by which a more complex rule must lead. The Q-function has met

@@ -142,3 +142,16 @@ def test_fit_leaves_a_random_state_as_it_was():
     generator = np.random.RandomState(0)
     quick(max_iter=0, random_state=generator).fit(X, y)
     assert generator.rand() == np.random.RandomState(0).rand()
+
+
+@pytest.mark.parametrize("dtype", [object, "string", "boolean", "category"])
+def test_a_missing_label_is_named_with_its_row(dtype):
+    labels = pd.Series(y == 1 if dtype == "boolean" else np.array(["a", "b"])[y])
+    labels = labels.astype(dtype).mask(np.arange(60) == 7)
+    with pytest.raises(ValueError, match=r"y contains .* position 7"):
+        quick().fit(X, labels)
+
+
+def test_a_splitter_that_ignores_groups_keeps_its_folds_and_says_so():
+    with pytest.warns(UserWarning, match="cv ignores groups"):
+        quick(cv=ShuffleSplit(2, random_state=0)).fit(X, y, groups=np.arange(60) // 6)

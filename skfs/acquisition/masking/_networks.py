@@ -74,7 +74,8 @@ class PlanningNetworks:
                 trainer.step(data.task.error(output, truth[own], TUNING.huber))
         networks = [trainer.network for trainer in self.trainers]
         folds = [Networks([network], self.offset) for network in networks]
-        calibration = calibrate(folds, self.inputs, masks, rng)
+        limit = TUNING.network_calibration_rows
+        calibration = calibrate(folds, self.inputs, masks, rng, limit=limit)
         predictors = gather(data, Networks(networks, self.offset), folds, calibration)
         known = np.mean([np.isin(data.held_out, train) for train, _ in data.folds])
         return predictors._replace(familiarity=float(known))

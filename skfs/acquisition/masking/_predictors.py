@@ -152,13 +152,14 @@ def calibrate(
     groups: np.ndarray = NO_GROUPS,
     whole: bool = False,
     biased: bool = True,
+    limit: int = TUNING.calibration_rows,
 ) -> Calibration | None:
     """Calibrate on rows that these first folds hold out: masked, or ``whole``."""
     data = masks.data
     if not isinstance(data.task, Classification):
         return None
     tested = np.concatenate([test for _, test in data.folds[: len(folds)]])
-    count = min((1 if whole else 8) * len(tested), TUNING.calibration_rows)
+    count = min((1 if whole else 8) * len(tested), limit)
     rows, held = masks.draw(tested, count, rng)
     held = data.available[rows] if whole else held
     rows, held = rows[held.any(axis=1)], held[held.any(axis=1)]

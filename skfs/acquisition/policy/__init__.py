@@ -29,7 +29,7 @@ from ._stop_rules import (
     StopRule,
     Uncertainty,
 )
-from ._trace import Trace, trace
+from ._trace import Trace, Walk, trace, walk
 
 __all__ = [
     "DONE",
@@ -71,10 +71,12 @@ __all__ = [
     "StopRule",
     "Trace",
     "Uncertainty",
+    "Walk",
     "check_limits",
     "mean_costs",
     "purchase_order",
     "rollout",
     "trace",
     "trace_panels",
+    "walk",
 ]

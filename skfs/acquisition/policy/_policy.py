@@ -155,9 +155,11 @@ class Policy:
 
         Otherwise they would all stop or all go on, and miss the mean budget.
         """
+        if not self.jitter:
+            return 0.0
         encoded, rows, held, _ = situation.observation
         groups = np.flatnonzero(np.diff(self.spans) > 1)
-        cells = encoded[np.ix_(rows, self.spans[groups] + 1)] * held[:, groups]
+        cells = encoded[rows].take(self.spans[groups] + 1, axis=1) * held[:, groups]
         return self.jitter * np.sin(7 * cells.sum(axis=1, dtype=float))
 
     def with_prices(self, layout: FeatureLayout, newly_priced: np.ndarray) -> "Policy":

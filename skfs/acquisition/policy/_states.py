@@ -81,11 +81,13 @@ class States:
 
     def buy(self, which: np.ndarray, groups: Any, layout: FeatureLayout) -> None:
         """Record one purchase for each of the rows ``which``."""
-        when = self.when[which]
-        when[np.arange(len(when)), groups] = when.max(axis=1, initial=0) + 1
-        self.when[which] = when
+        before = self.when[which]
+        self.when[which, groups] = before.max(axis=1, initial=0) + 1
         self.asked[which, groups] = True
-        self.spent[which] = layout.cost_of_masks(when > 0)
+        if layout.shared_costs:
+            self.spent[which] = layout.cost_of_masks(self.when[which] > 0)
+        else:
+            self.spent[which] += layout.costs[groups]
 
 
 def purchase_order(when: np.ndarray) -> np.ndarray:

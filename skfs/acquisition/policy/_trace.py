@@ -1,8 +1,7 @@
 """Rows followed with no stop, so that any threshold's outcome can be read off after."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -82,9 +81,75 @@ class Trace:
         _, *by_step = vars(self).values()
         return Trace(self.opening[rows], *(field[:, rows] for field in by_step))
 
+    def head(self, n_steps: int) -> "Trace":
+        """Give the first ``n_steps`` requests."""
+        requests = self.groups[:n_steps], self.scores[:n_steps]
+        states = self.spent[: n_steps + 1], self.beliefs[: n_steps + 1]
+        return Trace(self.opening, *requests, *states)
+
     def compact(self) -> "Trace":
         """Keep of the beliefs only the top probability, which ``confidence`` reads."""
         return replace(self, beliefs=self.beliefs.max(axis=2, keepdims=True))
+
+
+class Walk(NamedTuple):
+    """A trace that no stopping rule has scored yet, and what such rules weigh.
+
+    ``seen`` has the step, the rows' positions and their situation, batch by batch.
+    """
+
+    path: Trace
+    seen: list[tuple[int, np.ndarray, Situation]]
+
+    def scored(self, policy: Policy, stop: StopRule) -> Trace:
+        going = np.isfinite(self.path.scores)
+        scores, running = self.path.scores.copy(), np.full(going.shape[1], np.inf)
+        for step, which, situation in self.seen:
+            running[which] = policy.running_score(stop, situation, running[which])
+            scores[step, which] = running[which]
+        return replace(self.path, scores=np.where(going, scores, -np.inf))
+
+
+def walk(
+    simulator: Simulator,
+    policy: Policy,
+    rule: BuyRule,
+    rows: np.ndarray,
+    *,
+    depth: float = np.inf,
+    budget: float = np.inf,
+) -> Walk:
+    """Follow ``rule`` for up to ``depth`` requests."""
+    states, n_rows = simulator.start(rows, budget), len(rows)
+    opening, spent = states.when.copy(), [states.spent.copy()]
+    situations, seen, groups, going, beliefs = [], [], [], [], []
+
+    def choose(current: States) -> Decision:
+        if current.rounds[0] >= min(depth, len(policy.ranks)):
+            ends = np.full(len(current), Stop.MAX_ROUNDS)
+            return Decision.of(current.rows, ends, current.score)
+        wanted, stop, situation = policy.propose(rule, simulator.inputs, current)
+        situations.append(situation)
+        return Decision.of(wanted, stop, current.score)
+
+    for step, (which, _, decision) in enumerate(simulator.play(states, choose)):
+        beliefs.append(states.belief.astype(np.float32))
+        if decision.stop.all():
+            break
+        ends = np.cumsum([len(situation.cost) for situation in situations])
+        chunks = zip(np.split(which, ends[:-1]), situations, strict=True)
+        seen += [(step, own, situation) for own, situation in chunks]
+        situations.clear()
+        asked = decision.groups[:, 0]
+        groups.append(np.full(n_rows, DONE))
+        groups[-1][which] = np.where(states.when[which, asked] > 0, asked, DONE)
+        going.append(states.stop == Stop.GOING)
+        spent.append(states.spent.copy())
+    bought = np.array(groups, dtype=np.int32).reshape(-1, n_rows)
+    scores = np.where(going, 0, -np.inf).astype(np.float32).reshape(-1, n_rows)
+    return Walk(
+        Trace(opening, bought, scores, np.array(spent), np.array(beliefs)), seen
+    )
 
 
 def trace(
@@ -92,51 +157,7 @@ def trace(
     policy: Policy,
     rule: BuyRule,
     rows: np.ndarray,
-    *,
-    stops: Sequence[StopRule] | None = None,
-    depth: float = np.inf,
-    budget: float = np.inf,
-    situations: list[Situation] | None = None,
+    **limits: float,
 ) -> list[Trace]:
-    """Follow ``rule`` for up to ``depth`` requests; give a trace per stopping rule.
-
-    ``situations``, if given, receives what the stopping rules saw at each request.
-    """
-    stops = [policy.stop] if stops is None else stops
-    states, seen = simulator.start(rows, budget), []
-    if not len(policy.ranks):
-        beliefs = simulator.believe(states)[None].astype(np.float32)
-        none = np.empty((0, len(rows)), dtype=np.int32)
-        still = Trace(
-            states.when, none, none.astype(np.float32), states.spent[None], beliefs
-        )
-        return [still] * len(stops)
-
-    def choose(current: States) -> Decision:
-        groups, stop, situation = policy.propose(rule, simulator.inputs, current)
-        stop[current.rounds >= depth] = Stop.MAX_ROUNDS
-        seen.append(situation)
-        return Decision.of(groups, stop, current.score)
-
-    opening, running = states.when.copy(), np.full((len(stops), len(rows)), np.inf)
-    groups, scores, spent, beliefs = [], [], [states.spent.copy()], []
-    for which, _, decision in simulator.play(states, choose):
-        for scored, stop in zip(running, stops, strict=True):
-            ends = np.cumsum([len(situation.cost) for situation in seen])
-            for situation, own in zip(seen, np.split(which, ends[:-1]), strict=True):
-                scored[own] = policy.running_score(stop, situation, scored[own])
-        running[:, states.stop != Stop.GOING] = -np.inf
-        asked = decision.groups[:, 0]
-        groups.append(np.full(len(rows), DONE, dtype=np.int32))
-        groups[-1][which] = np.where(states.when[which, asked] > 0, asked, DONE)
-        scores.append(running.astype(np.float32))
-        spent.append(states.spent.copy())
-        beliefs.append(states.belief.astype(np.float32))
-        if situations is not None:
-            situations += seen
-        seen.clear()
-    shared = np.array(spent[:-1]), np.array(beliefs)
-    return [
-        Trace(opening, np.array(groups)[:-1], own[:-1], *shared)
-        for own in np.swapaxes(scores, 0, 1)
-    ]
+    """Walk, and score by the policy's own stopping rule."""
+    return [walk(simulator, policy, rule, rows, **limits).scored(policy, policy.stop)]

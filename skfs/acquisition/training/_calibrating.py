@@ -34,6 +34,8 @@ def measure_cost_curve(
     the folds' models show::
 
         final cost * (folds' cost on new rows / on known rows) ** familiarity
+
+    ``follow`` may end early. Later requests then cost what they did on held-out rows.
     """
     data, rows, weights = scorer.data, scorer.rows, scorer.frequencies
     thresholds, unit = held_out.thresholds(TUNING.curve_points), policy.prices.unit
@@ -49,11 +51,12 @@ def measure_cost_curve(
             known_weights = data.frequencies[known] * stands_for
         insider = follow(replace(simulator, predictor=predictors.insider), known)
         flattered = mean_costs(insider, known_weights, thresholds, CAPS, unit)
-        factors = np.clip(
-            (outlays + 1e-9) / (flattered + 1e-9), *TUNING.cost_correction
-        )
+        early = held_out.head(len(final.groups))
+        fresh = mean_costs(early, weights, thresholds, CAPS, unit)
+        factors = np.clip((fresh + 1e-9) / (flattered + 1e-9), *TUNING.cost_correction)
         costs = mean_costs(final, weights, thresholds, CAPS, unit)
-        costs = np.minimum(costs * factors**predictors.familiarity, CAPS[:, None])
+        costs = costs * factors**predictors.familiarity + outlays - fresh
+        costs = np.minimum(costs, CAPS[:, None])
         costs = np.maximum.accumulate(costs, axis=1).round(9)
     merits = [scorer.merit(held_out.at(held_out.steps(at))[0]) for at in thresholds]
     return CostCurve(
@@ -101,7 +104,7 @@ def stopping_states(
     """Give about ``count`` states in which rows stop, under all sorts of limits."""
     n_rows = min(max(len(data.usable), count // TUNING.copies), count // 4)
     rows = data.draw(data.usable, max(n_rows, 1), rng)
-    (path,) = trace(simulator, policy, rule, rows, depth=TUNING.episode_lengths[1])
+    (path,) = trace(simulator, policy, rule, rows, depth=TUNING.stop_lengths[1])
     scores = np.sort(path.scores.ravel())[::-1]
     shortest, longest = TUNING.stop_lengths
     longest = min(longest, len(policy.ranks))

@@ -14,7 +14,7 @@ from ..policy import (
     Simulator,
     StopRule,
     Trace,
-    trace,
+    walk,
 )
 from ._scoring import HeldOutScorer, beats
 
@@ -38,14 +38,12 @@ def choose_buy_rules(
     free = [[rule for rule in tier if rule != BudgetPlan()] for tier in tiers]
     capped = [[rule for rule in tier if rule != LookAhead()] for tier in tiers]
     depth = TUNING.contest_depth
-    paths = {
-        (rule, at): path
+    walks = {
+        rule: walk(simulator, policy, rule, scorer.rows, depth=depth)
         for tier in free
         for rule in tier
-        for at, path in enumerate(
-            trace(simulator, policy, rule, scorer.rows, stops=stops, depth=depth)
-        )
     }
+    paths = {(r, stop): walks[r].scored(policy, stop) for r in walks for stop in stops}
     keys = [[key for key in paths if key[0] in tier] for tier in free]
     winner, _ = best(keys, curve_scores(paths, scorer), margin(scorer))
     if policy.task.min_recall is not None:  # its decision is set on the winner's paths
@@ -56,11 +54,11 @@ def choose_buy_rules(
 
     def score(rule: BuyRule, budget: float) -> np.ndarray:
         limit = budget * prices.unit * (1 + 1e-7)
-        path = paths.get((rule, 0)) if alike else None  # a budget only cuts it short
-        if path is None:
-            (path,) = trace(
-                simulator, policy, rule, scorer.rows, depth=depth, budget=limit
-            )
+        if alike and rule in walks:  # a budget only cuts its walk short
+            path = walks[rule].path
+        else:
+            rows = scorer.rows
+            path = walk(simulator, policy, rule, rows, depth=depth, budget=limit).path
         return scorer.scores(path.at(path.steps(-np.inf, limit))[0], smooth=True)
 
     scores = {r: np.array([score(r, b) for b in budgets]) for t in capped for r in t}

@@ -39,6 +39,7 @@ from ..policy import (
     Trace,
     Uncertainty,
     trace,
+    walk,
 )
 from ._calibrating import measure_cost_curve, stopping_states
 from ._contest import best, choose_buy_rules, curve_scores, margin
@@ -162,6 +163,8 @@ def prepare(
     )
     spans, none = encoder.spans if observes_cells else encoder.spans[:1], np.empty(0)
     policy = Policy(data.task, prices, settings.observation, spans, none, none)
+    if settings.networks_plan:  # their beliefs differ whenever the cells do
+        policy = replace(policy, jitter=0.0)
     training = Training(
         data, inputs, encoder, settings, masking, learner, rng, progress
     )
@@ -286,19 +289,17 @@ def calibrate(
     tiers, contest = learner.contenders(policy), held_out(TUNING.contest_rows)
     rule, budget_rules = choose_buy_rules(simulator, policy, tiers, stops, contest)
 
-    stop_tiers = [list(range(len(stops)))]
-    if settings.learns_stop and (
-        learned := learn_stop(simulator, data, policy, rule, learner.trust, rng)
-    ):
-        stop_tiers, stops = [*stop_tiers, [len(stops)]], [*stops, learned]
     scorer = held_out(np.clip(TUNING.trace_states // depth, *TUNING.trace_rows))
-    traces = trace(simulator, policy, rule, scorer.rows, stops=stops)
-    scores = curve_scores(dict(enumerate(traces)), scorer)
+    deep, stop_tiers = walk(simulator, policy, rule, scorer.rows), [stops]
+    if settings.learns_stop and deep.path.spent.any():
+        stop_tiers.append([learn_stop(deep, scorer, policy, learner.trust, rng)])
+    traces = {stop: deep.scored(policy, stop) for tier in stop_tiers for stop in tier}
+    scores = curve_scores(traces, scorer)
     chosen = best(stop_tiers, scores, margin(scorer) - TUNING.margin)
-    policy, path, curve = replace(policy, stop=stops[chosen]), traces[chosen], None
+    policy, path, curve = replace(policy, stop=chosen), traces[chosen], None
 
     def follow(source: Simulator, rows: np.ndarray) -> Trace:
-        return trace(source, policy, rule, rows)[0]
+        return trace(source, policy, rule, rows, depth=TUNING.correction_depth)[0]
 
     if len(policy.ranks):
         curve = measure_cost_curve(

@@ -53,7 +53,7 @@ class NetworkFitter:
         n_outputs = len(policy.prices.allowances) * (n_actions + 1)
         network = Network.random(policy.spans, n_extra, hidden, n_outputs, rng)
         self.q = NetworkQ(network, n_actions, logarithmic)
-        self.trainer = Trainer(network, rate, TUNING.weight_decay)
+        self.trainer = Trainer(network, rate, TUNING.q_weight_decay)
         self.batch_size = batch_size
 
     def fit(self, samples: Samples, rng: np.random.Generator) -> NetworkQ:

@@ -3,62 +3,55 @@
 import numpy as np
 
 from .._tuning import TUNING
-from ..data import TrainingSet, gain
+from ..data import gain
 from ..network import Batch, Network, Trainer, batches
-from ..policy import DONE, BuyRule, ExpectedGain, Policy, Simulator, Situation, trace
+from ..policy import DONE, ExpectedGain, Policy, Walk
+from ._scoring import HeldOutScorer
 
 
 def learn_stop(
-    simulator: Simulator,
-    data: TrainingSet,
+    walk: Walk,
+    scorer: HeldOutScorer,
     policy: Policy,
-    rule: BuyRule,
     trust: float,
     rng: np.random.Generator,
-) -> ExpectedGain | None:
-    """Follow ``rule`` on held-out rows, and regress each horizon's gain and cost.
+) -> ExpectedGain:
+    """Regress each horizon's gain and cost along a walk of the scorer's rows.
 
-    With ``b[t]`` the belief after ``t`` purchases, the target for horizon ``h`` is
+    With ``b[t]`` the belief after ``t`` requests, the target for horizon ``h`` is
     ``stop_loss(b[t]) - stop_loss(b[t + h])``.
     """
-    depth = np.clip(len(policy.ranks), 1, TUNING.stop_depth)
-    count = int(np.clip(TUNING.trace_states // depth, *TUNING.trace_rows))
-    rows = data.draw(data.held_out, min(count, 2 * len(data.held_out)), rng)
-    seen: list[Situation] = []
-    (path,) = trace(simulator, policy, rule, rows, depth=depth, situations=seen)
-    # A request in vain is free and tells nothing, so it is no example of a purchase.
-    step, row = np.nonzero(path.groups != DONE)
-    if not len(step):
-        return None
-    decided = np.isfinite(np.vstack([np.zeros(len(rows)), path.scores]))
-    bought = np.vstack([path.groups != DONE, np.zeros(len(rows), dtype=bool)])[decided]
-    inputs = Batch.join([ExpectedGain.inputs(s, policy) for s in seen]).take(bought)
-    scales = np.concatenate([policy.scales(s.states) for s in seen])[bought]
+    data, path = scorer.data, walk.path
+    steps, positions, situations = zip(*walk.seen, strict=True)
+    step = np.repeat(steps, [len(own) for own in positions])
+    row = np.concatenate(positions)
+    # A request in vain is no example of a purchase. Deep states are many and alike.
+    kept = rng.random(len(step)) < TUNING.stop_depth / (step + 1)
+    kept = np.flatnonzero(kept & (path.groups[step, row] != DONE))
+    inputs = Batch.join([ExpectedGain.inputs(s, policy) for s in situations]).take(kept)
+    scales = np.concatenate([policy.scales(s.states) for s in situations])[kept]
+    step, row = step[kept], row[kept]
 
-    horizons = np.array(TUNING.horizons, dtype=np.float32)
-    before, truth, gains, costs = path.beliefs[step, row], data.truth[rows[row]], [], []
+    before, truth = path.beliefs[step, row], data.truth[scorer.rows[row]]
+    limit = TUNING.max_gain * data.boost[scorer.codes[row]]
+    gains, costs = [], []
     for horizon in TUNING.horizons:
         end = np.minimum(step + horizon, len(path.groups))
-        after = path.beliefs[end, row]
-        gains.append(gain(policy.task.stop_loss, before, after, truth, trust))
-        costs.append(
-            policy.prices.scaled(path.spent[end, row] - path.spent[step + 1, row])
+        found = gain(
+            policy.task.stop_loss, before, path.beliefs[end, row], truth, trust
         )
-    weights = 1 / data.boost[data.codes[rows[row]], None]
-    limit = TUNING.max_gain / weights
-    targets = np.hstack(
-        [np.clip(np.transpose(gains), -limit, limit), np.transpose(costs)]
-    )
+        gains.append(np.clip(found, -limit, limit))
+        costs.append(path.spent[end, row] - path.spent[step + 1, row])
+    targets = np.vstack([gains, policy.prices.scaled(costs)]).T
+    weights = (scorer.weights / scorer.weights.mean())[row, None]
+    horizons = np.array(TUNING.horizons, dtype=np.float32)
     # Costs are large and easy to learn; unscaled, they would crowd out the gains.
     emphasis = np.append(np.ones(len(horizons)), TUNING.stop_cost_weight / horizons)
 
-    n_extra = inputs.extra.shape[1]
-    network = Network.random(
-        policy.spans, n_extra, TUNING.stop_layers, len(emphasis), rng
-    )
-    stop = ExpectedGain(network, horizons)
-    trainer = Trainer(network, TUNING.stop_learning_rate, TUNING.weight_decay)
-    n_passes = max(TUNING.stop_passes, min(20, TUNING.stop_samples // len(step)))
+    sizes = inputs.extra.shape[1], TUNING.stop_layers, len(emphasis)
+    stop = ExpectedGain(Network.random(policy.spans, *sizes, rng), horizons)
+    trainer = Trainer(stop.network, TUNING.stop_learning_rate, TUNING.q_weight_decay)
+    n_passes = min(TUNING.stop_passes, TUNING.stop_samples // (len(step) + 1) + 1)
     for batch in batches(len(step), n_passes, TUNING.batch_size, rng):
         values = stop.link(trainer.forward(inputs.take(batch)), scales[batch])
         trainer.step((values - targets[batch]) * weights[batch] * emphasis)
