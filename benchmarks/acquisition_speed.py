@@ -21,8 +21,7 @@ def run(report):
     report.text(
         f"Prediction, on {n_new:,} generated rows of 20 features with `budget=5`. A "
         "batch is timed per step that a row takes, against one `predict_proba` of the "
-        "estimator fitted on whole rows. A live step is timed in all, beside the "
-        "estimator's call on one row. Boosting is called once a row, after buying; "
+        "estimator fitted on whole rows. Boosting is called once a row, after buying; "
         "logistic regression at every step."
     )
     report.table(
@@ -51,22 +50,11 @@ def _prediction(estimator, X, y, new):
     n_steps = model.acquire(new).cost.mean()
     batch = min(timed(model.predict, new)[1] for _ in range(2)) / n_steps
     base = min(timed(plain.predict_proba, new)[1] for _ in range(3))
-    n_told, live = timed(lambda: sum(_play(model, row) for row in new[:40]))
-    single = timed(lambda: [plain.predict_proba(row[None]) for row in new[:40]])[1] / 40
     return {
         "Estimator": type(estimator).__name__,
         "Batch step, µs a row": f"{1e6 * batch / len(new):.1f}",
         "Times the estimator's": f"{batch / base:.1f}",
-        "Live step, ms": f"{1e3 * live / n_told:.2f}",
-        "The estimator's call, ms": f"{1e3 * single:.2f}",
     }
-
-
-def _play(model, row):
-    episode = model.start()
-    while episode.request is not None:
-        episode.tell(row[episode.request])
-    return len(episode.order)
 
 
 def _fit(estimator, n_rows, n_columns):

@@ -163,7 +163,8 @@ class BaseSequentialEstimator(
         agent, history = fit_agent(data, settings, rng)
         self._agent = agent
         self.masking_ = settings.masking
-        self.order_ = [data.layout.requests[group] for group in agent.policy.order]
+        order = data.requirements.with_prerequisites(agent.policy.order)
+        self.order_ = [data.layout.requests[g] for g in order if g not in data.opening]
         self.policy_ = (agent.curve.rule if agent.curve else FixedOrder).name
         self.n_iter_ = len(history)
         columns = np.reshape(history, (-1, len(Report._fields))).T

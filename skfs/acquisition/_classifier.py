@@ -30,7 +30,7 @@ class SequentialFeatureClassifier(ClassifierMixin, BaseSequentialEstimator):
     estimator : classifier
         Any classifier or pipeline. Put all preprocessing in here: a step before
         this estimator reads cells that nobody paid for. A ``FrozenEstimator`` is
-        used as it is.
+        not refitted.
     costs : array-like or mapping, default=None
         One per column, summed within a group; or by column or group name. By
         default each column costs 1.
@@ -41,6 +41,9 @@ class SequentialFeatureClassifier(ClassifierMixin, BaseSequentialEstimator):
         ``{"blood draw": (2.10, ["TSH", "T3"])}``.
     fixed_features : list, default=None
         Features known from the start, for free.
+    requires : dict, default=None
+        For a feature or group, those that must be held first:
+        ``{"biopsy": ["scan"]}``.
     budget : float, default=None
         No row ever costs more.
     mean_budget : float, default=None
@@ -50,9 +53,22 @@ class SequentialFeatureClassifier(ClassifierMixin, BaseSequentialEstimator):
         it helps. With no other limit, "auto" takes the cheapest policy whose
         held-out score is within one standard error of the best. Of several limits
         the tightest wins.
+    error_costs : dict or array-like of shape (n_classes, n_classes), default=None
+        In the units of ``costs``: for each class the cost of getting such a row
+        wrong, or a table of true by predicted class, which without labels follows
+        ``classes_``. ``reward="auto"`` then minimises spend plus errors. It excludes
+        ``class_weight`` and a finite ``reward``.
+    abstain_cost : float, default=None
+        The cost of handing a row to a person, which ``acquire`` marks as
+        ``abstained``. It needs ``error_costs``.
+    min_recall : dict, default=None
+        For some classes, the share of their rows to find, as calibrated on held-out
+        rows. It excludes ``error_costs``.
+    max_rounds : int, default=None
+        Order several features at once, in at most this many rounds.
     stopping : {"learned", "confidence", "oracle"}, default="learned"
-        "learned" stops when the expected gain for the cost is low, or on
-        confidence if held-out rows favour that. "confidence" always stops on the
+        "learned" stops when the expected gain for the cost is low, or by a
+        simpler rule if held-out rows favour that. "confidence" always stops on the
         top class probability. "oracle" trains on episodes that end at the first
         right answer, as Rückstieß et al. (2011) do, and always keeps the learned
         policy; without labels it stops on confidence.
@@ -68,16 +84,25 @@ class SequentialFeatureClassifier(ClassifierMixin, BaseSequentialEstimator):
         What stands in for an absent cell. "auto" is NaN for an augmented model
         that accepts it; else the mean, or in a column of whole numbers the value
         nearest to it. Strings and categories have their commonest value as their
-        mean and zero.
+        mean and zero. Setting it also leaves a frozen model's probabilities
+        uncalibrated, unless there are ``error_costs`` or a ``min_recall``.
+    blend : bool, default=False
+        Average the estimator's answer with that of the planning networks.
+    narrow : callable, default=None
+        ``narrow(estimator, columns)`` adapts a fresh clone to some of the columns,
+        given by name, or by position if X has none. It takes the place of skfs's own
+        narrowing, for settings that skfs does not know.
     observation : {"full", "belief"}, default="full"
         What the policy sees: the values bought and the class probabilities, or
         the probabilities alone (one-of-k if the estimator has none).
     q_estimator : regressor, default=None
         Learns the values of actions, one clone per feature. By default one small
         neural network serves them all.
-    missing : {"unavailable", "value"}, default="unavailable"
-        Whether a missing value is a feature not to be had, for which asking is
-        free, or an answer that is paid for and passed to the estimator.
+    missing : {"unavailable", "unmeasured", "value"}, default="unavailable"
+        "unavailable" is a feature not to be had, for which asking is free.
+        "unmeasured" is the same at prediction, but a gap in training is a test that
+        was not ordered then and can be now; it is taken to be missing at random.
+        "value" is an answer that is paid for and passed to the estimator.
     max_iter : int, default=8
         Rounds of fitted Q iteration. 0 keeps the fixed order.
     temperature : float or (float, float), default=(0.3, 0.05)
@@ -88,10 +113,12 @@ class SequentialFeatureClassifier(ClassifierMixin, BaseSequentialEstimator):
         The weight of later gains. 0 looks one step ahead.
     cv : int, splitter or iterable, default=None
         The held-out rows behind every automatic choice. By default three
-        stratified folds, or beyond 30,000 rows a fifth of them.
+        stratified folds, which keep ``groups`` together.
     scoring : str or callable, default=None
         The score behind those choices. By default accuracy, helped by the Brier
-        score where policies are compared.
+        score where policies are compared. ROC AUC, average precision, log loss and
+        balanced accuracy also change what is bought and when a row stops. With
+        ``error_costs``, only ``cost_curve`` uses it.
     class_weight : dict or "balanced", default=None
         Multiplies the worth of a right answer for each class, and tilts the
         probabilities to match.

@@ -22,6 +22,7 @@ class SequentialFeatureRegressor(RegressorMixin, BaseSequentialEstimator):
     feature_groups : list of lists or dict, default=None
     shared_costs : dict, default=None
     fixed_features : list, default=None
+    requires : dict, default=None
     budget : float, default=None
         No row ever costs more.
     mean_budget : float, default=None
@@ -29,14 +30,17 @@ class SequentialFeatureRegressor(RegressorMixin, BaseSequentialEstimator):
     reward : float or "auto", default="auto"
         What removing one unit of squared error is worth, in the units of
         ``costs``.
+    max_rounds : int, default=None
     stopping : {"learned"}, default="learned"
         A prediction has no confidence and no right answer to stop on.
     masking : {"auto", "augment", "refit", "fill"}, default="auto"
     fill : {"auto", "mean", "zero", "nan"}, default="auto"
+    blend : bool, default=False
+    narrow : callable, default=None
     observation : {"full", "belief"}, default="full"
         "belief" shows the policy the current prediction alone.
     q_estimator : regressor, default=None
-    missing : {"unavailable", "value"}, default="unavailable"
+    missing : {"unavailable", "unmeasured", "value"}, default="unavailable"
     max_iter : int, default=8
     temperature : float or (float, float), default=(0.3, 0.05)
     discount : float, default=1.0

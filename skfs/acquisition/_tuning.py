@@ -65,10 +65,14 @@ class Tuning:
     stop_lengths: tuple[float, float] = (1.5, 18)
     #: The share of those cut at that length instead, as under a hard budget.
     hard_budget_share: float = 0.3
+    #: With error costs, this share is from thresholds so near the best one.
+    money_share: float = 0.7
+    money_spread: float = 0.5
 
     # --- The estimator
     #: Masked copies of each row, and bounds on the table that they make.
     copies: int = 12
+    rare_copies: int = 12
     max_masked_rows: int = 80_000
     max_masked_cells: int = 30_000_000
     #: A network is cheap per row and overfits a fixed table, so it gets more.
@@ -141,6 +145,9 @@ class Tuning:
     horizons: tuple[int, ...] = (1, 2, 4, 8, 16)
     #: Beyond this many purchases, states are thinned in proportion to their depth.
     stop_depth: int = 10
+    stop_error_share: float = 0.5
+    #: ``trust`` with error costs, where one label can swing a gain by a whole miss.
+    money_stop_trust: float = 0.95
     stop_learning_rate: float = 0.008
     #: Samples to train on, but no more than so many passes over few states.
     stop_samples: int = 120_000

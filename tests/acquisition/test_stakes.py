@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from scipy.special import expit
+from sklearn.base import clone
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
@@ -34,7 +35,7 @@ def total(cost, prediction):
 def test_error_costs_pay_only_where_the_decision_can_turn(estimator):
     model = quick(estimator, costs=[0, 2, 2], error_costs=STAKES).fit(X, Y)
     result = model.acquire(NEW)
-    plain = LogisticRegression().fit(X[:, :2], Y).predict_proba(NEW[:, :2])[:, 1]
+    plain = clone(estimator).fit(X[:, :2], Y).predict_proba(NEW[:, :2])[:, 1]
     for cost, said in (2, plain > 1 / 11), (0, model.acquire(NEW, budget=0).prediction):
         assert total(result.cost, result.prediction) < total(cost, said)
     assert result.mask[NEW[:, 0] < -1.5, 1].mean() < 0.1
@@ -97,7 +98,7 @@ def test_a_ranking_score_spends_on_other_rows_than_accuracy_does():
 
 
 def test_buying_nothing_for_a_rare_class_gets_a_warning():
-    weak = X[:800] + np.random.default_rng(0).normal(0, 3, (800, 3))
+    weak = X[:800] + np.random.default_rng(0).normal(0, 10, (800, 3))
     with pytest.warns(UserWarning, match="error_costs"):
         quick(max_iter=0).fit(weak, Y[:800])
 

@@ -254,7 +254,7 @@ def _fit(blank: Augmented, masks: Masks, rows: np.ndarray, seed: int) -> Augment
     if is_streamed(final):
         return stream(fitted, masks, rows, count, rng)
     # Where rows are too many for all their copies, rare classes keep theirs.
-    boost = np.clip(TUNING.copies * len(rows) / count, 1, data.boost)
+    boost = np.clip(TUNING.rare_copies * len(rows) / count, 1, data.boost)
     drawn, held = masks.draw(rows, count, rng, boost)
     table = fitted.table(data.cells, drawn, held)
     final = _widened(fitted, table)

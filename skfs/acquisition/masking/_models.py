@@ -30,12 +30,13 @@ FLOOR = 1e-4
 class Masker:
     """Builds the estimator's input, with stand-ins for the cells not held.
 
+    ``keeps_nan`` marks the columns in which a missing value is shown as one.
     ``whole_numbers`` are columns that must reach it as integers, even in an array.
     """
 
     owners: np.ndarray
     fills: np.ndarray
-    keeps_nan: bool
+    keeps_nan: np.ndarray
     whole_numbers: np.ndarray
 
     def table(
@@ -45,8 +46,7 @@ class Masker:
         whole = len(columns) == len(self.owners)
         values = cells.values[rows] if whole else cells.values[np.ix_(rows, columns)]
         shown = np.True_ if held is None else held[:, self.owners[columns]]
-        if not self.keeps_nan:
-            shown = shown & ~np.isnan(values)
+        shown = shown & (self.keeps_nan[columns] | ~np.isnan(values))
         table = cells.table(np.where(shown, values, self.fills[columns]), columns)
         if len(self.whole_numbers) and isinstance(table, np.ndarray):
             codes, table = np.isin(columns, self.whole_numbers), table.astype(object)
@@ -90,7 +90,9 @@ class Setup:
         whole = np.array(
             [c for c in coded if strict and c not in cells.levels], np.intp
         )
-        return Masker(layout.group_of_column(), fills, self.keeps_nan, whole)
+        keeps_nan = np.full(layout.n_columns, self.keeps_nan)
+        keeps_nan[levelled * strict] = False
+        return Masker(layout.group_of_column(), fills, keeps_nan, whole)
 
 
 @record("acquisition.Model")

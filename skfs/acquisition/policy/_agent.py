@@ -217,7 +217,7 @@ class Agent:
     def follow(self, simulator: Simulator, rows: np.ndarray) -> Trace:
         """Trace the rule that the cost curve is for."""
         assert self.curve is not None
-        return trace(simulator, self.policy, self.curve.rule, rows)[0]
+        return trace(simulator, self.policy, self.curve.rule, rows)
 
     def recalibrated(self, inputs: Inputs, available: np.ndarray) -> "Agent":
         """Measure the mean costs and the purchase record again, on new rows."""

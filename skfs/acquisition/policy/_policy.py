@@ -37,7 +37,7 @@ class Policy:
         The measured Q of the state in which nothing is known.
     subsets : ndarray of bool or None
         The sets of groups with a model of their own, which learned rules keep to.
-    wear, jitter : float
+    wear, jitter, breaks_ties
         See ``running_score`` and ``tie_breaker``.
     """
 
@@ -53,6 +53,7 @@ class Policy:
     stop: StopRule = field(default_factory=SameSpend)
     wear: float = 0.02
     jitter: float = 0.004
+    breaks_ties: bool = True
 
     @property
     def order(self) -> np.ndarray:
@@ -155,7 +156,7 @@ class Policy:
 
         Otherwise they would all stop or all go on, and miss the mean budget.
         """
-        if not self.jitter:
+        if not self.breaks_ties:
             return 0.0
         encoded, rows, held, _ = situation.observation
         groups = np.flatnonzero(np.diff(self.spans) > 1)

@@ -158,6 +158,6 @@ def trace(
     rule: BuyRule,
     rows: np.ndarray,
     **limits: float,
-) -> list[Trace]:
+) -> Trace:
     """Walk, and score by the policy's own stopping rule."""
-    return [walk(simulator, policy, rule, rows, **limits).scored(policy, policy.stop)]
+    return walk(simulator, policy, rule, rows, **limits).scored(policy, policy.stop)

@@ -8,7 +8,16 @@ import numpy as np
 from .._tuning import TUNING
 from ..data import TrainingSet
 from ..masking import Predictors, Visited
-from ..policy import BuyRule, CostCurve, Policy, Simulator, Trace, mean_costs, trace
+from ..policy import (
+    BuyRule,
+    CostCurve,
+    Limits,
+    Policy,
+    Simulator,
+    Trace,
+    mean_costs,
+    trace,
+)
 from ._scoring import HeldOutScorer
 
 # Hard budgets, in mean prices, under which mean costs are measured too.
@@ -97,14 +106,14 @@ def stopping_states(
     simulator: Simulator,
     data: TrainingSet,
     policy: Policy,
-    rule: BuyRule,
+    curve: CostCurve,
     count: int,
     rng: np.random.Generator,
 ) -> Visited:
     """Give about ``count`` states in which rows stop, under all sorts of limits."""
     n_rows = min(max(len(data.usable), count // TUNING.copies), count // 4)
     rows = data.draw(data.usable, max(n_rows, 1), rng)
-    (path,) = trace(simulator, policy, rule, rows, depth=TUNING.stop_lengths[1])
+    path = trace(simulator, policy, curve.rule, rows, depth=TUNING.stop_lengths[1])
     scores = np.sort(path.scores.ravel())[::-1]
     shortest, longest = TUNING.stop_lengths
     longest = min(longest, len(policy.ranks))
@@ -115,5 +124,10 @@ def stopping_states(
         marks = np.minimum(lengths * len(rows), len(scores) - 1).astype(int)
         steps = np.count_nonzero(path.scores >= scores[marks], axis=0)
         cut = rng.random(len(rows)) < TUNING.hard_budget_share
-        held.append(path.when(np.where(cut, lengths.round(), steps)) != 0)
+        steps = np.where(cut, lengths.round(), steps)
+        if policy.task.in_money:  # the stakes tell about where rows will stop
+            best = curve.plan(Limits(np.inf, np.inf, 1.0, np.inf)).threshold
+            near = path.steps(best + TUNING.money_spread * rng.normal(size=len(rows)))
+            steps = np.where(rng.random(len(rows)) < TUNING.money_share, near, steps)
+        held.append(path.when(steps) != 0)
     return Visited(np.tile(rows, len(held)), np.concatenate(held))

@@ -164,7 +164,7 @@ def prepare(
     spans, none = encoder.spans if observes_cells else encoder.spans[:1], np.empty(0)
     policy = Policy(data.task, prices, settings.observation, spans, none, none)
     if settings.networks_plan:  # their beliefs differ whenever the cells do
-        policy = replace(policy, jitter=0.0)
+        policy = replace(policy, breaks_ties=False)
     training = Training(
         data, inputs, encoder, settings, masking, learner, rng, progress
     )
@@ -299,7 +299,7 @@ def calibrate(
     policy, path, curve = replace(policy, stop=chosen), traces[chosen], None
 
     def follow(source: Simulator, rows: np.ndarray) -> Trace:
-        return trace(source, policy, rule, rows, depth=TUNING.correction_depth)[0]
+        return trace(source, policy, rule, rows, depth=TUNING.correction_depth)
 
     if len(policy.ranks):
         curve = measure_cost_curve(
@@ -308,7 +308,7 @@ def calibrate(
 
     def under_budget(rows: np.ndarray) -> Trace:
         own = rule if curve is None else curve.plan(settings.limits).rule
-        return trace(simulator, policy, own, rows, budget=settings.limits.budget)[0]
+        return trace(simulator, policy, own, rows, budget=settings.limits.budget)
 
     capped = under_budget if settings.limits.budget < np.inf else None
     return policy, curve, *keep_paths(path, scorer, capped, rng)
@@ -318,9 +318,10 @@ def simple_stops(settings: Settings, policy: Policy) -> list[StopRule]:
     """Give the stopping rules that need no training of their own."""
     if not settings.learns_stop:
         return [Doubt()]
-    classifies = isinstance(policy.task, Classification)
-    plain: StopRule = Uncertainty() if classifies else SameSpend()
-    return [plain] if policy.q is None else [plain, BestRate()]
+    stops: list[StopRule] = [SameSpend()]
+    if isinstance(policy.task, Classification):
+        stops.insert(0, Uncertainty())
+    return stops if policy.q is None else [*stops, BestRate()]
 
 
 def fit_estimator_last(
@@ -336,7 +337,7 @@ def fit_estimator_last(
     masks = Masks(data, policy.order, settled=True)
     if curve is not None:
         visited = stopping_states(
-            simulator, data, policy, curve.rule, masking.n_masks(), rng
+            simulator, data, policy, curve, masking.n_masks(), rng
         )
         masks = replace(masks, visited=visited)
     fitted = masking.fit(masks, rng, folds=False)

@@ -62,6 +62,7 @@ def forward_order(
     loss = task.loss(simulator.believe(states), truth)
     last_rate = np.zeros(data.layout.n_groups)
     chosen: list[int] = []
+    idle: list[int] = []
     waiting = policy.order
     while len(waiting) and len(chosen) < n_steps:
         tried = waiting[:width]
@@ -79,13 +80,17 @@ def forward_order(
         rates = (mean - TUNING.order_caution * error) / paid
         best = int(rates.argmax()) if rates.max() > 0 else 0
         states, loss = trials[best * n_rows : (best + 1) * n_rows], loss - gains[best]
-        # Prerequisites come with the group that needs them, and share its rate.
+        # A prerequisite that is of little use by itself goes last, and is then bought
+        # only for the sake of what needs it.
         came = data.requirements.with_prerequisites([tried[best]])
         came = came[np.isin(came, waiting)]
-        last_rate[came] = last_rate[tried[best]]
-        chosen += came.tolist()
+        useful = last_rate[came] > last_rate[came[-1]] / 2
+        useful[-1] = True
+        chosen += came[useful].tolist()
+        idle += came[~useful].tolist()
         waiting = waiting[~np.isin(waiting, came)]
-    return with_order(policy, np.array([*chosen, *waiting], np.intp), last_rate[chosen])
+    order = np.array([*chosen, *waiting, *idle], dtype=np.intp)
+    return with_order(policy, order, last_rate[chosen])
 
 
 def with_order(policy: Policy, order: np.ndarray, rates: np.ndarray) -> Policy:

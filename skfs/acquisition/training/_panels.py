@@ -25,11 +25,10 @@ from ..policy import (
     Panels,
     Policy,
     Simulator,
-    Situation,
     States,
     Trace,
-    trace,
     trace_panels,
+    walk,
 )
 from ._calibrating import measure_cost_curve
 from ._q_regression import NetworkFitter, Samples
@@ -193,15 +192,8 @@ def _offset(
 ) -> float:
     """Give how far continue scores lie above log rates, among rows that would go on."""
     rows = data.draw(data.held_out, min(TUNING.panel_episodes, len(data.held_out)), rng)
-    seen: list[Situation] = []
-    trace(
-        simulator,
-        policy,
-        rule,
-        rows,
-        depth=max(TUNING.first_panel_sizes),
-        situations=seen,
-    )
+    depth = max(TUNING.first_panel_sizes)
+    seen = [s for *_, s in walk(simulator, policy, rule, rows, depth=depth).seen]
     scores, rates = (
         np.quantile(np.concatenate([stop.score(s, policy) for s in seen]), 0.75)
         for stop in (policy.stop, BestRate())

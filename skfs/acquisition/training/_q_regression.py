@@ -95,8 +95,9 @@ class RegressorFitter:
             tried = (samples.actions[rows] == action) & samples.valid[rows]
             states, probes = np.nonzero(tried)
             if len(states) >= FEWEST_TARGETS:
-                states = rows[states]
-                levels = rng.integers(self.q.n_allowances, size=len(states))
+                count = self.q.n_allowances
+                levels = np.tile(np.arange(count), len(states))
+                states, probes = rows[states].repeat(count), probes.repeat(count)
                 models[action] = clone(self.regressor).fit(
                     self.q.table(samples.observations.take(states), levels),
                     samples.targets[states, probes, levels].astype(float),

@@ -34,6 +34,8 @@ def learn_stop(
 
     before, truth = path.beliefs[step, row], data.truth[scorer.rows[row]]
     limit = TUNING.max_gain * data.boost[scorer.codes[row]]
+    if trust and policy.task.in_money:
+        trust = TUNING.money_stop_trust
     gains, costs = [], []
     for horizon in TUNING.horizons:
         end = np.minimum(step + horizon, len(path.groups))

@@ -24,8 +24,8 @@ BOOSTING = HistGradientBoostingClassifier(
 )
 
 
-@pytest.mark.parametrize("kind", ["text", "codes", "array"])
-def test_catboost_with_categories(kind):
+@pytest.mark.parametrize(("kind", "missing"), [("text", "unavailable"), ("text", "value"), ("codes", "unavailable"), ("array", "unavailable")])
+def test_catboost_with_categories(kind, missing):
     rng = np.random.default_rng(0)
     y = rng.integers(2, size=200)
     X = pd.DataFrame(
@@ -44,7 +44,7 @@ def test_catboost_with_categories(kind):
         thread_count=1,
         allow_writing_files=False,
     )
-    model = quick(estimator, max_iter=0, budget=1).fit(X, y)
+    model = quick(estimator, max_iter=0, budget=1, missing=missing).fit(X, y)
     assert model.masking_ == "augment"
     assert model.score(X, y) > 0.9
 

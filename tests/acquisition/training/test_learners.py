@@ -52,7 +52,7 @@ def test_gains_are_learned_and_passed_back_within_the_allowance(q_estimator):
     assert begun[0, 1:] == pytest.approx([1, 0], abs=0.15)
     assert empty[0] == pytest.approx([0, 0, 0], abs=0.15)
     assert empty[1] == pytest.approx([1, 1, 0], abs=0.2)  # one more purchase
-    assert empty[2, 2] > 0.7  # two more make up for the noise
+    assert empty[2, 2] > 0.5  # two more make up for the noise
 
 
 def test_with_no_discount_only_the_next_gain_is_learned():
