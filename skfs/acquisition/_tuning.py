@@ -34,6 +34,13 @@ class Tuning:
     rare_share: float = 1 / 3
     max_boost: float = 20.0
 
+    # --- Gaps under missing="unavailable"
+    #: With this many in a group, what a gap means can be learned.
+    telling_gaps: int = 20
+    #: Asking in vain is free, so gains are divided by the share that is paid for.
+    #: This bounds how far that can magnify their noise.
+    least_paid_share: float = 0.25
+
     # --- Gaps under missing="unmeasured"
     #: Sweeps of chained imputation; with most cells blank it settles slowly.
     imputation_sweeps: int = 8
@@ -72,9 +79,10 @@ class Tuning:
     # --- The estimator
     #: Masked copies of each row, and bounds on the table that they make.
     copies: int = 12
-    rare_copies: int = 12
     max_masked_rows: int = 80_000
     max_masked_cells: int = 30_000_000
+    #: The most copies of a row of a rare class, which is drawn more often.
+    rare_copies: int = 30
     #: A network is cheap per row and overfits a fixed table, so it gets more.
     streamed_copies: int = 24
     max_streamed_rows: int = 2_000_000

@@ -1,6 +1,8 @@
 """Cells as well-scaled numbers, for the networks. The estimator never sees these."""
 
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -18,10 +20,19 @@ WIDE = 200
 @record("acquisition.Inputs")
 @dataclass
 class Inputs:
-    """The cells known of some rows: for the estimator, and for the networks."""
+    """The cells known of some rows: for the estimator, and for the networks.
+
+    ``telling`` marks the groups that were often missing in training, so that models
+    have learned what it means to ask for one in vain.
+    """
 
     cells: Cells
     encoded: np.ndarray
+    telling: np.ndarray | bool = False
+
+    def known(self, states: Any) -> np.ndarray:
+        """Mark the groups that are held, or whose absence says something."""
+        return (states.when != 0) | (states.asked & self.telling)
 
 
 @record("acquisition.ColumnCode")
@@ -89,7 +100,15 @@ class Encoder:
         return np.flatnonzero(kept)
 
     def blank(self, n_rows: int) -> np.ndarray:
-        return np.zeros((n_rows, self.spans[-1]), dtype=np.float32)
+        """Give rows in which every cell is missing."""
+        return np.tile(self._missing, (n_rows, 1))
+
+    @cached_property
+    def _missing(self) -> np.ndarray:
+        row = np.zeros((1, self.spans[-1]), dtype=np.float32)
+        for column in self.codes:
+            self.write(row, np.zeros(1, dtype=np.intp), column, np.full(1, np.nan))
+        return row
 
     def write(
         self, out: np.ndarray, rows: np.ndarray, column: int, values: np.ndarray

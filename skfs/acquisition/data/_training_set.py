@@ -29,6 +29,8 @@ class TrainingSet:
     available : ndarray of shape (n_rows, n_groups)
     opening : ndarray of int
         The groups that every row starts with: fixed, or free.
+    telling : ndarray of shape (n_groups,), or False
+        The groups whose absence the models are shown; see ``Inputs``.
     """
 
     task: Task
@@ -43,6 +45,24 @@ class TrainingSet:
     available: np.ndarray
     opening: np.ndarray
     folds: Folds
+    telling: np.ndarray | bool = False
+
+    @cached_property
+    def answered(self) -> np.ndarray:
+        """Where asking tells a row something: the group is available, or telling."""
+        return self.available | self.telling
+
+    @cached_property
+    def paid_share(self) -> np.ndarray:
+        """For each group, the share of such answers that are paid for."""
+        shares = np.average(self.available, axis=0, weights=self.frequencies)
+        return np.where(self.telling, np.maximum(shares, TUNING.least_paid_share), 1.0)
+
+    def often_missing(self) -> np.ndarray:
+        """Mark the groups with enough gaps to learn from, and no prerequisites."""
+        often = (~self.available[self.usable]).sum(axis=0) >= TUNING.telling_gaps
+        often[list(self.requirements.direct)] = False
+        return often & self.available.any(axis=0)
 
     @cached_property
     def usable(self) -> np.ndarray:

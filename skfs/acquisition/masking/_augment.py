@@ -45,6 +45,8 @@ class Augmented:
     ----------
     flagged : ndarray of int
         The groups that get a column saying whether they are held.
+    telling : ndarray of int
+        Those for which it is -1 if they were asked for in vain.
     offset : float or ndarray
         Weighs back the classes that were drawn more often.
     """
@@ -54,6 +56,7 @@ class Augmented:
     model: Model
     columns: np.ndarray
     flagged: np.ndarray
+    telling: np.ndarray
     offset: Any = 0.0
     floor: float = FLOOR
     dense_columns: int = DENSE_COLUMNS
@@ -65,6 +68,9 @@ class Augmented:
         if not len(self.flagged):
             return table
         flags = held[:, self.flagged].astype(np.float32)
+        for at in np.flatnonzero(np.isin(self.flagged, self.telling)):
+            own = cells.values[np.ix_(rows, self.masker.owners == self.flagged[at])]
+            flags[held[:, self.flagged[at]] & np.isnan(own).all(axis=1), at] = -1
         if sparse.issparse(table):
             return sparse.hstack([table, sparse.csr_matrix(flags)], format="csr")
         if not is_frame(table):
@@ -82,7 +88,7 @@ class Augmented:
         return nw.concat([frame, extra], how="horizontal").to_native()
 
     def output(self, inputs: Inputs, states: States) -> np.ndarray:
-        table = self.table(inputs.cells, states.rows, states.held)
+        table = self.table(inputs.cells, states.rows, inputs.known(states))
         return self.task.output(self.model.final, table, self.floor) + self.offset
 
 
@@ -164,7 +170,7 @@ class Augment(Masking):
             rows, stands_for = data.sample(
                 data.folds[0][1], TUNING.calibration_rows, rng
             )
-            states = masks.states(rows, data.available[rows])
+            states = masks.states(rows, data.answered[rows])
             plain = gather(data, by_fold[0], by_fold, calibration)
             ours, its = (
                 data.task.loss(
@@ -208,9 +214,10 @@ class Augment(Masking):
         never = ~np.isin(masker.owners, seen)  # a constant suits any model
         masker.fills[never] = typical.fills[never]
         hidden = ~np.isnan(masker.fills) | (not shows_nan) | setup.keeps_nan
-        flagged = np.intersect1d(seen, masker.owners[hidden])
+        telling = np.flatnonzero(data.telling)
+        flagged = np.intersect1d(seen, np.append(masker.owners[hidden], telling))
         return Augmented(
-            data.task, masker, Model(preprocessing, final), columns, flagged
+            data.task, masker, Model(preprocessing, final), columns, flagged, telling
         )
 
 
@@ -253,7 +260,6 @@ def _fit(blank: Augmented, masks: Masks, rows: np.ndarray, seed: int) -> Augment
     count = _row_count(final, data, rows)
     if is_streamed(final):
         return stream(fitted, masks, rows, count, rng)
-    # Where rows are too many for all their copies, rare classes keep theirs.
     boost = np.clip(TUNING.rare_copies * len(rows) / count, 1, data.boost)
     drawn, held = masks.draw(rows, count, rng, boost)
     table = fitted.table(data.cells, drawn, held)

@@ -50,12 +50,12 @@ class Masks:
         for group, chain in data.requirements.chains.items():
             held[:, chain] |= held[:, [group]]
         shuffled = rng.permutation(count)
-        return drawn[shuffled], (held & data.available[drawn])[shuffled]
+        return drawn[shuffled], (held & data.answered[drawn])[shuffled]
 
     def states(self, rows: np.ndarray, held: np.ndarray) -> States:
-        """Give drawn rows as states, in which gaps count as asked for."""
+        """Give drawn rows as states that have asked for these groups."""
         states = States.empty(rows, held.shape[1], self.data.task.prior)
-        states.when[:], states.asked[:] = held, held | ~self.data.available[rows]
+        states.when[:], states.asked[:] = held & self.data.available[rows], held
         return states
 
     def _from_policy(

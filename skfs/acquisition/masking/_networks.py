@@ -27,7 +27,7 @@ class Networks:
     offset: np.ndarray
 
     def output(self, inputs: Inputs, states: States) -> np.ndarray:
-        batch = _batch(inputs, states.rows, states.held)
+        batch = _batch(inputs, states.rows, inputs.known(states))
         total = sum(network.predict(batch).astype(float) for network in self.networks)
         return total / len(self.networks) + self.offset
 

@@ -46,7 +46,7 @@ class Calibrated:
     def predict(self, inputs: Inputs, states: States) -> np.ndarray:
         held, size = states.held, max(500, CHUNK_CELLS // inputs.cells.values.shape[1])
         beliefs = np.tile(self.task.prior, (len(states), 1))
-        some = np.flatnonzero(held.any(axis=1))
+        some = np.flatnonzero(inputs.known(states).any(axis=1))
         for at in range(0, len(some), size):
             own = some[at : at + size]
             own = slice(None) if len(own) == len(states) else own
@@ -161,7 +161,7 @@ def calibrate(
     tested = np.concatenate([test for _, test in data.folds[: len(folds)]])
     count = min((1 if whole else 8) * len(tested), limit)
     rows, held = masks.draw(tested, count, rng)
-    held = data.available[rows] if whole else held
+    held = data.answered[rows] if whole else held
     rows, held = rows[held.any(axis=1)], held[held.any(axis=1)]
     if not len(rows):
         return None
@@ -169,7 +169,7 @@ def calibrate(
     output = model.output(inputs, states)
     weights, n_rows = 1 / data.boost[data.codes[rows]], len(tested)
     truth = data.truth[rows]
-    return fit_calibration(output, held, truth, weights, n_rows, groups, biased)
+    return fit_calibration(output, states.held, truth, weights, n_rows, groups, biased)
 
 
 def combine(make: Any, first: Predictors, second: Predictors) -> Predictors:

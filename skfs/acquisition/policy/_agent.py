@@ -70,6 +70,8 @@ class Agent:
         For ``summary``, and for the decision under ``min_recall``.
     stamp : int
         Tells this fit, at these prices, from others.
+    telling : ndarray or False
+        See ``Inputs``.
     """
 
     cells: Cells
@@ -84,6 +86,7 @@ class Agent:
     recall_paths: Paths | None
     max_rounds: int | None
     stamp: int
+    telling: np.ndarray | bool
 
     @property
     def layout(self) -> FeatureLayout:
@@ -115,7 +118,9 @@ class Agent:
 
     def start(self, plan: Plan, n_rows: int) -> tuple[Inputs, States]:
         """Give rows of which nothing is known yet."""
-        inputs = Inputs(self.cells.blank(n_rows), self.encoder.blank(n_rows))
+        inputs = Inputs(
+            self.cells.blank(n_rows), self.encoder.blank(n_rows), self.telling
+        )
         n_groups, prior = self.layout.n_groups, self.task.prior
         return inputs, States.empty(np.arange(n_rows), n_groups, prior, plan.budget)
 
@@ -210,7 +215,7 @@ class Agent:
 
     def read(self, cells: Cells) -> tuple[Inputs, np.ndarray]:
         """Give whole rows' inputs, and which groups each row has."""
-        inputs = Inputs(cells, self.encoder.transform(cells.values))
+        inputs = Inputs(cells, self.encoder.transform(cells.values), self.telling)
         chains = self.requirements.chains
         return inputs, available_groups(cells, self.layout, chains, self.keeps_nan)
 

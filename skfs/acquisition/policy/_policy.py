@@ -61,7 +61,7 @@ class Policy:
         return self.prices.actions[np.argsort(self.ranks)]
 
     def observe(self, inputs: Inputs, states: States) -> Batch:
-        held, belief = states.held, states.belief
+        held, belief = inputs.known(states), states.belief
         if self.observation == "full":
             belief = self.task.summary(belief)
         elif self.observation == "one_of_k":
@@ -126,7 +126,7 @@ class Policy:
         situation = Situation(
             states, observation, cost, gain, rate, options.left, wanted
         )
-        groups = self.prices.requirements.first_steps(observation.held, wanted)
+        groups = self.prices.requirements.first_steps(states.held, wanted)
         return groups, stop, situation
 
     def decide(self, plan: Plan, inputs: Inputs, states: States) -> Decision:

@@ -100,6 +100,7 @@ class Walk(NamedTuple):
 
     path: Trace
     seen: list[tuple[int, np.ndarray, Situation]]
+    requests: np.ndarray  # as ``path.groups``, with those made in vain
 
     def scored(self, policy: Policy, stop: StopRule) -> Trace:
         going = np.isfinite(self.path.scores)
@@ -122,7 +123,7 @@ def walk(
     """Follow ``rule`` for up to ``depth`` requests."""
     states, n_rows = simulator.start(rows, budget), len(rows)
     opening, spent = states.when.copy(), [states.spent.copy()]
-    situations, seen, groups, going, beliefs = [], [], [], [], []
+    situations, seen, requests, groups, going, beliefs = [], [], [], [], [], []
 
     def choose(current: States) -> Decision:
         if current.rounds[0] >= min(depth, len(policy.ranks)):
@@ -141,15 +142,16 @@ def walk(
         seen += [(step, own, situation) for own, situation in chunks]
         situations.clear()
         asked = decision.groups[:, 0]
+        requests.append(np.full(n_rows, DONE))
+        requests[-1][which] = asked
         groups.append(np.full(n_rows, DONE))
         groups[-1][which] = np.where(states.when[which, asked] > 0, asked, DONE)
         going.append(states.stop == Stop.GOING)
         spent.append(states.spent.copy())
-    bought = np.array(groups, dtype=np.int32).reshape(-1, n_rows)
+    bought, wanted = np.array([groups, requests], np.int32).reshape(2, -1, n_rows)
     scores = np.where(going, 0, -np.inf).astype(np.float32).reshape(-1, n_rows)
-    return Walk(
-        Trace(opening, bought, scores, np.array(spent), np.array(beliefs)), seen
-    )
+    path = Trace(opening, bought, scores, np.array(spent), np.array(beliefs))
+    return Walk(path, seen, wanted)
 
 
 def trace(

@@ -63,7 +63,7 @@ class Run:
         cells.values[:] = self.inputs.cells.values
         return replace(
             self,
-            inputs=Inputs(cells, self.inputs.encoded.copy()),
+            inputs=Inputs(cells, self.inputs.encoded.copy(), self.inputs.telling),
             states=self.states[self.states.rows],
             due=self.due.copy(),
         )

@@ -16,7 +16,7 @@ from ..policy import (
     Simulator,
     Trace,
     mean_costs,
-    trace,
+    walk,
 )
 from ._scoring import HeldOutScorer
 
@@ -113,7 +113,8 @@ def stopping_states(
     """Give about ``count`` states in which rows stop, under all sorts of limits."""
     n_rows = min(max(len(data.usable), count // TUNING.copies), count // 4)
     rows = data.draw(data.usable, max(n_rows, 1), rng)
-    path = trace(simulator, policy, curve.rule, rows, depth=TUNING.stop_lengths[1])
+    walked = walk(simulator, policy, curve.rule, rows, depth=TUNING.stop_lengths[1])
+    path = replace(walked.scored(policy, policy.stop), groups=walked.requests)
     scores = np.sort(path.scores.ravel())[::-1]
     shortest, longest = TUNING.stop_lengths
     longest = min(longest, len(policy.ranks))

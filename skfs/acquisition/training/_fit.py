@@ -27,9 +27,7 @@ from ..masking import (
 from ..policy import (
     Agent,
     BestRate,
-    CostCurve,
     Doubt,
-    Paths,
     Policy,
     Predictor,
     Prices,
@@ -45,7 +43,7 @@ from ._calibrating import measure_cost_curve, stopping_states
 from ._contest import best, choose_buy_rules, curve_scores, margin
 from ._learner import Learner, Report
 from ._order import forward_order, screen, with_order
-from ._panels import add_rounds
+from ._panels import add_rounds, final_panels
 from ._records import keep_paths
 from ._scoring import HeldOutScorer, whole_row_beliefs
 from ._settings import Settings
@@ -105,29 +103,15 @@ def fit_agent(
             history.append(report)
 
         bar.set_description("calibrating")
-        policy, curve, paths, recall_paths = calibrate(training, planner, policy)
+        agent = calibrate(training, planner, policy)
+        if settings.max_rounds is not None and agent.curve is not None:
+            agent = add_rounds(training, planner, agent)
         bar.update()
 
-        answerer = None
         if planner is networks:
-            answerer = fit_estimator_last(training, simulator, policy, curve, networks)
+            answerer = fit_estimator_last(training, simulator, agent, networks)
+            agent = replace(agent, answerer=answerer)
         bar.update()
-    agent = Agent(
-        cells=data.cells.blank(0),
-        encoder=training.encoder,
-        opening=data.opening,
-        keeps_nan=settings.setup.keeps_nan,
-        policy=policy,
-        planner=planner.final,
-        answerer=answerer,
-        curve=curve,
-        paths=paths,
-        recall_paths=recall_paths,
-        max_rounds=settings.max_rounds,
-        stamp=0,
-    )
-    if settings.max_rounds is not None and curve is not None:
-        agent = add_rounds(training, planner, agent)
     return replace(agent, stamp=stamp(training, agent)), history
 
 
@@ -147,6 +131,8 @@ def prepare(
     seen = np.union1d(order, data.opening)
     if settings.imputes:
         data = impute_unmeasured(data, seen, rng)
+    elif masking_kind.follows_networks:
+        data = replace(data, telling=data.often_missing())
 
     rows = rng.permutation(data.usable)[: TUNING.encoding_rows]
     observes_cells = settings.observation == "full"
@@ -154,7 +140,7 @@ def prepare(
     encoder = fit_encoder(
         data.cells, data.layout, seen if needs_cells else seen[:0], rows
     )
-    inputs = Inputs(data.cells, encoder.transform(data.cells.values))
+    inputs = Inputs(data.cells, encoder.transform(data.cells.values), data.telling)
     masking = masking_kind(settings.setup, data, inputs)
     learner = settings.learner(data, encoder, settings.learning, rng)
 
@@ -268,9 +254,7 @@ def play_round(
     return result
 
 
-def calibrate(
-    training: Training, planner: Predictors, policy: Policy
-) -> tuple[Policy, CostCurve | None, Paths, Paths | None]:
+def calibrate(training: Training, planner: Predictors, policy: Policy) -> Agent:
     """Choose the rules, learn the stop, and measure what each threshold gives."""
     data, settings, learner, rng = (
         training.data,
@@ -311,7 +295,22 @@ def calibrate(
         return trace(simulator, policy, own, rows, budget=settings.limits.budget)
 
     capped = under_budget if settings.limits.budget < np.inf else None
-    return policy, curve, *keep_paths(path, scorer, capped, rng)
+    paths, recall_paths = keep_paths(path, scorer, capped, rng)
+    return Agent(
+        cells=data.cells.blank(0),
+        encoder=training.encoder,
+        opening=data.opening,
+        keeps_nan=settings.setup.keeps_nan,
+        policy=policy,
+        planner=planner.final,
+        answerer=None,
+        curve=curve,
+        paths=paths,
+        recall_paths=recall_paths,
+        max_rounds=settings.max_rounds,
+        stamp=0,
+        telling=data.telling,
+    )
 
 
 def simple_stops(settings: Settings, policy: Policy) -> list[StopRule]:
@@ -327,19 +326,18 @@ def simple_stops(settings: Settings, policy: Policy) -> list[StopRule]:
 def fit_estimator_last(
     training: Training,
     simulator: Simulator,
-    policy: Policy,
-    curve: CostCurve | None,
+    agent: Agent,
     networks: Predictors,
 ) -> Predictor:
     """Fit the estimator on the states in which rows stop, where it will be asked."""
     data, masking, rng = training.data, training.masking, training.rng
     training.progress.set_description("fitting the estimator")
-    masks = Masks(data, policy.order, settled=True)
-    if curve is not None:
-        visited = stopping_states(
-            simulator, data, policy, curve, masking.n_masks(), rng
-        )
-        masks = replace(masks, visited=visited)
+    policy, count, visited = agent.policy, masking.n_masks(), None
+    if agent.curve is not None and agent.max_rounds is not None:
+        visited = final_panels(training, simulator, agent, count)
+    elif agent.curve is not None:
+        visited = stopping_states(simulator, data, policy, agent.curve, count, rng)
+    masks = Masks(data, policy.order, settled=True, visited=visited)
     fitted = masking.fit(masks, rng, folds=False)
     return (blend(fitted, networks) if training.settings.blend else fitted).final
 

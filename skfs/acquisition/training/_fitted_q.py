@@ -77,7 +77,11 @@ class FittedQ(Learner):
         states = simulator.start(rows, budgets)
         deprived = np.flatnonzero(rng.random(count) < TUNING.deprived_share)
         places = np.minimum(rng.geometric(0.4, len(deprived)), len(policy.ranks)) - 1
-        states.asked[deprived, policy.order[places]] = True
+        groups = policy.order[places]
+        # Marking a telling group as asked for would show its value.
+        states.asked[deprived, groups] |= ~np.isin(
+            groups, np.flatnonzero(self.data.telling)
+        )
         return states
 
     def _is_over(self, policy: Policy, states: States) -> np.ndarray:
@@ -113,20 +117,17 @@ class FittedQ(Learner):
         which: np.ndarray,
         actions: np.ndarray,
     ) -> np.ndarray:
-        after = simulator.after(states, which, policy.prices.actions[actions])
+        groups = policy.prices.actions[actions]
+        after = simulator.after(states, which, groups)
         before, truth = states.belief[which], self.data.truth[after.rows]
         gains = gain(policy.task.loss, before, after.belief, truth, self.trust)
-        gains *= self._clipping(gains, after)
+        limit = TUNING.max_gain / self._weights(after)
+        gains = np.clip(gains, -limit, limit) / self.data.paid_share[groups]
         targets = np.tile(gains[:, None], len(policy.prices.allowances))
         if policy.q is not None and targets.shape[1] > 1:
             onward = self._next_values(simulator, policy, after)
             targets += self.settings.discount * TUNING.next_value_share * onward
         return targets
-
-    def _clipping(self, gains: np.ndarray, states: States) -> np.ndarray:
-        """Give factors that bound each weighted gain, so that no outlier rules."""
-        sizes = np.abs(gains) * self._weights(states)
-        return TUNING.max_gain / np.maximum(sizes, TUNING.max_gain)
 
     def _next_values(
         self, simulator: Simulator, policy: Policy, states: States

@@ -170,7 +170,7 @@ class Learner(ABC):
         states, reached = self._start(simulator, policy, rows), []
         for which, _, decision in simulator.play(states, choose):
             bought = which[decision.stop == Stop.GOING]
-            reached.append((rows[bought], states.when[bought] != 0))
+            reached.append((rows[bought], simulator.inputs.known(states[bought])))
         visited = Visited(*map(np.concatenate, zip(*reached, strict=True)))
         return Episodes(
             States.join(choices), np.concatenate(preferences), visited, states
@@ -188,7 +188,7 @@ class Learner(ABC):
         tried = np.union1d(
             np.argsort(-scores)[: TUNING.first_moves], np.argsort(policy.ranks)[:3]
         )
-        offered = data.available[np.ix_(rows, prices.actions[tried])]
+        offered = data.answered[np.ix_(rows, prices.actions[tried])]
         tried, offered = tried[offered.any(axis=0)], offered[:, offered.any(axis=0)]
         if not len(tried):
             return policy
@@ -265,9 +265,9 @@ class Learner(ABC):
         return probes, np.take_along_axis(allowed, probes, axis=1)
 
     def _options(self, policy: Policy, states: States, limited: bool = True) -> Options:
-        """Leave out what a row lacks: asking would change nothing."""
+        """Leave out what a row lacks, where asking would change nothing."""
         options = policy.prices.options(states, limited=limited)
-        offered = self.data.available[states.rows][:, policy.prices.actions]
+        offered = self.data.answered[states.rows][:, policy.prices.actions]
         return policy.modelled(
             states, options._replace(allowed=options.allowed & offered)
         )

@@ -25,12 +25,13 @@ def learn_stop(
     steps, positions, situations = zip(*walk.seen, strict=True)
     step = np.repeat(steps, [len(own) for own in positions])
     row = np.concatenate(positions)
-    # A request in vain is no example of a purchase. Deep states are many and alike.
+    request = walk.requests[step, row]
+    # Deep states are many and alike, and a request that tells nothing is no example.
     kept = rng.random(len(step)) < TUNING.stop_depth / (step + 1)
-    kept = np.flatnonzero(kept & (path.groups[step, row] != DONE))
+    kept &= (request != DONE) & data.answered[scorer.rows[row], request]
     inputs = Batch.join([ExpectedGain.inputs(s, policy) for s in situations]).take(kept)
     scales = np.concatenate([policy.scales(s.states) for s in situations])[kept]
-    step, row = step[kept], row[kept]
+    step, row, request = step[kept], row[kept], request[kept]
 
     before, truth = path.beliefs[step, row], data.truth[scorer.rows[row]]
     limit = TUNING.max_gain * data.boost[scorer.codes[row]]
@@ -45,6 +46,7 @@ def learn_stop(
         gains.append(np.clip(found, -limit, limit))
         costs.append(path.spent[end, row] - path.spent[step + 1, row])
     targets = np.vstack([gains, policy.prices.scaled(costs)]).T
+    targets /= data.paid_share[request, None]
     weights = (scorer.weights / scorer.weights.mean())[row, None]
     horizons = np.array(TUNING.horizons, dtype=np.float32)
     # Costs are large and easy to learn; unscaled, they would crowd out the gains.
