@@ -92,7 +92,7 @@ def final_panels(
         ):
             pass
     states = States.join(ends)
-    return Visited(states.rows, states.held)
+    return Visited(states.rows, simulator.inputs.known(states))
 
 
 def learn_panels(
