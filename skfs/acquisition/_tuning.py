@@ -100,8 +100,10 @@ class Tuning:
     q_layers: tuple[int, int] = (96, 64)
     q_learning_rate: float = 0.004
     q_batch_size: int = 128
-    #: For Q and the stop. Fresh targets come each round, so it can be weaker.
-    q_weight_decay: float = 0.1
+    #: For Q and the stop, weight decay is this over the number of rows outside the
+    #: largest class, within bounds. They would otherwise memorise a rare class.
+    q_decay_rows: float = 400.0
+    q_decay: tuple[float, float] = (0.1, 2.0)
     #: Episodes per round for each training row, and their bounds.
     episodes_per_row: float = 0.3
     episodes: tuple[int, int] = (400, 2500)
@@ -153,13 +155,15 @@ class Tuning:
     horizons: tuple[int, ...] = (1, 2, 4, 8, 16)
     #: Beyond this many purchases, states are thinned in proportion to their depth.
     stop_depth: int = 10
+    #: Where accuracy is the aim, the stop weighs wrong answers by this share, and
+    #: Brier loss by the rest. With many classes the two rise at different depths.
     stop_error_share: float = 0.5
     #: ``trust`` with error costs, where one label can swing a gain by a whole miss.
     money_stop_trust: float = 0.95
     stop_learning_rate: float = 0.008
     #: Samples to train on, but no more than so many passes over few states.
     stop_samples: int = 120_000
-    stop_passes: int = 20
+    stop_passes: int = 8
     #: The weight of errors in a horizon's cost, beside those in its gain.
     stop_cost_weight: float = 0.05
 

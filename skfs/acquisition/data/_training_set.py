@@ -58,6 +58,13 @@ class TrainingSet:
         shares = np.average(self.available, axis=0, weights=self.frequencies)
         return np.where(self.telling, np.maximum(shares, TUNING.least_paid_share), 1.0)
 
+    @cached_property
+    def q_decay(self) -> float:
+        """The weight decay of networks that learn from this set's gains."""
+        counts = np.bincount(self.codes[self.usable])
+        scarce = counts.sum() - counts.max() if len(counts) > 1 else counts.sum() / 2
+        return float(np.clip(TUNING.q_decay_rows / max(scarce, 1), *TUNING.q_decay))
+
     def often_missing(self) -> np.ndarray:
         """Mark the groups with enough gaps to learn from, and no prerequisites."""
         often = (~self.available[self.usable]).sum(axis=0) >= TUNING.telling_gaps

@@ -64,6 +64,7 @@ class FittedQ(Learner):
             self.rng,
             hidden=TUNING.q_layers,
             rate=TUNING.q_learning_rate,
+            decay=self.data.q_decay,
             batch_size=TUNING.q_batch_size,
             logarithmic=True,
         )

@@ -121,6 +121,7 @@ def learn_panels(
             rng,
             hidden=TUNING.q_layers,
             rate=TUNING.q_learning_rate,
+            decay=data.q_decay,
             batch_size=TUNING.q_batch_size,
             logarithmic=True,
         )

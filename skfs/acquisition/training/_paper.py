@@ -52,6 +52,7 @@ class PaperFittedQ(Learner):
             self.rng,
             hidden=TUNING.paper_layers,
             rate=TUNING.paper_learning_rate,
+            decay=min(TUNING.q_decay),
             batch_size=TUNING.q_batch_size,
             logarithmic=False,
         )

@@ -46,6 +46,7 @@ class NetworkFitter:
         *,
         hidden: tuple[int, int],
         rate: float,
+        decay: float,
         batch_size: int,
         logarithmic: bool,
     ) -> None:
@@ -53,7 +54,7 @@ class NetworkFitter:
         n_outputs = len(policy.prices.allowances) * (n_actions + 1)
         network = Network.random(policy.spans, n_extra, hidden, n_outputs, rng)
         self.q = NetworkQ(network, n_actions, logarithmic)
-        self.trainer = Trainer(network, rate, TUNING.q_weight_decay)
+        self.trainer = Trainer(network, rate, decay)
         self.batch_size = batch_size
 
     def fit(self, samples: Samples, rng: np.random.Generator) -> NetworkQ:

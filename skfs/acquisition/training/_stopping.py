@@ -54,7 +54,7 @@ def learn_stop(
 
     sizes = inputs.extra.shape[1], TUNING.stop_layers, len(emphasis)
     stop = ExpectedGain(Network.random(policy.spans, *sizes, rng), horizons)
-    trainer = Trainer(stop.network, TUNING.stop_learning_rate, TUNING.q_weight_decay)
+    trainer = Trainer(stop.network, TUNING.stop_learning_rate, data.q_decay)
     n_passes = min(TUNING.stop_passes, TUNING.stop_samples // (len(step) + 1) + 1)
     for batch in batches(len(step), n_passes, TUNING.batch_size, rng):
         values = stop.link(trainer.forward(inputs.take(batch)), scales[batch])
