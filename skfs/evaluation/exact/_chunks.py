@@ -43,7 +43,7 @@ def in_chunks(
     if n_parts <= 1:
         return answer(changes)
     parts = []
-    for start, stop in pairwise(np.arange(n_parts + 1) * n_changes // n_parts):
+    for start, stop in pairwise(at * n_changes // n_parts for at in range(n_parts + 1)):
         checkpoint()
         parts.append(answer(cut(changes, start, stop)))
     return np.concatenate(parts, axis=1)

@@ -19,7 +19,7 @@ from ._inputs import (
 from ._protocol import Declined, Fold
 from ._views import RowView
 from .pipelines._column_map import ColumnMap
-from .pipelines._last_bit import scaled_alone, scales_plainly
+from .pipelines._last_bit import plain_scaler, scaled_alone
 from .pipelines._levels import TextLevels
 from .pipelines._plan import Plan
 from .pipelines._preprocess import PreprocessedFold
@@ -97,8 +97,10 @@ class FoldMaker:
             target = TargetMap(plan.target_wrapper, given)
             y_train, inverse, eps = target.y_train, target.inverse, max(eps, target.eps)
         inexact = alone = views = None
-        plain = scales_plainly(plan.stages, self._X)
-        scaler = plan.stages[0].transformer if plain else None
+        scaler = plain_scaler(plan.stages, self._X)
+        plain = scaler is not None
+        X_train: Any
+        X_test: Any
         if plain and self._views and self._finite:
             views = scaled_views(scaler, self._X, split)
         if views is not None:

@@ -47,8 +47,8 @@ def _sum_exactly(values: np.ndarray, eps: float) -> np.ndarray:
     return whole & (np.nansum(np.abs(values), axis=0) < 1 / eps)
 
 
-def scales_plainly(stages: list[Any], X: Any) -> bool:
-    """Tell whether the one step is a StandardScaler, in double precision on an array.
+def plain_scaler(stages: list[Any], X: Any) -> Any:
+    """Give the one step, if it is a StandardScaler in double precision on an array.
 
     Its last bits are then known. NumPy adds up two or more columns row by row, however
     many they are, and a single one pairwise, as ``scaled_alone`` has it do.
@@ -57,7 +57,7 @@ def scales_plainly(stages: list[Any], X: Any) -> bool:
         X.dtype == np.float64 or X.dtype.kind in "iu"
     )
     names = [sklearn_name(getattr(stage, "transformer", None)) for stage in stages]
-    return plain and names == ["StandardScaler"]
+    return stages[0].transformer if plain and names == ["StandardScaler"] else None
 
 
 def scaled_alone(

@@ -81,7 +81,7 @@ class TextLevels:
     def level_rows(
         self, columns: np.ndarray, rows: np.ndarray, first_step: Any
     ) -> LevelRows | None:
-        """Give the levels of these cells of X, if steps are sure to treat them alike."""
+        """Give these cells of X by their levels, if steps will surely learn alike."""
         if not all(column in self._columns for column in columns):
             return None
         missing = getattr(first_step, "missing_values", np.nan)

@@ -6,7 +6,7 @@ candidates that hold it are refitted.
 """
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import narwhals.stable.v2 as nw
 import numpy as np
@@ -23,44 +23,12 @@ from ..._problem import Split
 from .._chunks import checkpoint
 from .._inputs import as_floats, column_dtypes, least_precision
 from . import _last_bit
+from ._block import Block, as_numbers, mostly_zeros, side_by_side, too_wide
 from ._levels import TextLevels, level_wise_steps
 from ._plan import Fork, Stage, Step
 from ._transformers import Trait, makes_sparse, output_sources
 
-# A column that is encoded wider than this, such as an identifier, is left to refits.
-_MAX_WIDTH = 2048
-_MAX_DENSE_WIDTH = 256
-_SPARSE_SHARE = 0.2  # of the cells; with more, dense products are the faster
-# A step's dense output may have this many cells, or this many for each of its input.
-_MAX_CELLS = 2**25
-_MAX_GROWTH = 10
 _BLOCK_CELLS = 2**21  # 16 MB, and a fraction of a second for most steps
-
-
-class _Block(NamedTuple):
-    """Columns on their way through the stages."""
-
-    train: Any
-    test: Any
-    sources: np.ndarray  # the column of X behind each
-    inexact: np.ndarray  # whether its last bit may vary with the subset
-
-    def take(self, positions: np.ndarray) -> "_Block":
-        return _Block(
-            take_columns(self.train, positions),
-            take_columns(self.test, positions),
-            self.sources[positions],
-            self.inexact[positions],
-        )
-
-    def keep(self, mask: np.ndarray) -> "_Block":
-        if mask.all():
-            return self
-        if not mask.any():  # a polars frame without columns forgets its rows
-            n_train, n_test = self.train.shape[0], self.test.shape[0]
-            train, test = np.empty((n_train, 0)), np.empty((n_test, 0))
-            return _Block(train, test, self.sources[:0], self.inexact[:0])
-        return self.take(np.flatnonzero(mask))
 
 
 class PreprocessedFold:
@@ -114,7 +82,7 @@ class PreprocessedFold:
             block = self._run_all(
                 stages, estimator, train, test, np.arange(len(dtypes))
             )
-        if not (keep_sparse and _mostly_zeros(block.train)):
+        if not (keep_sparse and mostly_zeros(block.train)):
             block = self._dense(block)
         self.X_train, self.X_test = (
             side.sorted_indices()
@@ -131,13 +99,13 @@ class PreprocessedFold:
         train: Any,
         test: Any,
         sources: np.ndarray,
-    ) -> _Block:
-        block = _Block(train, test, sources, np.zeros(len(sources), dtype=bool))
+    ) -> Block:
+        block = Block(train, test, sources, np.zeros(len(sources), dtype=bool))
         return self._finish(self._run(stages, block), estimator)
 
     def _run_in_blocks(
         self, stages: list[Stage], estimator: Any, X: np.ndarray, n_blocks: int
-    ) -> _Block:
+    ) -> Block:
         """Take a few columns at a time, since each step copies what it gets."""
         n_columns = X.shape[1]
         train, test = (np.empty((len(rows), n_columns)) for rows in self._split)
@@ -148,32 +116,32 @@ class PreprocessedFold:
             part = self._run_all(stages, estimator, next(sides), next(sides), columns)
             train[:, part.sources], test[:, part.sources] = part.train, part.test
             kept[part.sources], inexact[part.sources] = True, part.inexact
-        return _Block(train, test, np.arange(n_columns), inexact).keep(kept)
+        return Block(train, test, np.arange(n_columns), inexact).keep(kept)
 
-    def _set_aside(self, block: _Block, which: Any) -> _Block:
+    def _set_aside(self, block: Block, which: Any) -> Block:
         """Mark the sources of some columns, and give the block without any marked."""
         self.unsure[block.sources[which]] = True
         return block.keep(~self.unsure[block.sources])
 
-    def _dense(self, block: _Block) -> _Block:
+    def _dense(self, block: Block) -> Block:
         """Give a sparse block as arrays, without the columns that are too wide so."""
         if not sparse.issparse(block.train):
             return block
-        too_wide = _too_wide(block.sources, block.train.shape[0], dense=True)
-        block = self._set_aside(block, too_wide)
+        wide = too_wide(block.sources, block.train.shape[0], dense=True)
+        block = self._set_aside(block, wide)
         if not len(block.sources):
             return block
         train, test = (side.toarray(order="C") for side in (block.train, block.test))
         return block._replace(train=train, test=test)
 
-    def _run(self, stages: list[Stage], block: _Block) -> _Block:
+    def _run(self, stages: list[Stage], block: Block) -> Block:
         if steps := level_wise_steps(stages):
             output = self._run_on_levels(steps, self._set_aside(block, []))
             if output is not None:
                 stages, block = stages[len(steps) :], output
         return self._run_in_turn(stages, block)
 
-    def _run_on_levels(self, steps: list[Step], block: _Block) -> _Block | None:
+    def _run_on_levels(self, steps: list[Step], block: Block) -> Block | None:
         if not len(block.sources):
             return None
         train, test = (
@@ -190,7 +158,7 @@ class PreprocessedFold:
             test=test.spread(output.test, inputs),
         )
 
-    def _run_in_turn(self, stages: Sequence[Stage], block: _Block) -> _Block:
+    def _run_in_turn(self, stages: Sequence[Stage], block: Block) -> Block:
         for stage in stages:
             block = self._dense(self._set_aside(block, []))
             if not len(block.sources):
@@ -201,7 +169,7 @@ class PreprocessedFold:
                 block = self._run_step(stage, block)
         return block
 
-    def _run_fork(self, fork: Fork, block: _Block) -> _Block:
+    def _run_fork(self, fork: Fork, block: Block) -> Block:
         if fork.needs_frame and not is_frame(block.train):
             return self._set_aside(block, slice(None))
         parts = [block.keep(np.zeros(len(block.sources), dtype=bool))]
@@ -213,9 +181,9 @@ class PreprocessedFold:
         parts = [part for part in parts if len(part.sources)] or parts[:1]
         if any(part.train.dtype == object for part in parts):
             parts = [self._dense(part) for part in parts]
-        return _Block(*map(_side_by_side, zip(*parts, strict=True)))
+        return Block(*map(side_by_side, zip(*parts, strict=True)))
 
-    def _as_arrays(self, block: _Block) -> _Block:
+    def _as_arrays(self, block: Block) -> Block:
         block = self._set_aside(block, self._foreign[block.sources])
         if sparse.issparse(block.train):
             return block
@@ -232,7 +200,7 @@ class PreprocessedFold:
         convert = as_floats if numeric else lambda X: np.asarray(X).astype(object)
         return block._replace(train=convert(block.train), test=convert(block.test))
 
-    def _run_step(self, step: Step, block: _Block) -> _Block:
+    def _run_step(self, step: Step, block: Block) -> Block:
         block = self._set_aside(block, self._foreign[block.sources])
         dtypes = column_dtypes(block.train)
         narrow = self._itemsizes[block.sources] <= 4
@@ -262,7 +230,7 @@ class PreprocessedFold:
         self.unsure[np.setdiff1d(block.sources, output.sources)] = True
         return output
 
-    def _check_each_dtype(self, step: Step, block: _Block) -> _Block:
+    def _check_each_dtype(self, step: Step, block: Block) -> Block:
         """Set aside the columns that an imputer treats differently on their own."""
         if not is_frame(block.train):
             return block
@@ -281,14 +249,14 @@ class PreprocessedFold:
             doubtful |= ~text
         return self._set_aside(block, doubtful)
 
-    def _try(self, step: Step, block: _Block) -> _Block | None:
+    def _try(self, step: Step, block: Block) -> Block | None:
         checkpoint()
         try:
             return self._transform(step, block) if len(block.sources) else None
         except Exception:  # the refit meets it again, and reports it
             return None
 
-    def _transform(self, step: Step, block: _Block) -> _Block:
+    def _transform(self, step: Step, block: Block) -> Block:
         n_inputs = len(block.sources)
         written_for = block.sources if step.columns is None else step.columns
         present = np.flatnonzero(np.isin(written_for, block.sources))
@@ -308,7 +276,7 @@ class PreprocessedFold:
         else:
             inputs = output_sources(transformer.fit(block.train), n_inputs)
             dense = not makes_sparse(transformer)
-            if _too_wide(inputs, block.train.shape[0], dense=dense).any():
+            if too_wide(inputs, block.train.shape[0], dense=dense).any():
                 raise MemoryError("The encoding is too wide to keep.")
             train = transformer.transform(block.train)
         test = transformer.transform(block.test)
@@ -332,21 +300,23 @@ class PreprocessedFold:
             if Trait.ROUNDS in step.traits:
                 shaky |= _last_bit.centres_on_noise(values)
             self.unsure[block.sources[shaky]] = True
-        return _Block(train, test, block.sources[inputs], inexact)
+        return Block(train, test, block.sources[inputs], inexact)
 
-    def _finish(self, block: _Block, estimator: Any) -> _Block:
+    def _finish(self, block: Block, estimator: Any) -> Block:
         """Turn the last block into finite floats."""
         block = self._as_arrays(block)
         if sparse.issparse(block.train):
             for side in (0, 1):
-                cells = block[side].tocoo()
+                cells = sparse.coo_array(block[side])
                 block = self._set_aside(block, cells.col[~np.isfinite(cells.data)])
                 if not len(block.sources):
                     return block
             if not (block.inexact.any() and _last_bit.has_threshold(estimator)):
                 return block
             block = self._dense(block)
-        block = block._replace(train=_numbers(block.train), test=_numbers(block.test))
+        block = block._replace(
+            train=as_numbers(block.train), test=as_numbers(block.test)
+        )
         for side in (0, 1):
             block = self._set_aside(block, ~np.isfinite(block[side]).all(axis=0))
             if block.inexact.any():
@@ -365,31 +335,6 @@ def _positions(wanted: np.ndarray, among: np.ndarray) -> np.ndarray:
     return np.array([position[j] for j in wanted.tolist() if j in position], np.intp)
 
 
-def _too_wide(sources: np.ndarray, n_rows: int, *, dense: bool) -> np.ndarray:
-    """Mark the output columns whose source is encoded too wide to keep."""
-    _, owners, widths = np.unique(sources, return_inverse=True, return_counts=True)
-    most = _MAX_WIDTH
-    if dense:
-        most = _MAX_DENSE_WIDTH
-        if len(sources) > max(_MAX_CELLS // n_rows, _MAX_GROWTH * len(widths)):
-            most = _MAX_GROWTH
-    return widths[owners] > most
-
-
-def _mostly_zeros(X: Any) -> bool:
-    n_rows, n_columns = X.shape
-    wide = sparse.issparse(X) and n_columns > _MAX_DENSE_WIDTH
-    return wide and X.nnz < _SPARSE_SHARE * n_rows * n_columns
-
-
-def _side_by_side(parts: Sequence[Any]) -> Any:
-    if len(parts) == 1:
-        return parts[0]
-    if not any(map(sparse.issparse, parts)):
-        return np.hstack(parts)
-    return sparse.csc_array(sparse.hstack([sparse.csc_array(part) for part in parts]))
-
-
 def _dtype_labels(frame: Any) -> np.ndarray:
     if not hasattr(frame, "iloc"):
         return np.array(
@@ -399,15 +344,3 @@ def _dtype_labels(frame: Any) -> np.ndarray:
     return np.array(
         [f"{d} {getattr(d, 'categories', np.empty(0)).dtype}" for d in frame.dtypes]
     )
-
-
-def _numbers(values: np.ndarray) -> np.ndarray:
-    """Convert to float64, with NaN throughout any column that is not all numbers."""
-    if values.dtype != object:
-        return values
-    numbers = np.full(values.shape, np.nan)
-    for i, column in enumerate(values.T):
-        kinds = set(map(type, column))
-        if all(issubclass(kind, int | float | np.number | np.bool_) for kind in kinds):
-            numbers[:, i] = column
-    return numbers

@@ -234,7 +234,9 @@ def test_level_rows_keep_the_most_frequent_level_and_its_ties(strategy, missing)
     X[-1, 2], X[-2, 2] = "new", missing
     imputer = SimpleImputer(missing_values=missing, strategy=strategy)
     encoder = dense_one_hot(handle_unknown="ignore")
-    assert TextLevels(X).stand_in(np.arange(3), SPLIT.train, imputer).cells.shape[0] < 9
+    assert (
+        TextLevels(X).level_rows(np.arange(3), SPLIT.train, imputer).cells.shape[0] < 9
+    )
     assert unsure_columns(chain(imputer, encoder, StandardScaler()), X) == set()
 
 
