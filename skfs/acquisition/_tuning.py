@@ -108,7 +108,7 @@ class Tuning:
     episodes_per_row: float = 0.3
     episodes: tuple[int, int] = (400, 2500)
     #: Lengths are log-uniform in this range, to cover any later limit.
-    episode_lengths: tuple[int, int] = (2, 24)
+    episode_lengths: tuple[int, int] = (2, 16)
     #: The share of episodes with a hard budget, of up to so many mean prices.
     budgeted_share: float = 0.3
     budget_span: float = 6.0
