@@ -69,7 +69,7 @@ def densify(X: Any) -> np.ndarray:
         raise Declined(
             f"X is sparse and, at {X.shape[0]} x {X.shape[1]}, too large to make "
             "dense. Pass X.toarray() if that fits in memory, or use a bare "
-            "MultinomialNB, ComplementNB or BernoulliNB."
+            "Ridge, MultinomialNB, ComplementNB or BernoulliNB."
         )
     return X.toarray()
 

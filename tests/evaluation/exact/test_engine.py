@@ -11,8 +11,8 @@ from sklearn.compose import make_column_transformer as by_column
 from sklearn.decomposition import PCA
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import Ridge, RidgeClassifier
-from sklearn.metrics import get_scorer
 from sklearn.naive_bayes import GaussianNB
+from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import Pipeline
 from sklearn.pipeline import make_pipeline as chain
 from sklearn.preprocessing import (
@@ -60,7 +60,7 @@ def ridge_after(*steps):
         (Ridge(alpha=-1), {}, "'alpha' parameter"),
         (Ridge(fit_intercept=1), {}, "'fit_intercept' parameter"),
         (GaussianNB(priors=[1.0]), {"y": Y > 2}, "priors"),
-        (Ridge(), {"scoring": get_scorer("r2")}, "by its name"),
+        (Ridge(), {"scoring": lambda *_: 0.0}, "(?i)scor"),
         (Ridge(), {"other_params": True}, "sample_weight"),
         (RidgeClassifier(), {"y": X > 0}, "one column of labels"),
         (Ridge(), {"y": None}, "one column"),
@@ -71,7 +71,7 @@ def ridge_after(*steps):
         (Ridge(), {"X": FRAME}, "'town' of X is not of a plain numeric type"),
         (Ridge(), {"X": FRAME[["size", "gappy"]]}, "'gappy' of X holds NaN"),
         (Ridge(), {"X": X.astype(np.float16)}, "plain numeric"),
-        (Ridge(), {"X": sparse.csc_array((80, 30_000))}, "too large"),
+        (KNeighborsRegressor(), {"X": sparse.csc_array((80, 30_000))}, "too large"),
         (ridge_after(PCA()), {}, "PCA is not known"),
         (ridge_after(Normalizer()), {}, "Normalizer is not known"),
         (ridge_after(FunctionTransformer(np.sort)), {}, "might mix columns"),
