@@ -14,8 +14,9 @@ from sklearn.utils.validation import (
 )
 
 from ..._checks import check_number, reject
+from ..._warn import warn
 from ...features import check_table, check_weights, clone
-from ..policy import Agent, Limits, check_limits
+from ..policy import Agent, FixedOrder, Limits, check_limits
 from ..training import check_scorer, score_beliefs
 from ._episode import Episode
 from ._fetching import Fetch, fetch_in_turn, fetch_together
@@ -244,6 +245,7 @@ class ServingMixin:
         model.set_params(**copy.deepcopy(given))
         now = settings_of(model)
         model._fitted_with = self._fitted_with | {name: now[name] for name in given}
+        model._describe_policy()
         warn_if_uncalibrated(model._agent, model._limits())
         return model
 
@@ -261,8 +263,13 @@ class ServingMixin:
             mean place in their order, from 1. That is 0 for a fixed feature, and NaN
             for one that is never bought.
         """
-        limits = self._limits_in_force()
-        return purchase_rates(self._agent, self._agent.plan(limits))
+        limits, agent = self._limits_in_force(), self._agent
+        if agent.curve is not None and not agent.curve.measured:
+            warn(
+                "These rates were measured at the old prices. Give with_costs some "
+                "rows as X to measure them again."
+            )
+        return purchase_rates(agent, agent.plan(limits))
 
     def cost_curve(
         self, X: Any, y: Any, *, mean_budgets: Any = None, sample_weight: Any = None
@@ -320,6 +327,14 @@ class ServingMixin:
         columns = np.array(points, dtype=float).reshape(-1, 4).T
         names = ("mean_budget", "mean_cost", "score", "mean_loss")
         return Bunch(**dict(zip(names, columns, strict=True)))
+
+    def _describe_policy(self) -> None:
+        """Set ``order_`` and ``policy_``, which new prices can change."""
+        agent = self._agent
+        order = agent.requirements.with_prerequisites(agent.policy.order)
+        names = agent.layout.requests
+        self.order_ = [names[group] for group in order if group not in agent.opening]
+        self.policy_ = (agent.curve.rule if agent.curve else FixedOrder).name
 
     def _remember_settings(self) -> None:
         """Note, at the end of ``fit``, the settings that it has built in."""

@@ -31,6 +31,8 @@ def test_a_dearer_feature_is_bought_less_and_the_original_stays(max_rounds):
         needle = bool({"blood", "biopsy"} & set(order))
         assert cost == sum(new.costs[name] for name in order) + needle
     assert old.costs == PRICES
+    with pytest.warns(UserWarning, match="measured at the old prices"):
+        new.summary()
     assert new.estimator is not old.estimator
     assert_same(old.acquire(X), before)
     assert_same(old.with_costs(None).acquire(X), before)
@@ -52,6 +54,7 @@ def test_budget_holds_at_any_prices(max_rounds):
 def test_a_feature_that_was_free_is_charged_and_keeps_to_the_budget():
     old = quick(costs=[0, 1, 1, 1, 1], max_iter=0).fit(*fading())
     new = old.with_costs([5, 1, 1, 1, 1])
+    assert sorted(new.order_) == [0, 1, 2, 3, 4]
     result = new.acquire(NUMBERS)
     np.testing.assert_array_equal(result.cost, result.mask @ [5, 1, 1, 1, 1])
     assert not new.acquire(NUMBERS, budget=4).requested[:, 0].any()
