@@ -124,8 +124,11 @@ class _Climb:
             self._go_back(self._path.index(best or target) + 1)
 
     def _moves(self, space: SearchSpace, optional: bool) -> list[Subset]:
-        moves = (space.neighbors if optional else space.toward)(self._path[-1])
-        near = [old for old in self._path if len(old ^ self._path[-1]) == 1]
+        current = self._path[-1]
+        moves = (space.neighbors if optional else space.toward)(current)
+        if optional:  # after a large start, the space would let the subset grow again
+            moves = [move for move in moves if len(move) <= space.max_size]
+        near = [old for old in self._path if len(old ^ current) == 1]
         return [move for move in moves if move not in near]
 
     def _fewer(self, moves: list[Subset]) -> list[Subset]:

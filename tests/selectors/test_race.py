@@ -148,6 +148,12 @@ def test_a_smaller_delta_buys_more_care(screen):
     assert fits[1e-12] > fits[0.05]
 
 
+def test_a_start_that_is_too_large_is_cut_down_once():
+    selector = race(Spy(), initial_features=["x0", "x1", "x2", "x3"], cv=2)
+    assert chosen(selector.fit(*planted())) == ["x0", "x1"]
+    assert len(selector.path_) == 2
+
+
 def test_races_list_every_entrant_once():
     races = pd.DataFrame(race(GaussianNB()).fit(*labelled()).races_)
     assert races.groupby("race").size().tolist() == [8, 7]
