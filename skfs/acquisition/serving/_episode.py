@@ -181,7 +181,7 @@ class Episode(Versioned):
         )
 
     def _move_to(self, run: Run) -> None:
-        run.pending()
+        run.advance()
         # The estimator may refuse a new label. It must do so now, while the caller
         # can still tell another value.
         fitted, levels = run.agent.cells.levels, run.inputs.cells.levels

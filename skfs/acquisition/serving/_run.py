@@ -68,19 +68,20 @@ class Run:
             due=self.due.copy(),
         )
 
+    def advance(self) -> None:
+        """Open the next round's requests, if this round's are all answered."""
+        if self.due.any() or self._request_opening():
+            return
+        believe = partial(self.agent.believe, self.inputs)
+        choose = partial(self.agent.choose, self.plan, self.inputs, labels=self.labels)
+        if step := next(rollout(self.states, believe, choose), None):
+            for groups in step.decision.groups.T:
+                asking = groups != DONE
+                self.request(step.which[asking], groups[asking])
+
     def pending(self) -> list[tuple[int, np.ndarray]]:
         """Give this round's unanswered groups with their rows, deciding if need be."""
-        if not self.due.any():
-            self._request_opening()
-        if not self.due.any():
-            believe = partial(self.agent.believe, self.inputs)
-            choose = partial(
-                self.agent.choose, self.plan, self.inputs, labels=self.labels
-            )
-            if step := next(rollout(self.states, believe, choose), None):
-                for groups in step.decision.groups.T:
-                    asking = groups != DONE
-                    self.request(step.which[asking], groups[asking])
+        self.advance()
         return [
             (int(group), np.flatnonzero(self.due[:, group]))
             for group in np.flatnonzero(self.due.any(axis=0))
@@ -144,13 +145,16 @@ class Run:
             [names[group] for group in row if group >= 0] for row in bought.tolist()
         ]
 
-    def _request_opening(self) -> None:
+    def _request_opening(self) -> bool:
         """Ask for the fixed and the free groups: with panels, all at once."""
         agent, states = self.agent, self.states
+        if not len(agent.opening):
+            return False
         unasked = ~states.asked[:, agent.opening] & (states.stop == Stop.GOING)[:, None]
         for place in np.flatnonzero(unasked.any(axis=0)):
             group, able = agent.opening[place], unasked[:, place]
             able &= ~agent.requirements.unmet(states.held, group).any(axis=1)
             self.request(np.flatnonzero(able), group)
             if able.any() and agent.max_rounds is None:
-                return
+                break
+        return bool(self.due.any())
