@@ -1,5 +1,6 @@
 """The lasso and the elastic net without calling scikit-learn's ``fit``."""
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -80,6 +81,7 @@ class LassoModel:
         if n_columns <= min(max(n_rows, 4 * _WINDOW_COLUMNS), _MOST_COLUMNS):
             with np.errstate(all="ignore"):
                 self._whole = self._moments(EVERY_COLUMN)
+            self._fold = replace(fold, X_train=None)  # which need not be kept
 
     def scores(self, base: np.ndarray, changes: Changes) -> np.ndarray:
         return self._answer(base, changes, None, ())

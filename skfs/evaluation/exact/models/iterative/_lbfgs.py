@@ -52,7 +52,7 @@ def retrace_lbfgs(runs: Runs, tol: float, max_iter: int) -> None:
             curvatures,
             tol,
             max_iter,
-            runs.noise,
+            runs.noises,
         )
 
 
@@ -226,7 +226,7 @@ def _advance(
     curvatures: np.ndarray,
     tol: float,
     max_iter: int,
-    noise: float,
+    noises: np.ndarray,
 ) -> None:
     for c in range(len(endings)):
         if endings[c] == RUNNING:
@@ -240,7 +240,7 @@ def _advance(
                 curvatures[c],
                 tol,
                 max_iter,
-                noise,
+                noises[c],
             )
         if endings[c] == RUNNING:
             for p in range(sizes[c]):

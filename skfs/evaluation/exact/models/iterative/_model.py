@@ -53,7 +53,7 @@ class SolverModel:
         # A failed try comes on top of a refit, so give up where most of them fail.
         credit = max(_PATIENCE, n_changes // 8)
         for start in range(0, n_changes, step):
-            window = self._windows(base, cut(changes, start, start + step))
+            window = self._windows.open(base, cut(changes, start, start + step))
             with np.errstate(all="ignore"):  # what overflows gets infinite errors
                 found = [_predict(*fit, window, self._eps) for fit in self._fits]
                 values, errors = found[0] if len(found) == 1 else _stack(found)

@@ -14,8 +14,9 @@ from ._runs import LOST, RUNNING, STALLED, Runs
 from ._solver import Responses, Solver
 from ._windows import Window
 
+_NOISE = 3e-14  # relative, and well beyond what rounding does
 _SAFETY = 100  # times the gap between the twins
-_LEAST_ERROR = 1e-7  # relative; for twins that end close together by chance
+_LEAST_ERROR = 1e-6  # relative; for twins that end close together by chance
 _USELESS_ERROR = 0.01  # in log odds, or in the log of a mean
 _SAMPLE_ROWS = 16  # for each coefficient
 _SAMPLE_SHARE = 1 / 32  # of the rows, at least
@@ -29,8 +30,6 @@ class TwinRuns(Runs):
     difference well enough, and at a fraction of the cost.
     """
 
-    noise = 3e-14  # relative, and well beyond what rounding does
-
     def __init__(
         self, objective: Objective, solver: Solver, window: Window, starts: np.ndarray
     ) -> None:
@@ -40,6 +39,7 @@ class TwinRuns(Runs):
         self._scales = window.scales(objective.bias).repeat(objective.n_responses, 1)
         self._first = np.arange(len(starts)) < len(starts) // 2
         self._slope = solver.slope
+        self.noises[~self._first] = _NOISE
 
         self._merged = None
         if not solver.needs_hessians:  # a Newton method takes too few steps to gain
@@ -79,7 +79,7 @@ class TwinRuns(Runs):
             self._scales,
             self.n_rounds,
             self._slope,
-            self.noise,
+            _NOISE,
         )
 
 
@@ -140,8 +140,7 @@ def _shake_twins(
             for p in range(size):
                 turn = sampled[twin, p] - sampled[c, p] if len(sampled) else 0.0
                 for q in range(size if len(hessians) else 0):
-                    dither = _dither(((n_rounds[c] + 1) * size + p) * size + q)
-                    hessians[twin, p, q] = hessians[c, p, q] * (1 + noise * dither)
+                    hessians[twin, p, q] = hessians[c, p, q]
                     turn += hessians[c, p, q] * (points[twin, q] - points[c, q])
                 gradients[twin, p] = gradients[c, p] + turn
                 moved = points[twin, p] - points[c, p]

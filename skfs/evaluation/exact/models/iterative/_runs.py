@@ -19,8 +19,6 @@ class Runs:
     still ``RUNNING``, or gives them another ending.
     """
 
-    noise = 0.0  # by which a solver shakes its own results
-
     def __init__(
         self,
         objective: Objective,
@@ -36,6 +34,7 @@ class Runs:
         self.values = np.zeros(len(starts))
         self.gradients = np.zeros(starts.shape)
         self.hessians = _NOTHING
+        self.noises = np.zeros(len(starts))  # by which a solver shakes its own results
         self.slack = _NOTHING  # as the kernel takes it
 
     def rounds(self, *, hessians: bool = False) -> Iterator[None]:

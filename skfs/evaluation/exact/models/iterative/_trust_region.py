@@ -9,6 +9,7 @@ import numpy as np
 from ....._jit import vector_kernel
 from ._runs import CONVERGED, CUT_SHORT, LOST, RUNNING, STALLED, Runs
 
+_MOST_COSINE = 1e-4  # on real tables, retracing began to fail at a hundred times this
 _REGION = np.dtype(
     [
         ("value", "f8"),  # at the centre
@@ -27,6 +28,8 @@ def retrace_trust_region(runs: Runs, tol: float, max_iter: int) -> None:
     n_runs, width = runs.points.shape
     regions = np.zeros(n_runs, _REGION)
     centres = np.empty((n_runs, 2 + width, width))
+    # liblinear sums row by row, so its rounding grows with their number.
+    noises = runs.noises * np.sqrt(runs.objective.y.size) / 4
     for _ in runs.rounds(hessians=True):
         _advance(
             runs.endings,
@@ -40,6 +43,7 @@ def retrace_trust_region(runs: Runs, tol: float, max_iter: int) -> None:
             tol,
             max_iter,
             runs.objective.l2,
+            noises,
         )
 
 
@@ -52,22 +56,38 @@ def _dot(one: np.ndarray, other: np.ndarray) -> float:
 
 
 @vector_kernel
-def _propose(region: np.record, centre: np.ndarray, point: np.ndarray) -> bool:
+def _propose(
+    region: np.record, centre: np.ndarray, point: np.ndarray, noise: float
+) -> bool:
     """Put the next trial in ``point``, and tell whether that went well."""
     size = len(point)
     gradient, hessian = centre[1, :size], centre[2:]
-    work = np.zeros((4, size))
+    work, earlier = np.zeros((4, size)), np.empty((size, size))
     step, residual, direction, turn = work[0], work[1], work[2], work[3]
     for p in range(size):
         residual[p] = direction[p] = -gradient[p]
     left = _dot(residual, residual)
     enough, n_steps = left / 100, 0
     while left > enough:
-        n_steps += 1
-        if n_steps > 10 * size:
+        if n_steps == (size if noise else 10 * size):
             return False
+        if noise:
+            # Once residuals cease to be orthogonal, noise steers the steps, and more
+            # of it no longer shows as a wider gap. So a shaken run gives up.
+            for p in range(size):
+                earlier[n_steps, p] = residual[p] / np.sqrt(left)
+            for m in range(n_steps):
+                if abs(_dot(earlier[m], earlier[n_steps])) > _MOST_COSINE:
+                    return False
+        n_steps += 1
         for p in range(size):
-            turn[p] = _dot(direction, hessian[p])
+            turn[p] = magnitude = 0.0
+            for q in range(size):
+                turn[p] += hessian[p, q] * direction[q]
+                magnitude += abs(hessian[p, q] * direction[q])
+            if noise:  # conjugate gradients magnify above all the rounding of this
+                seed = (region.n_iter + 1.0) * size + p
+                turn[p] += noise * magnitude * np.sin(seed * seed * n_steps)
         along = left / _dot(direction, turn)
         ahead, reach = _dot(step, direction), _dot(direction, direction)
         room = region.radius**2 - _dot(step, step)
@@ -117,6 +137,7 @@ def _advance(
     tol: float,
     max_iter: int,
     l2: float,
+    noises: np.ndarray,
 ) -> None:
     """Judge each trial. A centre holds its point, its gradient and its Hessian."""
     for c in range(len(endings)):
@@ -149,5 +170,5 @@ def _advance(
             endings[c] = CONVERGED
         elif stalled or region.n_iter >= max_iter:
             endings[c] = STALLED if stalled else CUT_SHORT
-        elif not _propose(region, centre, points[c, :size]):
+        elif not _propose(region, centre, points[c, :size], noises[c]):
             endings[c] = LOST

@@ -62,7 +62,8 @@ class Windows:
             self._whole = self._lay_out(slice(None))
             self._tables = None, None
 
-    def __call__(self, base: np.ndarray, changes: Changes) -> Window:
+    def open(self, base: np.ndarray, changes: Changes) -> Window:
+        """Give the window on a batch."""
         if self._whole is None:
             seen, base, changes = renumber(base, changes)
         blocks, test, norms, peaks = self._whole or self._lay_out(seen)
