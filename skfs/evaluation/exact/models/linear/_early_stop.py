@@ -9,6 +9,7 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
+from scipy.sparse import issparse
 
 from ..._protocol import Changes
 from ._updates import Updates
@@ -21,17 +22,18 @@ def row_reach(
 
     That is by its two terms, the base's and |V' V (x - centre)|.
     """
-    n_base, shared = len(base), X[:, base]
-    z = shared @ updates.inverse - centre[base] @ updates.inverse
-    reach = np.tile(np.sqrt(np.einsum("ij,ij->i", z, z)), (len(changes.adds), 1))
-    for c, (first, end) in enumerate(pairwise(changes.offsets)):
-        added = changes.columns[first : end if changes.adds[c] else first]
-        members = np.append(base, added)
-        vectors = updates.vectors[first:end, : len(members)]
-        rows = X[:, members] if len(members) > n_base else shared
-        along = rows @ vectors.T - centre[members] @ vectors.T
-        squares = np.einsum("ij,ij->i", along @ (vectors @ vectors.T), along)
-        reach[c] += np.sqrt(np.abs(squares))
+    (columns, offsets, adds), (inverse, _, vectors, _) = changes, updates
+    n_base, shared, added = len(base), X[:, base], X[:, columns]
+    added = (added.toarray() if issparse(added) else added) - centre[columns]
+    z = shared @ inverse - centre[base] @ inverse
+    reach = np.tile(np.sqrt(np.einsum("ij,ij->i", z, z)), (len(adds), 1))
+    on_base = np.ascontiguousarray(vectors[:, :n_base].T)
+    along = shared @ on_base - centre[base] @ on_base
+    for c, (first, end) in enumerate(pairwise(offsets)):
+        own, part = vectors[first:end], along[:, first:end]
+        if adds[c]:
+            part = part + added[:, first:end] @ own[:, n_base : n_base + end - first].T
+        reach[c] += np.sqrt(np.abs(np.einsum("ij,ij->i", part @ (own @ own.T), part)))
     return reach
 
 

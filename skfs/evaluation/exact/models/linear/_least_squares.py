@@ -197,10 +197,11 @@ class LeastSquaresModel(NormalEquationsModel):
         return Moments(table, norm, crosses, np.stack([y @ share, y**2 @ share]))
 
     def scores(self, base: np.ndarray, changes: Changes) -> np.ndarray:
+        evaluate: Any = partial(self._judge, rows=None)
         if self._by_moments:
-            evaluate, n_rows = self._squared_scores, 0
-        else:
-            evaluate, n_rows = partial(self._judge, rows=None), len(self._fold.y_test)
+            evaluate = self._squared_scores
+        reads_rows = not self._by_moments or self._solver.tol > 0
+        n_rows = len(self._fold.y_test) * reads_rows
         return self._answer(base, changes, evaluate, n_rows=n_rows)
 
     def row_losses(self, base: np.ndarray, changes: Changes) -> np.ndarray:

@@ -21,12 +21,13 @@ from .._blocks import centred_blocks
 from .._changes import change_sizes, changed_subsets, select
 from ._least_squares import LeastSquaresModel
 from ._left_out_errors import add_errors
-from ._normal_equations import Piece, sum_rounding
+from ._normal_equations import Piece, Window, sum_rounding
 from ._updates import Updates, find_updates
 
 _EPS = float(np.finfo(np.float64).eps)
 _SPECTRAL_ERROR = 32 * _EPS  # of a computed eigenvalue, as a share of their sum
 _UPDATE_CELLS = 2**19  # of the vectors v, for all alphas together
+_KEPT_CELLS = 2**20  # more training cells are read again for each batch
 _MOST_INNER_SPLITS = 100
 _SQUARED = ("r2", "neg_mean_squared_error", "neg_root_mean_squared_error")
 # Earlier releases may take coefficients from residuals, and find the intercept among
@@ -156,13 +157,23 @@ class _LeftOutRidge(LeastSquaresModel):
             mixing=_SPECTRAL_ERROR,
             spectral=_SPECTRAL_ERROR,
             from_residuals=_SPECTRAL_ERROR * _SOLVES_FOR_ROWS,
-            from_spectrum=_SPECTRAL_ERROR * fold.sparse,
+            from_spectrum=_SPECTRAL_ERROR * _SOLVES_FOR_ROWS * fold.sparse,
         )
         self._rounding = sum_rounding(replace(fold, eps=_EPS))  # it fits in doubles
         # By what share a cell may be off, once it has been centred.
         self._shift = self._rounding + 4 * fold.eps + len(fold.y_train) * _EPS / 4
         # With as many columns as rows it decomposes another matrix, in other ways.
         self._max_size = len(fold.y_train) - 2
+        self._kept_rows = []
+        if self._whole is not None and np.prod(fold.X_train.shape) <= _KEPT_CELLS:
+            with np.errstate(all="ignore"):
+                self._kept_rows = list(self._read_rows(self._whole))
+
+    def _read_rows(self, window: Window) -> Iterator[tuple[slice, np.ndarray]]:
+        """Yield blocks of centred, weighted training rows: (n_columns, n_rows)."""
+        X, weight = self._fold.X_train, self._weight
+        for rows, block in centred_blocks(X, window.columns, window.centre, weight):
+            yield rows, np.ascontiguousarray(block.T)
 
     def merits(
         self, base: np.ndarray, changes: Changes, alphas: np.ndarray
@@ -185,7 +196,7 @@ class _LeftOutRidge(LeastSquaresModel):
 
     def _merits(self, piece: Piece, alphas: np.ndarray, most: int) -> np.ndarray:
         _, window, base, changes, _ = piece
-        equations, fold, weight = window.equations, self._fold, self._weight
+        equations, weight = window.equations, self._weight
         gram = equations.gram[base[:, None], base]
         inverses = np.linalg.inv(gram + alphas[:, None, None] * np.eye(len(base)))
         updates = [
@@ -194,12 +205,8 @@ class _LeftOutRidge(LeastSquaresModel):
         ]
 
         sums = np.zeros((len(alphas), 3, len(changes.adds)))
-        blocks = centred_blocks(fold.X_train, window.columns, window.centre, weight)
-        for rows, block in blocks:
-            X, mass = (
-                np.ascontiguousarray(block.T),
-                1 if weight is None else weight[rows],
-            )
+        for rows, X in self._kept_rows or self._read_rows(window):
+            mass = 1 if weight is None else weight[rows]
             targets, own = self._targets[:, rows] * np.sqrt(mass), X[base]
             room = 1 - self._centred * mass / self._solver.weight
             for update, out in zip(updates, sums, strict=True):
@@ -223,17 +230,17 @@ class _LeftOutRidge(LeastSquaresModel):
         # Sum the inverse's diagonal with each of these weights.
         weights = np.stack([np.ones(len(raw)), raw, squares])
         owners = np.repeat(np.arange(len(adds)), np.diff(offsets))
-        places = (
-            np.arange(updates[0].vectors.shape[1] - len(base)) + offsets[owners, None]
+        places = offsets[owners, None] + np.arange(
+            updates[0].vectors.shape[1] - len(base)
         )
         added = weights[:, columns[np.minimum(places, offsets[owners + 1, None] - 1)]]
-        sums = np.zeros((3, len(adds), len(alphas)))
-        for at, update in enumerate(updates):
-            on_base, on_added = np.hsplit(update.vectors**2, [len(base)])
-            terms = weights[:, base] @ on_base.T + (added * on_added).sum(axis=2)
-            np.add.at(sums[:, :, at].T, owners, (terms * adds[owners]).T)
-            sums[:, :, at] += weights[:, base] @ update.inverse.diagonal()[:, None]
-        inverse_trace, by_raw, by_norm = sums
+        entries = np.square([update.vectors for update in updates])
+        terms = entries[:, :, : len(base)] @ weights[:, base].T
+        terms += np.einsum("amj,wmj->amw", entries[:, :, len(base) :], added)
+        diagonals = np.array([update.inverse.diagonal() for update in updates])
+        sums = np.tile(weights[:, base] @ diagonals.T, (len(adds), 1, 1))
+        np.add.at(sums, owners, (terms * adds[owners, None]).transpose(1, 2, 0))
+        inverse_trace, by_raw, by_norm = sums.transpose(1, 0, 2)
         trace = np.bincount(owners, squares[columns], len(adds)) * adds
         trace = trace + squares[base].sum() + solver.weight * _SOLVES_FOR_ROWS
         size = (len(base) + np.diff(offsets) * adds)[:, None]

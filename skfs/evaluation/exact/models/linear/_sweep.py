@@ -58,7 +58,7 @@ class Solver(NamedTuple):
     tol: float = 0.0  # the relative residual at which conjugate gradients stop
     spectral: float = 0.0  # eigenvalues are off by this share of their sum
     # It may take w = X' r / alpha from residuals r, which are off by these shares of
-    # the target and of the eigenvalues' sum times w.
+    # the target, and of the right side times the condition number.
     from_residuals: float = 0.0
     from_spectrum: float = 0.0
 
@@ -322,7 +322,7 @@ def _add_errors(
         strain += (1 + inverse_trace) / (solver.tol * side_length) ** 2 / limit
     if solver.from_residuals:
         moved = solver.from_residuals * solver.target_norm * np.sqrt(raw_trace)
-        moved += solver.from_spectrum * raw_trace * np.sqrt(length)
+        moved += solver.from_spectrum * raw_trace * inverse_trace * side_length
         everywhere += moved / solver.alpha
     feedback = drift_feedback = 0.0
     for i in range(size):
@@ -422,7 +422,7 @@ def solve_by_updates(
                 coef[c, t, i] = 0.0
 
         side_length = 0.0
-        for t in range(len(base_coef) if solver.tol else 0):
+        for t in range(len(base_coef) if solver.tol or solver.from_spectrum else 0):
             length = 0.0
             for i in range(size):
                 length += work[ACTIVE, i] * equations.sides[t, members[c, i]] ** 2
