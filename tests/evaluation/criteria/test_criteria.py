@@ -156,7 +156,7 @@ def test_the_empty_subset_is_an_intercept(estimator, y, family):
     with pytest.warns(UserWarning, match="no better") as caught:
         select(estimator, X[:, [0, 2]], y)
     null = sm.GLM(y, np.ones(len(y)), family).fit().bic_llf
-    assert f"{-null:.4g}" in str(caught[0].message)
+    assert any(f"{-null:.4g}" in str(warning.message) for warning in caught)
 
 
 def test_zero_coefficients_are_no_parameters_and_sparse_input_counts_alike():
