@@ -79,7 +79,7 @@ class Panels:
         shares = (states.budget - states.spent) / np.maximum(rounds_left, 1)
         draft.planned.budget[early] = (states.spent + shares)[early]
 
-        shifts = self.offset + policy.tie_breaker(situation)
+        shifts = np.full(len(states), self.offset) + policy.tie_breaker(situation)
         growing = early & (self.bar < np.inf) | last
         for which, groups, rates in self.additions(draft, plan.rule, growing):
             worn = np.minimum(score[which], rates + shifts[which]) - policy.jitter

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from sklearn.isotonic import isotonic_regression
 
 from ..._persistence import Versioned
 from ...features import Label, resolve_groups, within_budget
@@ -100,6 +101,14 @@ class Episode(Versioned):
         would add; and ``expected_gain``, the fall in loss that the policy expects of
         it. That is money under ``error_costs``, squared error for regression, and
         otherwise a Brier score. It is NaN where the policy has no estimate.
+
+        Gain for cost falls down the table. Where the policy ranks a feature above one
+        that seems to gain more, because it looks ahead or trusts its fixed order, the
+        two share their mean rate.
+
+        A row may stop although a gain exceeds its cost. A gain also counts better
+        probabilities that would not change the decision, and the level at which to
+        stop is the one that met the limits on held-out rows.
         """
         run, due = self._run, self._due()
         agent, states = run.agent, run.states[_ROW]
@@ -116,10 +125,18 @@ class Episode(Versioned):
             if not (group in due or states.asked[0, group] or self._objection(group))
         ]
         names = (agent.layout.requests[group] for group in groups)
+        costs = np.array([self._cost_with(g) for g in groups]) - states.spent[0]
+        gains = gains[groups]
+        if (paid := (costs > 0) & np.isfinite(gains)).any():
+            rates = gains[paid] / costs[paid]
+            rates = isotonic_regression(
+                rates, sample_weight=costs[paid], increasing=False
+            )
+            gains[paid] = rates * costs[paid]
         return {
             "feature": np.fromiter(names, dtype=object, count=len(groups)),
-            "cost": np.array([self._cost_with(g) for g in groups]) - states.spent[0],
-            "expected_gain": gains[groups],
+            "cost": costs,
+            "expected_gain": gains,
         }
 
     def tell(self, value: Any, feature: Label | None = None) -> None:

@@ -75,6 +75,7 @@ def test_options_start_with_the_request_and_can_all_be_told():
         options = episode.options
         assert list(options) == ["feature", "cost", "expected_gain"]
         assert options["feature"][0] == episode.request
+        assert (np.diff(options["expected_gain"] / options["cost"]) < 1e-9).all()
         for feature, cost, gain in zip(*options.values(), strict=True):
             trial = pickle.loads(pickle.dumps(episode))
             trial.tell(measure(ROW, feature), feature)
