@@ -174,7 +174,7 @@ def at_equal_size(report, tables, n_splits, sizes, forward):
     rows = [
         {
             "Data": label(name),
-            "Shape": "{:,} × {:,}".format(*tables[name][0].shape),
+            "Shape": "{:,} \u00d7 {:,}".format(*tables[name][0].shape),
             "k": size,
             "Race": f"{own['points'].mean():.1f}",
             "Race, s": f"{own['seconds'].mean():.1f}",
@@ -305,7 +305,7 @@ def one_other(model, table, seed):
 
 def large_table(report):
     report.text(
-        "**A large table**, generated: {:,} × {} in float32, to {} features with "
+        "**A large table**, generated: {:,} \u00d7 {} in float32, to {} features with "
         "LightGBM, once. Thirty columns matter, some only in products. Memory is the "
         "peak of the whole process, X included.".format(*LARGE_SHAPE, LARGE_SIZE)
     )

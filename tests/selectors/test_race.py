@@ -129,7 +129,7 @@ def test_automatic_folds_keep_groups_together(routing):
 @pytest.mark.parametrize("screen", ["auto", None])
 def test_a_smaller_delta_buys_more_care(screen):
     misses, fits = {0.05: 0, 1e-12: 0}, {0.05: 0, 1e-12: 0}
-    model, cv = KNeighborsRegressor(), KFold(4)
+    model, cv = DecisionTreeRegressor(max_depth=3, random_state=0), KFold(4)
     for seed in range(4):
         rng = np.random.default_rng(seed)
         y = rng.normal(size=120)
@@ -140,7 +140,7 @@ def test_a_smaller_delta_buys_more_care(screen):
             for column in X.T
         ]
         for delta in misses:
-            options = {"cv": cv, "scoring": scoring, "engine": "refit"}
+            options = {"cv": cv, "scoring": scoring}
             selector = race(model, 1, delta=delta, screen=screen, **options).fit(X, y)
             misses[delta] += not selector.support_[np.argmax(scores)]
             fits[delta] += selector.n_fits_

@@ -91,7 +91,7 @@ def test_the_scorer_decides_among_the_shortlist():
 def test_a_linear_model_is_not_offered_only_what_trees_can_use(model):
     X = np.random.default_rng(0).normal(size=(500, 12))
     y = (X[:, :6] ** 2).sum(axis=1) + X[:, 9]
-    selector = race(model, 1, engine="refit").fit(X, y)
+    selector = race(model, 1, screen=3, cv=2).fit(X, y)
     assert selector.get_support(indices=True).tolist() == [9]
 
 
@@ -108,6 +108,7 @@ def test_a_count_shortlists_for_an_exact_engine():
     ("model", "options"),
     [
         (Ridge(), {"cv": 3}),
+        (Ridge(), {"cv": 3, "engine": "refit"}),
         (Spy(), {"bound": "brace"}),
         (DecisionTreeRegressor(), {"cv": LeaveOneOut(), "scoring": "neg_max_error"}),
     ],

@@ -13,7 +13,8 @@ from ...features import family, final_estimator, is_a, nested_estimators
 from .._evaluator import Evaluator
 from .._problem import Problem
 from .._subset import Subset
-from ..exact import ExactEngine
+from ..criteria._exact import exact_engine
+from ..exact import Declined, ExactEngine
 from ..splits._folds import Folds
 from ._importances import Importances
 from ._linear import LinearStandIn
@@ -61,7 +62,16 @@ def screens(
         and problem.layout.n_groups > _LENGTH
         and _predicts_y(problem.estimator)
         and can_learn(problem.y)
+        and not _has_exact_engine(problem)  # even unused: `engine` changes no result
     )
+
+
+def _has_exact_engine(problem: Problem) -> bool:
+    try:
+        exact_engine(problem)
+    except Declined:
+        return False
+    return True
 
 
 def _predicts_y(estimator: Any) -> bool:
