@@ -16,7 +16,14 @@ SQUARED, LOGISTIC, SOFTMAX = range(3)
 
 
 @kernel
-def fill_statistics(link, raw, targets, weights, rows, out):
+def fill_statistics(
+    link: int,
+    raw: np.ndarray,
+    targets: np.ndarray,
+    weights: np.ndarray,
+    rows: np.ndarray,
+    out: np.ndarray,
+) -> None:
     """Write the statistics of ``rows`` at the raw predictions."""
     k = raw.shape[1]
     for i in rows:
@@ -38,7 +45,13 @@ def fill_statistics(link, raw, targets, weights, rows, out):
 
 
 @kernel
-def _best_split(histogram, total, left, penalty, least_rows):
+def _best_split(
+    histogram: np.ndarray,
+    total: np.ndarray,
+    left: np.ndarray,
+    penalty: float,
+    least_rows: int,
+) -> tuple[float, int]:
     """Give the best gain in a column's histogram, and the last bin on its left."""
     k = len(total) // 2
     best, best_bin = 0.0, -1
@@ -77,7 +90,9 @@ def _best_split(histogram, total, left, penalty, least_rows):
 
 
 @kernel
-def _fill_histograms(bins, statistics, rows, out):
+def _fill_histograms(
+    bins: np.ndarray, statistics: np.ndarray, rows: np.ndarray, out: np.ndarray
+) -> None:
     out.fill(0.0)
     for i in rows:
         if statistics.shape[1] == 3:
@@ -95,7 +110,15 @@ def _fill_histograms(bins, statistics, rows, out):
 
 
 @kernel
-def _grow(bins, statistics, rows, histograms, penalty, least_rows, gains):
+def _grow(
+    bins: np.ndarray,
+    statistics: np.ndarray,
+    rows: np.ndarray,
+    histograms: np.ndarray,
+    penalty: float,
+    least_rows: int,
+    gains: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Grow a tree whose node i has the children 2i and 2i + 1; reorder ``rows``.
 
     Give each node's column (-1 for a leaf), last bin on the left, and statistics.
@@ -145,7 +168,17 @@ def _grow(bins, statistics, rows, histograms, penalty, least_rows, gains):
 
 
 @kernel
-def boost(bins, n_bins, link, targets, weights, train, raw, gains, settings):
+def boost(
+    bins: np.ndarray,
+    n_bins: int,
+    link: int,
+    targets: np.ndarray,
+    weights: np.ndarray,
+    train: np.ndarray,
+    raw: np.ndarray,
+    gains: np.ndarray,
+    settings: tuple[int, int, float, float, int, float],
+) -> None:
     """Fit on the rows ``train``, and add every row's prediction to ``raw``.
 
     ``bins`` has a row for each row of X. Each column's gain is added to ``gains``.
@@ -172,7 +205,16 @@ def boost(bins, n_bins, link, targets, weights, train, raw, gains, settings):
 
 
 @kernel
-def add_split_gains(bins, n_bins, statistics, cells, totals, penalty, least_rows, out):
+def add_split_gains(
+    bins: np.ndarray,
+    n_bins: int,
+    statistics: np.ndarray,
+    cells: np.ndarray,
+    totals: np.ndarray,
+    penalty: float,
+    least_rows: int,
+    out: np.ndarray,
+) -> None:
     """Add to ``out`` each column's best gain in each cell of a partition of the rows.
 
     ``bins`` has a row for each column of X, and ``totals`` one for each cell.

@@ -42,7 +42,8 @@ class Racer:
 
     def _race(self, candidates: list[Subset]) -> tuple[Subset | None, list[Subset]]:
         """Give the winner, and the candidates that failed."""
-        samples, n_started, failed = self.samples, len(candidates), []
+        samples, n_started = self.samples, len(candidates)
+        failed: list[Subset] = []
         blocks = samples.blocks(self._rng)
         if n_started == 1:  # nothing to decide, so all folds can run at once
             winner = self._evaluator.best(candidates)
