@@ -12,6 +12,7 @@ from ..policy import (
     BuyRule,
     CostCurve,
     Limits,
+    Paths,
     Policy,
     Simulator,
     Trace,
@@ -132,3 +133,26 @@ def stopping_states(
             steps = np.where(rng.random(len(rows)) < TUNING.money_share, near, steps)
         held.append(path.when(steps) != 0)
     return Visited(np.tile(rows, len(held)), np.concatenate(held))
+
+
+def keep_paths(
+    path: Trace,
+    scorer: HeldOutScorer,
+    under_budget: Callable[[np.ndarray], Trace] | None,
+    rng: np.random.Generator,
+) -> tuple[Paths, Paths | None]:
+    """Give a sample of ``path`` for ``summary``, and what ``min_recall`` needs.
+
+    A budget may change what is bought, so with one, ``under_budget`` traces the sample.
+    """
+    recall_paths = None
+    if scorer.task.min_recall is not None:
+        own = np.flatnonzero(scorer.task.min_recall[scorer.codes])
+        recall_paths = Paths(path.take(own), scorer.frequencies[own], scorer.codes[own])
+    depth = max(len(path.groups), 1)
+    count = np.clip(TUNING.record_states // depth, *TUNING.record_rows)
+    kept = rng.permutation(len(scorer.rows))[:count]
+    sample = (
+        path.take(kept) if under_budget is None else under_budget(scorer.rows[kept])
+    )
+    return Paths(sample.compact(), scorer.frequencies[kept]), recall_paths

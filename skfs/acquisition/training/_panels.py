@@ -30,13 +30,12 @@ from ..policy import (
     trace_panels,
     walk,
 )
-from ._calibrating import measure_cost_curve
+from ._calibrating import keep_paths, measure_cost_curve
 from ._q_regression import NetworkFitter, Samples
-from ._records import keep_paths
 from ._scoring import HeldOutScorer
 
 if TYPE_CHECKING:
-    from ._fit import Training
+    from ._training import Training
 
 
 def add_rounds(training: "Training", planner: Predictors, agent: Agent) -> PanelAgent:

@@ -14,6 +14,20 @@ from ..policy import Simulator
 
 # Random halves of the rows behind a standard error; a scorer is slow, so it gets few.
 N_HALVES, N_SCORER_HALVES = 40, 8
+# Rows are sampled by class only for scores that can weigh them back.
+WEIGHTED_METRICS = (
+    "accuracy_score",
+    "average_precision_score",
+    "balanced_accuracy_score",
+    "brier_score_loss",
+    "f1_score",
+    "fbeta_score",
+    "log_loss",
+    "matthews_corrcoef",
+    "precision_score",
+    "recall_score",
+    "roc_auc_score",
+)
 
 
 class _Answers(BaseEstimator):
@@ -152,21 +166,6 @@ def takes_weights(scorer: Any) -> bool:
     return type(scorer).__module__.startswith("sklearn.") and any(
         f"({name}" in repr(scorer) for name in WEIGHTED_METRICS
     )
-
-
-WEIGHTED_METRICS = (
-    "accuracy_score",
-    "average_precision_score",
-    "balanced_accuracy_score",
-    "brier_score_loss",
-    "f1_score",
-    "fbeta_score",
-    "log_loss",
-    "matthews_corrcoef",
-    "precision_score",
-    "recall_score",
-    "roc_auc_score",
-)
 
 
 def whole_row_beliefs(simulator: Simulator, rows: np.ndarray) -> np.ndarray:

@@ -24,7 +24,15 @@ BOOSTING = HistGradientBoostingClassifier(
 )
 
 
-@pytest.mark.parametrize(("kind", "missing"), [("text", "unavailable"), ("text", "value"), ("codes", "unavailable"), ("array", "unavailable")])
+@pytest.mark.parametrize(
+    ("kind", "missing"),
+    [
+        ("text", "unavailable"),
+        ("text", "value"),
+        ("codes", "unavailable"),
+        ("array", "unavailable"),
+    ],
+)
 def test_catboost_with_categories(kind, missing):
     rng = np.random.default_rng(0)
     y = rng.integers(2, size=200)
