@@ -36,7 +36,7 @@ from .data import (
     resolve_requirements,
     without_unseen_levels,
 )
-from .policy import FixedOrder, Limits, check_limits
+from .policy import Limits, check_limits
 from .serving import ServingMixin
 from .training import Report, check_settings, fit_agent, resolve_settings
 
@@ -163,9 +163,7 @@ class BaseSequentialEstimator(
         agent, history = fit_agent(data, settings, rng)
         self._agent = agent
         self.masking_ = settings.masking
-        order = data.requirements.with_prerequisites(agent.policy.order)
-        self.order_ = [data.layout.requests[g] for g in order if g not in data.opening]
-        self.policy_ = (agent.curve.rule if agent.curve else FixedOrder).name
+        self._describe_policy()
         self.n_iter_ = len(history)
         columns = np.reshape(history, (-1, len(Report._fields))).T
         self.history_ = {

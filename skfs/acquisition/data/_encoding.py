@@ -68,12 +68,13 @@ class ColumnCode:
             blocks.append(values == self.levels)
         if len(self.moments):
             mean, deviation, limit = self.moments
-            blocks.append(np.clip((values - mean) / deviation, -limit, limit))
+            scores = (values - mean) / deviation
+            blocks.append(np.maximum(np.minimum(scores, limit), -limit))
         if len(self.knots):
             spacing = self.knots[1] - self.knots[0]
             blocks.append(np.maximum(1 - np.abs(blocks[0] - self.knots) / spacing, 0))
         missing = np.isnan(values)
-        encoded = np.where(missing, 0, np.hstack([values[:, :0], *blocks]))
+        encoded = np.where(missing, 0, np.concatenate([values[:, :0], *blocks], axis=1))
         return np.hstack([encoded, missing]) if self.flags_missing else encoded
 
 

@@ -80,7 +80,7 @@ class Classification:
         """Take logs, giving a place to classes that the model never met."""
         full = np.zeros((len(proba), len(self.classes)))
         full[:, (np.asarray(classes)[:, None] == self.classes).argmax(axis=1)] = proba
-        return np.log(np.nan_to_num(full) + floor)
+        return np.log(np.fmax(full, 0) + floor)
 
     def belief(self, output: np.ndarray) -> np.ndarray:
         shifted = np.exp(output - output.max(axis=1, keepdims=True))
@@ -123,7 +123,8 @@ class Classification:
         """Give the belief as inputs of about unit size for a network."""
         tilted = self._tilt(belief)
         uncertainty = np.log(self.uncertainty(belief) + 1e-3)[:, None]
-        return np.hstack([2 * tilted, np.log1p(1e3 * tilted) / 4, uncertainty / 3])
+        blocks = [2 * tilted, np.log1p(1e3 * tilted) / 4, uncertainty / 3]
+        return np.concatenate(blocks, axis=1)
 
     def merit(
         self, belief: np.ndarray, truth: np.ndarray, bias: Any = None

@@ -80,5 +80,7 @@ def _centred(output: np.ndarray) -> np.ndarray:
 
 
 def _terms(held: np.ndarray, groups: np.ndarray) -> np.ndarray:
-    size = np.log(np.clip(np.count_nonzero(held, axis=1), 1, 40) / 4)
-    return np.column_stack([np.ones(len(held)), size, size**2 / 2, ~held[:, groups]])
+    terms = np.ones((len(held), 3 + len(groups)))
+    terms[:, 1] = np.log(np.maximum(np.minimum(held.sum(axis=1), 40), 1) / 4)
+    terms[:, 2], terms[:, 3:] = terms[:, 1] ** 2 / 2, ~held[:, groups]
+    return terms

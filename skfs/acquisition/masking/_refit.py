@@ -38,12 +38,20 @@ class SubsetModels:
     models: list[Model]
     floor: float = FLOOR
 
+    @cached_property
+    def _distances(self) -> tuple[np.ndarray, np.ndarray]:
+        """The distance to each subset, as a linear function of what is held.
+
+        Ignoring a cell loses its information. Faking one misleads, which is worse.
+        """
+        ignored = 2 * self.importance * ~self.subsets
+        faked = 3 * self.importance * self.subsets
+        return (ignored - faked).T, faked.sum(axis=1)
+
     def output(self, inputs: Inputs, states: States) -> np.ndarray:
         held = states.held
-        # Ignoring a cell loses its information. Faking one misleads, which is worse.
-        ignored = (held * self.importance) @ ~self.subsets.T
-        faked = (~held * self.importance) @ self.subsets.T
-        nearest = (2 * ignored + 3 * faked).argmin(axis=1)
+        slopes, at_nothing = self._distances
+        nearest = (held @ slopes + at_nothing).argmin(axis=1)
         result = np.empty(states.belief.shape)
         for index in np.unique(nearest):
             own, model, subset = (

@@ -1,5 +1,5 @@
 """The small neural network behind beliefs, Q-values and the learned stop."""
 
-from ._network import Batch, Network, Trainer, batches
+from ._network import Batch, Network, Trainer, batches, bounded_exp
 
-__all__ = ["Batch", "Network", "Trainer", "batches"]
+__all__ = ["Batch", "Network", "Trainer", "batches", "bounded_exp"]

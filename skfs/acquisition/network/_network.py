@@ -161,3 +161,9 @@ def batches(
     """Give the positions in each batch. Few samples get extra passes, to be learned."""
     n_steps = max(n_passes * n_samples // size, min(40, 2 + n_samples // 20))
     return np.resize(rng.permutation(n_samples), (n_steps, min(size, n_samples)))
+
+
+def bounded_exp(outputs: np.ndarray) -> np.ndarray:
+    """Exponentiate, short of overflow and of slow subnormal numbers."""
+    bounded = np.minimum(outputs, 6)
+    return np.exp(np.maximum(bounded, -25, out=bounded), out=bounded)

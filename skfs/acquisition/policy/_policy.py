@@ -1,6 +1,7 @@
 """Which group each row buys next, and whether it goes on."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -73,29 +74,44 @@ class Policy:
         """Give a typical gain, so that a network's output of zero is a fair guess."""
         return 0.1 * self.task.uncertainty(states.belief) + 1e-3
 
-    def values(self, states: States, observation: Batch, ahead: bool) -> np.ndarray:
+    def values(
+        self, states: States, observation: Batch, ahead: bool, scales: Any = None
+    ) -> np.ndarray:
         """Give Q, of shape (n, n_levels, n_actions); one level unless ``ahead``."""
         n_levels = len(self.prices.allowances) if ahead else 1
-        guesses = np.broadcast_to(
-            self.order_gains, (len(states), n_levels, len(self.ranks))
-        )
+        shape = len(states), n_levels, len(self.ranks)
         if self.q is None:
-            return guesses
-        q = self.q.predict(observation, self.scales(states), n_levels)
+            return np.broadcast_to(self.order_gains, shape)
+        scales = self.scales(states) if scales is None else scales
+        q = self.q.predict(observation, scales, n_levels)
         if self.first_values is not None:
             q[~observation.held.any(axis=1)] = self.first_values[:n_levels]
-        if q.shape != guesses.shape:  # groups that were free in training come last
-            q = np.concatenate([q, guesses[:, :, q.shape[2] :]], axis=2)
+        if q.shape != shape:  # groups that were free in training come last
+            guesses = np.broadcast_to(self.order_gains, shape)[:, :, q.shape[2] :]
+            q = np.concatenate([q, guesses], axis=2)
         return q
+
+    @cached_property
+    def _subset_tables(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The actions in each subset, those outside it, and its size."""
+        assert self.subsets is not None
+        subsets = self.subsets[:, self.prices.actions].astype(np.float32)
+        return subsets, 1 - subsets.T, subsets.sum(axis=1)
+
+    @cached_property
+    def _first_inputs(self) -> tuple[np.ndarray, np.ndarray]:
+        """The observed groups, and each one's first input after its flag."""
+        groups = np.flatnonzero(np.diff(self.spans) > 1)
+        return groups, self.spans[groups] + 1
 
     def modelled(self, states: States, options: Options) -> Options:
         """Head for the smallest modelled subsets that hold all that was asked for."""
         if self.subsets is None:
             return options
         asked = states.asked[:, self.prices.actions].astype(np.float32)
-        subsets = self.subsets[:, self.prices.actions].astype(np.float32)
-        lacking = subsets.sum(axis=1) - asked.sum(axis=1, keepdims=True)
-        lacking[(asked @ (1 - subsets).T > 0) | (lacking <= 0)] = np.inf
+        subsets, outside, sizes = self._subset_tables
+        lacking = sizes - asked.sum(axis=1, keepdims=True)
+        lacking[(asked @ outside > 0) | (lacking <= 0)] = np.inf
         nearest = lacking == lacking.min(axis=1, keepdims=True)
         onward = options.allowed & (nearest.astype(np.float32) @ subsets > 0)
         stuck = ~onward.any(axis=1, keepdims=True)
@@ -111,11 +127,12 @@ class Policy:
     ) -> tuple[np.ndarray, np.ndarray, Situation]:
         """Give each row's next group, why it has none if so, and what stops weigh."""
         options, observation = self.prices.options(states), self.observe(inputs, states)
-        q = self.values(states, observation, rule.looks_ahead)
+        scales = self.scales(states)
+        q = self.values(states, observation, rule.looks_ahead, scales)
         choices = self.modelled(states, options) if rule.learned else options
         scores = self.rank(rule, q, choices)
         best = np.arange(len(states)), scores.argmax(axis=1)
-        cost = np.broadcast_to(options.divisors, scores.shape)[best].astype(float)
+        cost = options.divisors[best[0] % len(options.costs), best[1]].astype(float)
         gain = q[:, 0][best]
         rate = np.minimum(scores[best], CERTAIN) if rule.looks_ahead else gain / cost
         stop = np.zeros(len(states), dtype=np.int8)
@@ -124,7 +141,7 @@ class Policy:
             stop[stuck] = np.where(for_sale, Stop.BUDGET, Stop.EXHAUSTED)
         wanted = self.prices.actions[best[1]]
         situation = Situation(
-            states, observation, cost, gain, rate, options.left, wanted
+            states, observation, cost, gain, rate, options.left, wanted, scales
         )
         groups = self.prices.requirements.first_steps(states.held, wanted)
         return groups, stop, situation
@@ -159,8 +176,8 @@ class Policy:
         if not self.breaks_ties:
             return 0.0
         encoded, rows, held, _ = situation.observation
-        groups = np.flatnonzero(np.diff(self.spans) > 1)
-        cells = encoded[rows].take(self.spans[groups] + 1, axis=1) * held[:, groups]
+        groups, places = self._first_inputs
+        cells = encoded[rows].take(places, axis=1) * held[:, groups]
         return self.jitter * np.sin(7 * cells.sum(axis=1, dtype=float))
 
     def with_prices(self, layout: FeatureLayout, newly_priced: np.ndarray) -> "Policy":

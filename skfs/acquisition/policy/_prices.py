@@ -81,7 +81,7 @@ class Prices:
 
     def scaled(self, amounts: Any) -> np.ndarray:
         # Rounding makes a change of currency exact.
-        return np.round(np.divide(amounts, self.unit), 9)
+        return np.rint(np.divide(amounts, self.unit) * 1e9) / 1e9
 
     def costs(self, states: States) -> tuple[np.ndarray, np.ndarray]:
         """Give what each action would cost, and whether it is still to be had."""

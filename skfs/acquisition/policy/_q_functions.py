@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from ..._persistence import record
-from ..network import Batch, Network
+from ..network import Batch, Network, bounded_exp
 
 
 @record("acquisition.NetworkQ")
@@ -35,7 +35,7 @@ class NetworkQ:
 
     def link(self, sums: np.ndarray, scales: np.ndarray) -> np.ndarray:
         if self.logarithmic:
-            sums = np.exp(np.clip(sums, -25, 6, out=sums), out=sums)
+            sums = bounded_exp(sums)
             sums *= scales[:, None, None].astype(np.float32)
             return sums
         return 3 * sums  # the paper's returns span a few prices

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple, Protocol
 import numpy as np
 
 from ..._persistence import record
-from ..network import Batch, Network
+from ..network import Batch, Network, bounded_exp
 from ._prices import SLACK
 from ._states import States
 
@@ -30,6 +30,7 @@ class Situation(NamedTuple):
     rate: np.ndarray  # gain for cost, as the buying rule rates it
     left: np.ndarray
     group: np.ndarray  # which may still lack prerequisites
+    scales: np.ndarray  # a typical gain in each state
 
 
 class StopRule(Protocol):
@@ -91,9 +92,8 @@ class ExpectedGain:
 
     def score(self, situation: Situation, policy: "Policy") -> np.ndarray:
         outputs = self.network.predict(self.inputs(situation, policy))
-        scales = policy.scales(situation.states)
-        gains, further = np.hsplit(self.link(outputs, scales), 2)
-        costs = situation.cost[:, None] + further
+        values, count = self.link(outputs, situation.scales), len(self.horizons)
+        gains, costs = values[:, :count], situation.cost[:, None] + values[:, count:]
         # The first horizon is within the budget, or the action would not be allowed.
         rates = gains / costs * (costs <= situation.left[:, None] + SLACK)
         best = np.maximum(rates.max(axis=1), gains[:, 0] / costs[:, 0])
@@ -101,7 +101,7 @@ class ExpectedGain:
 
     def link(self, outputs: np.ndarray, scales: np.ndarray) -> np.ndarray:
         """Turn outputs into each horizon's gain, and then each one's further cost."""
-        values = np.exp(np.clip(outputs, -25, 6))
+        values = bounded_exp(outputs)
         values[:, : len(self.horizons)] *= scales[:, None]
         values[:, len(self.horizons) :] *= self.horizons - 1
         return values
@@ -111,11 +111,12 @@ class ExpectedGain:
         """Add the depth, and the next action's gain and cost, to the observation."""
         if policy.observation != "full":
             return situation.observation
-        depth = np.count_nonzero(situation.states.when > 0, axis=1)
-        gain = np.maximum(situation.gain, 0) / policy.scales(situation.states)
-        more = np.log(np.column_stack([depth + 1, gain + 0.01, situation.cost + 0.01]))
-        extra = [situation.observation.extra, more / 2]
-        return situation.observation._replace(extra=np.hstack(extra, dtype=np.float32))
+        depth = (situation.states.when > 0).sum(axis=1)
+        gain = np.maximum(situation.gain, 0) / situation.scales
+        more = np.log([depth + 1, gain + 0.01, situation.cost + 0.01]).T
+        blocks = [situation.observation.extra, more / 2]
+        extra = np.concatenate(blocks, axis=1, dtype=np.float32)
+        return situation.observation._replace(extra=extra)
 
 
 def _log_rate(rate: np.ndarray, situation: Situation, policy: "Policy") -> np.ndarray:

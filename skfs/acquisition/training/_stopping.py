@@ -30,7 +30,7 @@ def learn_stop(
     kept = rng.random(len(step)) < TUNING.stop_depth / (step + 1)
     kept &= (request != DONE) & data.answered[scorer.rows[row], request]
     inputs = Batch.join([ExpectedGain.inputs(s, policy) for s in situations]).take(kept)
-    scales = np.concatenate([policy.scales(s.states) for s in situations])[kept]
+    scales = np.concatenate([s.scales for s in situations])[kept]
     step, row, request = step[kept], row[kept], request[kept]
 
     before, truth = path.beliefs[step, row], data.truth[scorer.rows[row]]
