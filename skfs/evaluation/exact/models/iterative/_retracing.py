@@ -97,9 +97,9 @@ def retrace(
     runs = TwinRuns(objective, solver, window, starts)
     solver.retrace(runs, solver.tol, solver.max_iter)
     points, twins = runs.points.reshape(2, *starts.shape)
-    endings, n_rounds = runs.endings.reshape(2, -1), runs.n_rounds.reshape(2, -1)
-    sure = (endings[0] != LOST) & (endings[0] != STALLED) & (endings[0] == endings[1])
-    sure &= n_rounds[0] == n_rounds[1]
+    courses = np.stack([runs.endings, runs.n_rounds, runs.n_inner_steps], axis=1)
+    own, other = courses.reshape(2, -1, 3)
+    sure = (own == other).all(axis=1) & (own[:, 0] != LOST) & (own[:, 0] != STALLED)
     gaps = _SAFETY * window.largest_responses(objective, twins - points)
     errors = _LEAST_ERROR * (1 + window.extents(objective, points))
     errors += np.where(sure & (gaps < _USELESS_ERROR), gaps, np.inf)

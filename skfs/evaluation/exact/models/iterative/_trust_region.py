@@ -33,6 +33,7 @@ def retrace_trust_region(runs: Runs, tol: float, max_iter: int) -> None:
     for _ in runs.rounds(hessians=True):
         _advance(
             runs.endings,
+            runs.n_inner_steps,
             runs.sizes,
             runs.points,
             runs.values,
@@ -58,8 +59,8 @@ def _dot(one: np.ndarray, other: np.ndarray) -> float:
 @vector_kernel
 def _propose(
     region: np.record, centre: np.ndarray, point: np.ndarray, noise: float
-) -> bool:
-    """Put the next trial in ``point``, and tell whether that went well."""
+) -> int:
+    """Put the next trial in ``point``, and count the steps to it; 0 on failure."""
     size = len(point)
     gradient, hessian = centre[1, :size], centre[2:]
     work, earlier = np.zeros((4, size)), np.empty((size, size))
@@ -70,7 +71,7 @@ def _propose(
     enough, n_steps = left / 100, 0
     while left > enough:
         if n_steps == (size if noise else 10 * size):
-            return False
+            return 0
         if noise:
             # Once residuals cease to be orthogonal, noise steers the steps, and more
             # of it no longer shows as a wider gap. So a shaken run gives up.
@@ -78,7 +79,7 @@ def _propose(
                 earlier[n_steps, p] = residual[p] / np.sqrt(left)
             for m in range(n_steps):
                 if abs(_dot(earlier[m], earlier[n_steps])) > _MOST_COSINE:
-                    return False
+                    return 0
         n_steps += 1
         for p in range(size):
             turn[p] = magnitude = 0.0
@@ -106,7 +107,7 @@ def _propose(
     region.foreseen = (_dot(step, residual) - region.slope) / 2
     for p in range(size):
         point[p] = centre[0, p] + step[p]
-    return region.length > 0
+    return n_steps if region.length > 0 else 0
 
 
 @vector_kernel
@@ -127,6 +128,7 @@ def _resize(region: np.record, gain: float) -> None:
 @vector_kernel
 def _advance(
     endings: np.ndarray,
+    n_inner_steps: np.ndarray,
     sizes: np.ndarray,
     points: np.ndarray,
     values: np.ndarray,
@@ -170,5 +172,7 @@ def _advance(
             endings[c] = CONVERGED
         elif stalled or region.n_iter >= max_iter:
             endings[c] = STALLED if stalled else CUT_SHORT
-        elif not _propose(region, centre, points[c, :size], noises[c]):
-            endings[c] = LOST
+        else:
+            n_steps = _propose(region, centre, points[c, :size], noises[c])
+            n_inner_steps[c] += n_steps
+            endings[c] = RUNNING if n_steps else LOST

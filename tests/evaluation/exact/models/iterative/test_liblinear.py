@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from sklearn.datasets import load_breast_cancer
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import LinearSVC
 
@@ -50,6 +51,14 @@ def test_settings_with_weights(setting, n_classes):
     X, y = awkward("plain", 0, n_classes)
     case = DecisionCase(LinearSVC(**setting), X + 1, y, random_weights(len(y), 1))
     assert np.median(row_widths(case)) < 1e-4
+
+
+@pytest.mark.parametrize("estimator", L2_MODELS, ids=NAMES)
+def test_unscaled_columns_on_which_rounding_steers_the_steps(estimator):
+    X, y = load_breast_cancer(return_X_y=True)
+    case = DecisionCase(estimator, X, y)
+    widths = np.concatenate([row_widths(case, size) for size in range(3, 14)])
+    assert 0.1 < np.isfinite(widths).mean() < 1
 
 
 def test_levels_that_add_up_to_the_intercept_are_bounded_under_l1():
