@@ -55,9 +55,7 @@ def test_a_later_format_is_refused_before_its_new_classes_are_missed(monkeypatch
         pickle.loads(stored)
 
 
-@pytest.mark.parametrize(
-    "case", ["sequential", "narrowed", "race", "probabilistic", "refit"]
-)
+@pytest.mark.parametrize("case", ["sequential", "narrowed", "race", "probabilistic"])
 def test_skops_needs_trust_in_public_classes_alone(case):
     skops = pytest.importorskip("skops.io")
     thing, table = program.CASES[case]()

@@ -27,6 +27,10 @@ class Tuning:
     order_decay: float = 0.97
     #: Rows that ranks and levels are learned from.
     encoding_rows: int = 10_000
+    #: Splits of the tree whose thresholds become inputs, and the share of the target's
+    #: variance that each must explain. Weaker ones are noise that held-out rows share.
+    max_cuts: int = 12
+    least_cut_gain: float = 0.004
 
     # --- Rare classes
     #: A class is drawn more often until it has this part of an equal share, but at
@@ -72,9 +76,6 @@ class Tuning:
     stop_lengths: tuple[float, float] = (1.5, 18)
     #: The share of those cut at that length instead, as under a hard budget.
     hard_budget_share: float = 0.3
-    #: With error costs, this share is from thresholds so near the best one.
-    money_share: float = 0.7
-    money_spread: float = 0.5
 
     # --- The estimator
     #: Masked copies of each row, and bounds on the table that they make.
@@ -160,6 +161,10 @@ class Tuning:
     stop_error_share: float = 0.5
     #: ``trust`` with error costs, where one label can swing a gain by a whole miss.
     money_stop_trust: float = 0.95
+    #: The share of rows that also walk from features that the policy did not choose,
+    #: and how many steps of those walks the stop learns from.
+    off_policy_share: float = 0.5
+    off_policy_steps: int = 5
     stop_learning_rate: float = 0.008
     #: Samples to train on, but no more than so many passes over few states.
     stop_samples: int = 120_000

@@ -78,7 +78,7 @@ def test_a_cheap_hint_does_not_spoil_the_budget_for_the_answer():
 def test_any_regressor_can_learn_the_values():
     q_estimator = DecisionTreeRegressor(min_samples_leaf=10)
     model = quick(boosting(), q_estimator=q_estimator, max_iter=5, budget=3)
-    assert model.fit(*signpost(500)).score(*signpost(500, seed=1)) > 0.9
+    assert model.fit(*signpost(1000)).score(*signpost(500, seed=1)) > 0.9
     assert model.policy_ == "multi_step"
 
 

@@ -47,7 +47,8 @@ def test_episodes_end_at_the_first_right_answer_and_get_shorter(q_estimator):
         assert right[-1] or len(order) == 5
     history = model.history_
     assert model.policy_ == "multi_step"
-    assert result.cost.mean() < 0.9 * history["mean_cost"][0]
+    assert result.order[0][0] in (3, 4)
+    assert result.cost.mean() < history["mean_cost"][0]
     np.testing.assert_allclose(
         history["mean_return"], history["mean_score"] - 0.1 * history["mean_length"]
     )

@@ -1,5 +1,7 @@
 """Error costs, abstaining, recall, scorers and rare classes."""
 
+from copy import copy
+
 import numpy as np
 import pytest
 from scipy.special import expit
@@ -9,7 +11,9 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import recall_score, roc_auc_score
 
+from skfs import make_net_reward_scorer
 from tests.acquisition.problems import quick
+from tests.acquisition.serving.models import patients, triage
 
 BOOSTING = HistGradientBoostingClassifier(max_iter=20, learning_rate=0.3, max_depth=3)
 STAKES = {0: 20, 1: 200}
@@ -48,6 +52,14 @@ def test_error_costs_pay_only_where_the_decision_can_turn(estimator):
     )
     with pytest.raises(ValueError, match="error_costs and reward"):
         model.acquire(NEW, reward=5)
+
+
+def test_free_features_are_served_as_fixed_ones_are():
+    free, fixed = (
+        quick(LogisticRegression(), error_costs=STAKES, **given).fit(X, Y).acquire(NEW)
+        for given in ({"costs": [0, 2, 2]}, {"costs": [0, 2, 2], "fixed_features": [0]})
+    )
+    np.testing.assert_array_equal(free.mask, fixed.mask)
 
 
 def test_nothing_is_bought_if_errors_are_cheaper_than_features():
@@ -98,7 +110,7 @@ def test_a_ranking_score_spends_on_other_rows_than_accuracy_does():
 
 
 def test_buying_nothing_for_a_rare_class_gets_a_warning():
-    weak = X[:800] + np.random.default_rng(0).normal(0, 10, (800, 3))
+    weak = X[:800] + np.random.default_rng(0).normal(0, 30, (800, 3))
     with pytest.warns(UserWarning, match="error_costs"):
         quick(max_iter=0).fit(weak, Y[:800])
 
@@ -109,3 +121,11 @@ def test_a_sample_keeps_every_rare_row_and_weighs_the_rest_back():
     rows, stands_for = data.sample(data.usable, 1000, rng)
     assert Y[rows].sum() == Y.sum()
     assert np.average(Y[rows], weights=stands_for) == pytest.approx(Y.mean())
+
+
+def test_a_larger_budget_never_costs_much_more_in_all():
+    model, (table, y) = triage(), patients(3000, seed=7)
+    scorer, totals = make_net_reward_scorer(), []
+    for budget in 3, 6, 9, 12:
+        totals.append(-scorer(copy(model).set_params(budget=budget), table, y))
+    assert np.diff(totals).max() < 0.5

@@ -1,6 +1,7 @@
 """The rows, their encoding and folds, and the task that says what a loss is."""
 
 from ._cells import Cells, read_column
+from ._cuts import find_cuts
 from ._encoding import Encoder, Inputs, fit_encoder
 from ._folds import Folds, draw_folds, without_unseen_levels
 from ._requirements import Requirements, resolve_requirements
@@ -23,6 +24,7 @@ __all__ = [
     "classification_task",
     "draw_folds",
     "draw_rows",
+    "find_cuts",
     "fit_encoder",
     "gain",
     "impute_unmeasured",

@@ -42,8 +42,8 @@ class ColumnCode:
 
     They are, each where its field is not empty: the rank, interpolated between
     ``points``; one input per level; the z-score; linear interpolation weights on
-    ``knots`` along the rank, which let a single layer draw any curve; and a flag for
-    a missing value.
+    ``knots`` along the rank, which let a single layer draw any curve; a step at each
+    of ``cuts``; and a flag for a missing value.
     """
 
     start: int
@@ -52,12 +52,13 @@ class ColumnCode:
     levels: np.ndarray
     moments: np.ndarray  # the mean, the deviation and the largest z-score
     knots: np.ndarray
+    cuts: np.ndarray
     flags_missing: bool
 
     @property
     def width(self) -> int:
         singles = bool(len(self.points)) + bool(len(self.moments)) + self.flags_missing
-        return singles + len(self.levels) + len(self.knots)
+        return singles + len(self.levels) + len(self.knots) + len(self.cuts)
 
     def encode(self, values: np.ndarray) -> np.ndarray:
         values = values.astype(float)[:, None]
@@ -73,6 +74,8 @@ class ColumnCode:
         if len(self.knots):
             spacing = self.knots[1] - self.knots[0]
             blocks.append(np.maximum(1 - np.abs(blocks[0] - self.knots) / spacing, 0))
+        if len(self.cuts):
+            blocks.append(np.where(values > self.cuts, 1.0, -1.0))
         missing = np.isnan(values)
         encoded = np.where(missing, 0, np.concatenate([values[:, :0], *blocks], axis=1))
         return np.hstack([encoded, missing]) if self.flags_missing else encoded
@@ -93,7 +96,7 @@ class Encoder:
         return np.repeat(np.arange(len(self.spans) - 1), np.diff(self.spans))
 
     def essentials(self) -> np.ndarray:
-        """Give the inputs that a tree needs: all but z-scores and knots."""
+        """Give the inputs that a tree needs: all but z-scores, knots and cuts."""
         kept = np.ones(self.spans[-1], dtype=bool)
         for code in self.codes.values():
             if len(code.knots):
@@ -133,6 +136,7 @@ def fit_encoder(
     rows: np.ndarray,
     *,
     ranks_only: bool = False,
+    cuts: dict[int, list[float]] | None = None,
 ) -> Encoder:
     """Learn codes for the columns of ``groups`` from ``rows``."""
     ranks_only = ranks_only or len(layout.columns(groups)) > WIDE
@@ -142,6 +146,8 @@ def fit_encoder(
         for column in columns if group in wanted else ():
             values = cells.values[rows, column].astype(float)
             codes[column] = _code(end, values, column in cells.levels, ranks_only)
+            if cuts and len(codes[column].knots):
+                codes[column].cuts = np.array(cuts.get(column, []))
             flags[column] = spans[-1]
             end += codes[column].width
         spans.append(end)
@@ -152,7 +158,8 @@ def _code(
     start: int, values: np.ndarray, labelled: bool, ranks_only: bool
 ) -> ColumnCode:
     present, none = values[~np.isnan(values)], np.empty(0)
-    code = ColumnCode(start, none, none, none, none, none, len(present) < len(values))
+    gaps = len(present) < len(values)
+    code = ColumnCode(start, none, none, none, none, none, none, gaps)
     distinct, counts = np.unique(present, return_counts=True)
     if labelled:
         code.levels = distinct[np.argsort(-counts, kind="stable")[:MAX_LEVELS]]

@@ -35,7 +35,7 @@ class CostCurve:
     measured : bool
         Whether ``costs`` were measured at the present prices.
     budget_reach : float
-        A budget binds up to this multiple of what would be spent without it.
+        A budget has its own rule up to this multiple of the largest key.
     """
 
     unit: float
@@ -55,9 +55,8 @@ class CostCurve:
         budget = round(limits.budget / self.unit, 9)
         point = self._point(limits, budget)
         threshold = -np.inf if point is None else float(self.thresholds[point])
-        uncapped = self.costs[-1, -1 if point is None else point]
         rule = self.rule
-        if self.budget_rules and self._budget_binds(limits, budget, uncapped):
+        if self.budget_rules and self._budget_binds(limits, budget):
             nearest = min(self.budget_rules, key=lambda near: abs(near - budget))
             rule = self.budget_rules[nearest]
         return Plan(rule, threshold, limits.budget, limits.confidence)
@@ -70,13 +69,12 @@ class CostCurve:
         points = np.minimum(np.searchsorted(costs, wanted), len(costs) - 1)
         return np.unique(np.minimum(costs[points] * self.unit, budget))
 
-    def _budget_binds(self, limits: Limits, budget: float, uncapped: float) -> bool:
+    def _budget_binds(self, limits: Limits, budget: float) -> bool:
         if budget > self.budget_reach * max(self.budget_rules):
             return False
-        # The mean costs were measured with the main rule, so a mean budget keeps it.
-        if limits.mean_budget < limits.budget:
-            return False
-        return limits.reward in (None, np.inf) or budget <= self.budget_reach * uncapped
+        # Thresholds were measured with the main rule. One that plans to use up a budget
+        # may start with a weak feature, at which they would end the row.
+        return limits.mean_budget >= limits.budget and limits.reward in (None, np.inf)
 
     def _point(self, limits: Limits, budget: float) -> int | None:
         """Give the tightest limit's point; None leaves the stop to the others."""

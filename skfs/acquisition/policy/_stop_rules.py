@@ -111,7 +111,7 @@ class ExpectedGain:
         """Add the depth, and the next action's gain and cost, to the observation."""
         if policy.observation != "full":
             return situation.observation
-        depth = (situation.states.when > 0).sum(axis=1)
+        depth = situation.states.held[:, policy.prices.actions].sum(axis=1)
         gain = np.maximum(situation.gain, 0) / situation.scales
         more = np.log([depth + 1, gain + 0.01, situation.cost + 0.01]).T
         blocks = [situation.observation.extra, more / 2]

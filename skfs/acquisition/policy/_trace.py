@@ -119,10 +119,11 @@ def walk(
     *,
     depth: float = np.inf,
     budget: float = np.inf,
+    states: States | None = None,
 ) -> Walk:
-    """Follow ``rule`` for up to ``depth`` requests."""
-    states, n_rows = simulator.start(rows, budget), len(rows)
-    opening, spent = states.when.copy(), [states.spent.copy()]
+    """Follow ``rule`` for up to ``depth`` requests, from the start or from ``states``."""
+    states = simulator.start(rows, budget) if states is None else states
+    n_rows, opening, spent = len(rows), states.when.copy(), [states.spent.copy()]
     situations, seen, requests, groups, going, beliefs = [], [], [], [], [], []
 
     def choose(current: States) -> Decision:
@@ -159,7 +160,7 @@ def trace(
     policy: Policy,
     rule: BuyRule,
     rows: np.ndarray,
-    **limits: float,
+    **limits: Any,
 ) -> Trace:
     """Walk, and score by the policy's own stopping rule."""
     return walk(simulator, policy, rule, rows, **limits).scored(policy, policy.stop)

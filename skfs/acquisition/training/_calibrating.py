@@ -11,7 +11,6 @@ from ..masking import Predictors, Visited
 from ..policy import (
     BuyRule,
     CostCurve,
-    Limits,
     Paths,
     Policy,
     Simulator,
@@ -127,10 +126,6 @@ def stopping_states(
         steps = np.count_nonzero(path.scores >= scores[marks], axis=0)
         cut = rng.random(len(rows)) < TUNING.hard_budget_share
         steps = np.where(cut, lengths.round(), steps)
-        if policy.task.in_money:  # the stakes tell about where rows will stop
-            best = curve.plan(Limits(np.inf, np.inf, 1.0, np.inf)).threshold
-            near = path.steps(best + TUNING.money_spread * rng.normal(size=len(rows)))
-            steps = np.where(rng.random(len(rows)) < TUNING.money_share, near, steps)
         held.append(path.when(steps) != 0)
     return Visited(np.tile(rows, len(held)), np.concatenate(held))
 

@@ -50,7 +50,8 @@ def calibrate(training: Training, planner: Predictors, policy: Policy) -> Agent:
     scorer = held_out(np.clip(TUNING.trace_states // depth, *TUNING.trace_rows))
     deep, stop_tiers = walk(simulator, policy, rule, scorer.rows), [stops]
     if settings.learns_stop and deep.path.spent.any():
-        stop_tiers.append([learn_stop(deep, scorer, policy, learner.trust, rng)])
+        learned = learn_stop(simulator, policy, rule, deep, scorer, learner.trust, rng)
+        stop_tiers.append([learned])
     traces = {stop: deep.scored(policy, stop) for tier in stop_tiers for stop in tier}
     scores = curve_scores(traces, scorer)
     chosen = best(stop_tiers, scores, margin(scorer) - TUNING.margin)

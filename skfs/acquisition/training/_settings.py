@@ -25,8 +25,8 @@ class Settings:
     ----------
     networks_plan : bool
         Whether the policy keeps planning with the networks, so that the estimator is
-        called only for the answer. A stop or a decision that is set on the reported
-        probabilities needs those throughout.
+        called only for the answer. A stop that is set on the reported probabilities,
+        or on the decisions that follow from them, needs those throughout.
     learns_stop : bool
         If not, rows stop on the top class probability.
     """
@@ -110,7 +110,7 @@ def resolve_settings(
         masking=masking,
         learner=PaperFittedQ if paper else FittedQ,
         learning=learning,
-        networks_plan=follows and learns_stop and task.min_recall is None,
+        networks_plan=follows and learns_stop and not decides,
         learns_stop=learns_stop,
         scorer=None if task.in_money else check_scorer(owner.scoring),
         observation="one_of_k" if one_of_k else owner.observation,

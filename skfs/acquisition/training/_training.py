@@ -10,6 +10,7 @@ from ..data import (
     Encoder,
     Inputs,
     TrainingSet,
+    find_cuts,
     fit_encoder,
     impute_unmeasured,
 )
@@ -76,9 +77,9 @@ def prepare(
     rows = rng.permutation(data.usable)[: TUNING.encoding_rows]
     observes_cells = settings.observation == "full"
     needs_cells = observes_cells or masking_kind.learns_from_masks or settings.blend
-    encoder = fit_encoder(
-        data.cells, data.layout, seen if needs_cells else seen[:0], rows
-    )
+    encoded = seen if needs_cells else seen[:0]
+    cuts = find_cuts(data, encoded, rng)
+    encoder = fit_encoder(data.cells, data.layout, encoded, rows, cuts=cuts)
     inputs = Inputs(data.cells, encoder.transform(data.cells.values), data.telling)
     masking = masking_kind(settings.setup, data, inputs)
     learner = settings.learner(data, encoder, settings.learning, rng)

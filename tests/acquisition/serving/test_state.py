@@ -32,7 +32,7 @@ def through_json(state):
 
 def waiting():
     episode = triage().start({"age": 0.3}, budget=9)
-    episode.tell([0.5, 0.4], "blood")
+    episode.tell(0.4, "pulse")
     assert episode.request is not None
     return episode
 
