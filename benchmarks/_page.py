@@ -1,4 +1,4 @@
-"""The benchmarks page: an opening written by hand, then one marked section per benchmark."""
+"""The benchmarks page: a summary written by hand, then a section per benchmark."""
 
 import re
 

@@ -82,7 +82,8 @@ class Versioned:
         return {**state, "_skfs_format": FORMAT_VERSION}
 
     def __reduce_ex__(self, protocol: SupportsIndex) -> Any:
-        rebuild, arguments, state, *_ = super().__reduce_ex__(protocol)
+        reduced: Any = super().__reduce_ex__(protocol)
+        rebuild, arguments, state, *_ = reduced
         own = [kind for kind in type(self).__mro__ if kind.__module__ == "skfs"]
         if own and vars(self):
             # An empty instance is opened before the rest, so a newer format is refused

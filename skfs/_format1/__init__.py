@@ -29,7 +29,7 @@ _MOVED = {
 }
 
 # Attributes that came later, with the values that keep the old behaviour.
-_NEW_ATTRIBUTES = {
+_NEW_ATTRIBUTES: dict[str, dict[str, Any]] = {
     "BaseSelector": {"narrow": None, "screen": None, "_start_score": float("nan")},
     "SequentialFeatureSelector": {"patience": None},
 }

@@ -32,6 +32,7 @@ from .data import (
     available_groups,
     draw_folds,
     opening_groups,
+    read_fit_params,
     refuse_missing_labels,
     resolve_requirements,
     without_unseen_levels,
@@ -112,7 +113,14 @@ class BaseSequentialEstimator(
     ) -> tuple[Task, np.ndarray]:
         """Check y, and give the task and how much each row's answer matters."""
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Any:
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        groups: Any = None,
+        **fit_params: Any,
+    ) -> Any:
         """Learn what to buy, and when to stop, from rows whose features are known.
 
         Parameters
@@ -123,13 +131,17 @@ class BaseSequentialEstimator(
             Weighs each row's answer and its cost.
         groups : array-like of shape (n_rows,), default=None
             Rows of one group are held out together.
+        **fit_params : dict
+            For each fit of the estimator, or of a pipeline's last step. Validation
+            rows, such as ``eval_set``, have the columns of X; they are masked and
+            preprocessed as the training rows are.
 
         Returns
         -------
         self : object
         """
         with rollback_on_failure(self, "_agent"):
-            self._fit(X, y, sample_weight, groups)
+            self._fit(X, y, sample_weight, groups, fit_params)
         return self
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -150,13 +162,20 @@ class BaseSequentialEstimator(
             getattr(self, "confidence", None),
         )
 
-    def _fit(self, X: Any, y: Any, sample_weight: Any, groups: Any) -> None:
+    def _fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any,
+        groups: Any,
+        fit_params: dict[str, Any],
+    ) -> None:
         check_settings(self)
         limits = self._limits()
         rng = np.random.default_rng(
             private_generator(self.random_state).randint(2**31 - 1)
         )
-        data = self._training_set(X, y, sample_weight, groups, rng)
+        data = self._training_set(X, y, sample_weight, groups, fit_params, rng)
         settings = resolve_settings(self, data.task, limits, rng)
         if data.cells.levels and not isinstance(self.estimator, FrozenEstimator):
             self._try_labels(data)
@@ -182,7 +201,13 @@ class BaseSequentialEstimator(
             refuse_unusable(table, data.y[few], self.estimator, no_gaps, whole=True)
 
     def _training_set(
-        self, X: Any, y: Any, sample_weight: Any, groups: Any, rng: np.random.Generator
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any,
+        groups: Any,
+        fit_params: dict[str, Any],
+        rng: np.random.Generator,
     ) -> TrainingSet:
         refuse_missing_labels(y)
         y = validate_data(self, y=y)
@@ -228,4 +253,5 @@ class BaseSequentialEstimator(
             available=available_groups(cells, layout, chains, self.missing == "value"),
             opening=opening_groups(layout, requirements),
             folds=folds,
+            fit_params=read_fit_params(self, fit_params, cells),
         )

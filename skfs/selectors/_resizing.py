@@ -19,7 +19,7 @@ def best_of_size(selector: Any, size: int) -> tuple[list[int], float]:
     def allowed(size: int) -> list[int]:
         rows = np.flatnonzero(scored & (sizes == size))
         return [
-            row
+            int(row)
             for row, groups in zip(rows, subset_groups(results, rows), strict=True)
             if layout.fixed.issubset(groups)
             and (budget == math.inf or within_budget(layout.cost(groups), budget))

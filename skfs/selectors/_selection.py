@@ -153,7 +153,7 @@ class Selection:
             folds = selector._draw_folds(
                 self._cv, problem, self._split_params, exact, search.needs()
             )
-        store = self._folder and ScoreStore(self._folder, problem, folds)
+        store = ScoreStore(self._folder, problem, folds) if self._folder else None
         kind = LeftOutBackend if folds.left_out else Backend
         self.backend = kind(problem, folds, self.limits, exact, store, selector.n_jobs)
         self.evaluator = Evaluator(
@@ -163,7 +163,9 @@ class Selection:
             delta=getattr(selector, "delta", 0.05),
         )
         screen = None
-        if screens(selector.screen, problem, exact, search.needs(), folds):
+        if selector.screen and screens(
+            selector.screen, problem, exact, search.needs(), folds
+        ):
             screen = Screen(self.evaluator, folds, selector.screen)
         self.space = replace(self.space, screen=screen)
         self.evaluator.move_to(self.space.start)

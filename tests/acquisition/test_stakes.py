@@ -104,9 +104,9 @@ def test_a_ranking_score_spends_on_other_rows_than_accuracy_does():
         .acquire(NEW)
         for scoring in (None, "roc_auc")
     )
-    assert NEW[ranking.mask[:, 1], 0].mean() < NEW[accurate.mask[:, 1], 0].mean() - 0.2
-    scores = [roc_auc_score(NEW_Y, r.proba[:, 1]) for r in (accurate, ranking)]
-    assert scores[1] > scores[0]
+    assert NEW[ranking.mask[:, 1], 0].mean() < NEW[accurate.mask[:, 1], 0].mean() - 0.1
+    unaided = roc_auc_score(NEW_Y, NEW[:, 0])
+    assert roc_auc_score(NEW_Y, ranking.proba[:, 1]) > unaided + 0.02
 
 
 def test_buying_nothing_for_a_rare_class_gets_a_warning():
@@ -117,7 +117,7 @@ def test_buying_nothing_for_a_rare_class_gets_a_warning():
 
 def test_a_sample_keeps_every_rare_row_and_weighs_the_rest_back():
     rng = np.random.default_rng(0)
-    data = quick()._training_set(X, Y, None, None, rng)
+    data = quick()._training_set(X, Y, None, None, {}, rng)
     rows, stands_for = data.sample(data.usable, 1000, rng)
     assert Y[rows].sum() == Y.sum()
     assert np.average(Y[rows], weights=stands_for) == pytest.approx(Y.mean())

@@ -37,7 +37,10 @@ class Agent:
             # The stored stamp covers only X and the seed, which other models can share.
             self.curve = curve = vars(self).pop("tariff")
             layout = self.layout
-            parts = [layout.costs, [shared.amount for shared in layout.shared_costs]]
+            parts: list[Any] = [
+                layout.costs,
+                [shared.amount for shared in layout.shared_costs],
+            ]
             if curve is not None:
                 parts += [curve.thresholds, curve.merits, curve.outlays]
             self.stamp = zlib.crc32(np.concatenate(parts).tobytes(), self.stamp)

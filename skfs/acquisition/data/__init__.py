@@ -3,6 +3,7 @@
 from ._cells import Cells, read_column
 from ._cuts import find_cuts
 from ._encoding import Encoder, Inputs, fit_encoder
+from ._fit_params import read_fit_params, with_tables
 from ._folds import Folds, draw_folds, without_unseen_levels
 from ._requirements import Requirements, resolve_requirements
 from ._stakes import classification_task, refuse_missing_labels
@@ -30,7 +31,9 @@ __all__ = [
     "impute_unmeasured",
     "opening_groups",
     "read_column",
+    "read_fit_params",
     "refuse_missing_labels",
     "resolve_requirements",
+    "with_tables",
     "without_unseen_levels",
 ]

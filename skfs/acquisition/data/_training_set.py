@@ -29,6 +29,8 @@ class TrainingSet:
     available : ndarray of shape (n_rows, n_groups)
     opening : ndarray of int
         The groups that every row starts with: fixed, or free.
+    fit_params : dict
+        For the final estimator's ``fit``, with validation tables as ``Cells``.
     telling : ndarray of shape (n_groups,), or False
         The groups whose absence the models are shown; see ``Inputs``.
     """
@@ -45,6 +47,7 @@ class TrainingSet:
     available: np.ndarray
     opening: np.ndarray
     folds: Folds
+    fit_params: dict[str, Any]
     telling: np.ndarray | bool = False
 
     @cached_property
@@ -127,7 +130,8 @@ class TrainingSet:
             return rows, np.ones(len(rows))
         codes = self.codes[rows]
         counts = np.bincount(codes)
-        kept, stands_for = [], []
+        kept: list[np.ndarray] = []
+        stands_for = []
         by_size = [code for code in np.argsort(counts, kind="stable") if counts[code]]
         for at, code in enumerate(by_size):
             room = max((limit - sum(map(len, kept))) // (len(by_size) - at), 1)
@@ -147,7 +151,7 @@ def draw_rows(weights: np.ndarray, count: int, rng: np.random.Generator) -> np.n
 
 
 def available_groups(
-    cells: Cells, layout: FeatureLayout, chains: dict[int, list[int]], keeps_nan: bool
+    cells: Cells, layout: FeatureLayout, chains: dict[int, list[int]], keeps_nan: Any
 ) -> np.ndarray:
     """Tell which groups each row can get: one cell is there, and its prerequisites."""
     present = ~np.isnan(cells.values) | keeps_nan

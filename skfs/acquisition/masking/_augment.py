@@ -15,13 +15,22 @@ from ..._persistence import record
 from ...features import (
     clone,
     column_names,
+    holds_tables,
     is_frame,
     split_pipeline,
     takes_nan,
     widen_estimator,
 )
 from .._tuning import TUNING
-from ..data import Cells, Classification, Inputs, Task, TrainingSet
+from ..data import (
+    Cells,
+    Classification,
+    Inputs,
+    Task,
+    TrainingSet,
+    available_groups,
+    with_tables,
+)
 from ..policy import States
 from ._base import Masking
 from ._fill import fit_on_whole_rows
@@ -261,11 +270,20 @@ def _fit(blank: Augmented, masks: Masks, rows: np.ndarray, seed: int) -> Augment
     if is_streamed(final):
         return stream(fitted, masks, rows, count, rng)
     boost = np.clip(TUNING.rare_copies * len(rows) / count, 1, data.boost)
+    if any(map(holds_tables, data.fit_params)):  # their classes have the true shares
+        boost = np.ones(len(boost))
     drawn, held = masks.draw(rows, count, rng, boost)
     table = fitted.table(data.cells, drawn, held)
     final = _widened(fitted, table)
     _widen_leaves(final, count / len(rows) * boost.max())
-    final.fit(table, data.y[drawn])
+
+    def masked(cells: Cells, own: np.ndarray) -> Any:
+        """Show validation rows under masks like those of the training rows."""
+        answered = available_groups(cells, data.layout, {}, blank.masker.keeps_nan)
+        shown = held[rng.integers(len(held), size=len(own))] & (answered | data.telling)
+        return fitted.table(cells, own, shown)
+
+    final.fit(table, data.y[drawn], **with_tables(data.fit_params, masked))
     offset = -np.log(boost) if boost.max() > 1 else 0.0
     return replace(fitted, model=Model(preprocessing, final), offset=offset)
 

@@ -1,7 +1,7 @@
 """One model, trained on whole rows or frozen, that gets stand-ins for absent cells."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -45,8 +45,8 @@ def fit_on_whole_rows(
     columns: np.ndarray,
     rows: np.ndarray,
 ) -> Filled:
-    table = masker.table(data.cells, rows, None, columns)
-    model = fit_model(clone(estimator), table, data.y[rows], data.weights[rows])
+    show = partial(masker.table, held=None, columns=columns)
+    model = fit_model(clone(estimator), data, rows, data.weights[rows], show)
     return Filled(data.task, masker, model, columns)
 
 
@@ -84,8 +84,8 @@ class Fill(Masking):
         masker = setup.masker(data, "typical" if setup.fill == "auto" else setup.fill)
         columns = np.arange(data.layout.n_columns)
         if isinstance(setup.estimator, FrozenEstimator):
-            weighs = isinstance(task, Classification)
-            tilt = np.log(task.class_weights + 1e-300) if weighs else 0.0
+            weights = task.class_weights if isinstance(task, Classification) else 1.0
+            tilt = np.log(weights + 1e-300)
             floor = 1e-300 if setup.verbatim else 1e-9
             model = Model(None, setup.estimator)
             return [Filled(task, masker, model, columns, floor, tilt)] * 2

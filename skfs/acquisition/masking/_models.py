@@ -1,5 +1,6 @@
 """The user's estimator: the table that it is shown, and fitting it with weights."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,7 +20,7 @@ from ...features import (
     split_pipeline,
     take_rows,
 )
-from ..data import Cells, TrainingSet, draw_rows
+from ..data import Cells, TrainingSet, draw_rows, with_tables
 
 # Trees give probabilities of exactly zero, which no temperature could soften.
 FLOOR = 1e-4
@@ -136,18 +137,30 @@ def lost_its_classes(model: Any, y: np.ndarray) -> bool:
     return get_tags(model).estimator_type == "classifier" and bool((y == y[0]).all())
 
 
-def fit_model(estimator: Any, table: Any, y: np.ndarray, weights: np.ndarray) -> Model:
-    """Fit ``estimator`` itself. A model that takes no weights gets a resample."""
+def fit_model(
+    estimator: Any,
+    data: TrainingSet,
+    rows: np.ndarray,
+    weights: np.ndarray,
+    show: Callable[[Cells, np.ndarray], Any],
+) -> Model:
+    """Fit ``estimator`` itself, on the table that ``show`` makes of ``rows``.
+
+    A model that takes no weights gets a resample.
+    """
     preprocessing, final = split_pipeline(estimator)
+    table, y = show(data.cells, rows), data.y[rows]
     if lost_its_classes(final, y):
         return Model(None, DummyClassifier().fit(table, y))
     if preprocessing is not None:
         table = preprocessing.fit_transform(table, y)
+    model = Model(preprocessing, final)
+    params = with_tables(data.fit_params, lambda *own: model.prepare(show(*own)))
     if np.ptp(weights) == 0:
-        final.fit(table, y)
+        final.fit(table, y, **params)
     elif has_fit_parameter(final, "sample_weight"):
-        final.fit(table, y, sample_weight=weights / weights.mean())
+        final.fit(table, y, sample_weight=weights / weights.mean(), **params)
     else:
         rows = draw_rows(weights, len(y), np.random.default_rng(0))
-        final.fit(take_rows(table, rows), y[rows])
-    return Model(preprocessing, final)
+        final.fit(take_rows(table, rows), y[rows], **params)
+    return model

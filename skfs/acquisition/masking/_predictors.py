@@ -48,7 +48,7 @@ class Calibrated:
         beliefs = np.tile(self.task.prior, (len(states), 1))
         some = np.flatnonzero(inputs.known(states).any(axis=1))
         for at in range(0, len(some), size):
-            own = some[at : at + size]
+            own: Any = some[at : at + size]
             own = slice(None) if len(own) == len(states) else own
             output = self.model.output(inputs, states[own])
             if self.calibration is not None:
@@ -140,7 +140,8 @@ def gather(
     calibration: Calibration | None,
 ) -> Predictors:
     models = final, ByFold(folds, data.outside_fold), ByFold(folds, data.inside_fold)
-    return Predictors(*(Calibrated(data.task, model, calibration) for model in models))
+    new, held_out, insider = (Calibrated(data.task, m, calibration) for m in models)
+    return Predictors(new, held_out, insider)
 
 
 def calibrate(
@@ -187,4 +188,4 @@ def whole_or_partial(
 ) -> Predictors:
     groups = np.append(masks.order, masks.data.opening)
     needed = masks.data.available[np.ix_(masks.data.usable, groups)].all(axis=0)
-    return combine(lambda *both: WholeOrPartial(*both, groups, needed), partial, whole)
+    return combine(lambda a, b: WholeOrPartial(a, b, groups, needed), partial, whole)

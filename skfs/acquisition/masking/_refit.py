@@ -1,7 +1,7 @@
 """Fitting the estimator once per subset, for a bounded number of subsets."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from sklearn.utils import get_tags
@@ -182,8 +182,8 @@ def _fit_subset(
 
     def fit(rows: np.ndarray, weights: np.ndarray, wide: bool) -> Model:
         columns = layout.columns(np.flatnonzero(subset | wide))
-        table = masker.table(data.cells, rows, subset[None], columns)
-        model = fit_model(setup.narrowed(columns, data), table, data.y[rows], weights)
+        show = partial(masker.table, held=subset[None], columns=columns)
+        model = fit_model(setup.narrowed(columns, data), data, rows, weights, show)
         return replace(model, wide=wide)
 
     try:

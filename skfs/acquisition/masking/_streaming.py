@@ -64,7 +64,7 @@ def stream(
         table = fitted.table(data.cells, drawn[part], held[part])
         if isinstance(table, np.ndarray):
             table = table.astype(np.float32, copy=False)  # twice as fast
-        network.partial_fit(table, data.y[drawn[part]], **classes)
+        network.partial_fit(table, data.y[drawn[part]], **classes, **data.fit_params)
         if chunk >= n_chunks - n_averaged:
             weights = network.coefs_ + network.intercepts_
             sums = zip(weights, totals or [0] * len(weights), strict=True)

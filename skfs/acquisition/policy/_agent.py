@@ -17,7 +17,7 @@ from ..data import (
     available_groups,
     opening_groups,
 )
-from ._buy_rules import FixedOrder, Guided
+from ._buy_rules import BuyRule, FixedOrder, Guided
 from ._cost_curve import CostCurve, mean_costs
 from ._limits import Limits, Plan
 from ._policy import Policy
@@ -46,7 +46,7 @@ class Paths(NamedTuple):
 
     trace: Trace
     weights: np.ndarray
-    codes: np.ndarray | None = None  # their classes
+    codes: Any = None  # their classes
 
 
 @record("acquisition.Agent")
@@ -198,7 +198,9 @@ class Agent:
             curve = replace(curve, unit=policy.prices.unit)
         if curve is not None and scaled[0] != scaled[1]:
             # The order's gains say nothing of what can stand in for a dear feature.
-            swap = {FixedOrder(): Guided()} if policy.q is not None else {}
+            swap: dict[BuyRule, BuyRule] = (
+                {FixedOrder(): Guided()} if policy.q is not None else {}
+            )
             rules = {at: swap.get(r, r) for at, r in curve.budget_rules.items()}
             rule = swap.get(curve.rule, curve.rule)
             curve = replace(curve, rule=rule, budget_rules=rules, measured=False)

@@ -61,6 +61,13 @@ class CostCurve:
             rule = self.budget_rules[nearest]
         return Plan(rule, threshold, limits.budget, limits.confidence)
 
+    def worth(self, limits: Limits) -> float:
+        """Give the held-out merit under these limits; net of cost, given a reward."""
+        point = self._point(limits, np.inf)
+        point = -1 if point is None else point
+        outlay = self.outlays[point] * self.unit
+        return float(self.merits[point] - outlay / max(limits.reward or np.inf, 1e-300))
+
     def mean_budgets(self, budget: float) -> np.ndarray:
         """Give up to 16 mean costs that can be met, to a little past what helps."""
         costs = self.costs[np.searchsorted(self.caps, round(budget / self.unit, 9))]

@@ -38,6 +38,10 @@ class PanelAgent(Agent):
     def plan(self, limits: Limits) -> Plan:
         plan, curve = super().plan(limits), self.curve
         assert curve is not None
+        if self.wider and min(limits.budget, limits.mean_budget) == np.inf:
+            agents: list[Any] = [self, *(agent for _, agent in self.wider)]
+            level = int(np.argmax([agent.curve.worth(limits) for agent in agents]))
+            return Agent.plan(agents[level], limits)._replace(level=level)
         point = np.count_nonzero(curve.thresholds >= plan.threshold) - 1
         cost = curve.costs[np.searchsorted(curve.caps, plan.budget / curve.unit), point]
         for level, (start, agent) in reversed(list(enumerate(self.wider, 1))):

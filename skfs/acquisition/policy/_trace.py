@@ -121,7 +121,7 @@ def walk(
     budget: float = np.inf,
     states: States | None = None,
 ) -> Walk:
-    """Follow ``rule`` for up to ``depth`` requests, from the start or from ``states``."""
+    """Follow ``rule`` for up to ``depth`` requests, from ``states`` if given."""
     states = simulator.start(rows, budget) if states is None else states
     n_rows, opening, spent = len(rows), states.when.copy(), [states.spent.copy()]
     situations, seen, requests, groups, going, beliefs = [], [], [], [], [], []

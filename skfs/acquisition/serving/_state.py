@@ -87,7 +87,7 @@ def read_state(state: Any, agent: Agent) -> Run:
     if not isinstance(state, Mapping):
         expected = "the dict from episode.state(); use json.loads on its text"
         raise reject("state", type(state).__name__, expected)
-    version = state.get("version")
+    version: Any = state.get("version")
     if is_integer(version) and version > STATE_VERSION:
         raise ValueError(
             f"This state has version {version}, and this skfs reads versions up to "

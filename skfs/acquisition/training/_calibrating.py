@@ -86,8 +86,8 @@ def _landmarks(
 ) -> tuple[int, int]:
     """Find the cheapest good point, and the last that helps."""
     # Scores are noisy from one point to the next, and a scorer is slow.
-    points = np.linspace(0, len(thresholds) - 1, TUNING.scored_points).round()
-    points = np.union1d(points.astype(int), np.arange(min(3, len(thresholds))))
+    marks = np.linspace(0, len(thresholds) - 1, TUNING.scored_points).round()
+    points = np.union1d(marks.astype(int), np.arange(min(3, len(thresholds))))
     beliefs = [path.at(path.steps(thresholds[point]))[0] for point in points]
     scores = np.array(
         [scorer.scores(b, smooth=False, halves=False)[0] for b in beliefs]

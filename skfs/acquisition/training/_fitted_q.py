@@ -91,7 +91,8 @@ class FittedQ(Learner):
         # The chance of ending here that makes lengths log-uniform.
         hazard = np.log((depth + 1) / depth) / np.log((longest + 1) / depth)
         ends = (states.rounds >= shortest) & (self.rng.random(len(states)) < hazard)
-        settled = np.exp(self.rng.uniform(*np.log(TUNING.settled), len(states)))
+        low, high = np.log(TUNING.settled)
+        settled = np.exp(self.rng.uniform(low, high, len(states)))
         return ends | (policy.task.uncertainty(states.belief) < settled)
 
     def _preferences(

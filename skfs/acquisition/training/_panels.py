@@ -63,7 +63,11 @@ def add_rounds(training: "Training", planner: Predictors, agent: Agent) -> Panel
         budget = settings.limits.budget
         capped = partial(follow, simulator, budget=budget) if budget < np.inf else None
         paths, recall_paths = keep_paths(path, scorer, capped, rng)
-        fields = {"curve": curve, "paths": paths, "recall_paths": recall_paths}
+        fields: dict[str, Any] = {
+            "curve": curve,
+            "paths": paths,
+            "recall_paths": recall_paths,
+        }
         return PanelAgent(**vars(agent) | fields, panels=panels, wider=[])
 
     (_, narrowest), *wider = (
@@ -106,7 +110,8 @@ def learn_panels(
     """Regress ``G`` on panels that the ``G`` so far draws up, a few times over."""
     panels = Panels(None, max_rounds, _offset(simulator, data, policy, rule, rng))
     count = min(TUNING.panel_episodes, 2 * len(data.held_out))
-    fitter, samples = None, []
+    fitter = None
+    samples: list[Samples] = []
     for _ in range(0 if policy.q is None else TUNING.panel_iterations):
         states = simulator.start(data.draw(data.held_out, count, rng))
         samples = samples[-1:] + _play(
@@ -163,9 +168,9 @@ def choose_widths(paths: list[Trace], scorer: HeldOutScorer) -> dict[int, float]
         points = [
             path.at(path.steps(at)) for at in path.thresholds(TUNING.scored_points)
         ]
-        costs = [scorer.mean_cost(spent) for _, spent in points]
+        costs = np.array([scorer.mean_cost(spent) for _, spent in points])
         scores = [scorer.scores(b, smooth=True, halves=False)[0] for b, _ in points]
-        curves.append((np.array(costs), scores))
+        curves.append((costs, scores))
     grid, held = curves[0][0], np.array(curves[0][1])
     starts = {0: 0.0}
     for at, (costs, scores) in enumerate(curves[1:], 1):

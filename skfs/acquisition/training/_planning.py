@@ -39,7 +39,8 @@ def plan_with_networks(
 ) -> tuple[Policy, Masks, Predictors | None, list[Report]]:
     """Find an order and a policy, with networks that follow the policy's masks."""
     data, settings, rng = training.data, training.settings, training.rng
-    masks, history = Masks(data, policy.order), []
+    masks = Masks(data, policy.order)
+    history: list[Report] = []
     guides = training.masking.learns_from_masks and len(policy.ranks)
     if not (guides or settings.blend) or not training.encoder.spans[-1]:
         return policy, masks, None, history
@@ -73,7 +74,8 @@ def plan_with_estimator(
     data, masking, rng = training.data, training.masking, training.rng
     training.progress.set_description("fitting the estimator")
     if not len(policy.ranks) + len(data.opening):
-        return policy, Predictors(*[Prior(data.task)] * 3, familiarity=0.0)
+        prior = Prior(data.task)
+        return policy, Predictors(prior, prior, prior, familiarity=0.0)
     if networks is not None and policy.q is not None:
         rows = data.draw(data.usable, max(masking.n_masks() // TUNING.copies, 1), rng)
         simulator = training.simulator(networks.held_out)

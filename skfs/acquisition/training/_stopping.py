@@ -38,7 +38,9 @@ def learn_stop(
     some = rng.permutation(every)[: int(TUNING.off_policy_share * len(every)) + 1]
     other = _off_policy_walk(simulator, policy, rule, scorer.rows[some], rng)
     # Only its early steps are new, and have the longer horizons in view.
-    other = other._replace(seen=[s for s in other.seen if s[0] < TUNING.off_policy_steps])
+    other = other._replace(
+        seen=[s for s in other.seen if s[0] < TUNING.off_policy_steps]
+    )
     parts = [
         _samples(own, positions, scorer, policy, trust, rng)
         for own, positions in [(deep, every), (other, some)]

@@ -16,7 +16,7 @@ from ._likelihoods import drops_columns, from_mean_loss, variance_power
 from ._parameters import LEAST_EIGENVALUE, correlations, count_parameters
 from ._scorer import criterion, is_criterion
 
-_LOSSES = {
+_LOSSES: dict[float | None, str] = {
     None: "neg_log_loss",
     0: "neg_mean_squared_error",
     1: "neg_mean_poisson_deviance",

@@ -9,7 +9,13 @@ from ._estimator import (
     narrow_estimator,
     widen_estimator,
 )
-from ._fit_params import holds_columns, is_per_row, narrow_fit_params
+from ._fit_params import (
+    holds_columns,
+    holds_tables,
+    is_per_row,
+    map_tables,
+    narrow_fit_params,
+)
 from ._kept import NarrowingError, cannot_narrow, column_positions, is_by_name
 from ._present import PresentColumns
 from ._walk import column_settings, needs_narrowing
@@ -22,8 +28,10 @@ __all__ = [
     "column_positions",
     "column_settings",
     "holds_columns",
+    "holds_tables",
     "is_by_name",
     "is_per_row",
+    "map_tables",
     "narrow_estimator",
     "narrow_fit_params",
     "needs_narrowing",

@@ -1,6 +1,6 @@
 """Arguments of ``fit`` that hold columns: validation tables, and lists of columns."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -26,7 +26,12 @@ _OF_VALIDATION_ROWS = (
 def holds_columns(key: str) -> bool:
     """Tell whether a fit argument of this name, with any prefix, may hold columns."""
     name = key.rpartition("__")[2]
-    return name in FIT_NAMES or name in _TABLES + _PAIRS
+    return name in FIT_NAMES or holds_tables(name)
+
+
+def holds_tables(name: str) -> bool:
+    """Tell whether a fit argument of this name holds validation rows."""
+    return name in _TABLES + _PAIRS
 
 
 def is_per_row(key: str) -> bool:
@@ -65,15 +70,16 @@ def narrow_fit_params(
             renamed = params.get(key.removesuffix(name) + "feature_name")
             if name == "categorical_feature" and isinstance(renamed, list) and given:
                 given = Kept.of(given.required_mask(key), tuple(renamed))
-            if given is not None or name in _TABLES + _PAIRS:
+            if given is not None or holds_tables(name):
                 changes[key] = rule(value, given or Kept(None), f"{key} of fit")
     return changes
 
 
 def _rule(step: Any, name: str) -> Rule | None:
-    if name in _TABLES:
-        return _tables
-    return _pairs if name in _PAIRS else library_of(step).fit_rules.get(name)
+    def cut(value: Any, kept: Kept, setting: str) -> Any:
+        return map_tables(name, value, lambda table: _table(table, kept, setting))
+
+    return cut if holds_tables(name) else library_of(step).fit_rules.get(name)
 
 
 def _receivers(step: Any, key: str, kept: Kept | None) -> Iterator[_Receiver]:
@@ -138,18 +144,15 @@ def _table(table: Any, kept: Kept, setting: str) -> Any:
     return take_columns(table, columns)
 
 
-def _tables(value: Any, kept: Kept, setting: str) -> Any:
-    """A table, or a tuple of them."""
-    if isinstance(value, tuple):
-        return tuple(_table(table, kept, setting) for table in value)
-    return _table(value, kept, setting)
-
-
-def _pairs(value: Any, kept: Kept, setting: str) -> Any:
-    """An (X, y) pair, or a list of them."""
+def map_tables(name: str, value: Any, function: Callable[[Any], Any]) -> Any:
+    """Apply ``function`` to each validation table in the fit argument ``name``."""
+    if value is None or not holds_tables(name):
+        return value
+    if name in _TABLES:  # a table, or a tuple of them
+        return tuple(map(function, value)) if type(value) is tuple else function(value)
     if not isinstance(value, list | tuple):
-        return _table(value, kept, setting)
+        return function(value)
     if isinstance(value, tuple) and value and not isinstance(value[0], tuple):
-        return (_table(value[0], kept, setting), *value[1:])
+        return (function(value[0]), *value[1:])  # an (X, y) pair
     pairs = (tuple(pair) if isinstance(pair, list) else pair for pair in value)
-    return type(value)(_pairs(pair, kept, setting) for pair in pairs)
+    return type(value)(map_tables(name, pair, function) for pair in pairs)

@@ -14,7 +14,8 @@ from sklearn.ensemble import (
 )
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline, make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from xgboost import XGBClassifier
 
 from skfs import SequentialFeatureRegressor
 from tests.acquisition.problems import fading, quick
@@ -147,3 +148,45 @@ def test_blend_is_the_mean_of_the_estimator_and_the_networks(estimator):
     assert 0.005 < np.abs(networks - alone).mean() < 0.15
     assert networks.min() > -1e-9
     assert (networks.argmax(axis=1) == y).mean() > 0.72
+
+
+@pytest.mark.parametrize("masking", ["augment", "refit", "fill"])
+def test_early_stopping_sees_validation_rows_as_the_model_does(masking):
+    X, y = fading(400, n_columns=3)
+    X = (
+        pd.DataFrame(X)
+        .add_prefix("x")
+        .assign(kind=np.array(["u", "v"])[y ^ (X[:, 0] > 1)])
+    )
+    encode = ColumnTransformer(
+        [("kind", OneHotEncoder(), ["kind"])], remainder="passthrough"
+    )
+    booster = XGBClassifier(n_estimators=500, early_stopping_rounds=2, n_jobs=1)
+    model = quick(make_pipeline(encode, booster), masking=masking, max_iter=0, budget=2)
+    validation = [(X[300:], y[300:])]
+    model.fit(X[:300], y[:300], xgbclassifier__eval_set=validation, verbose=False)
+    assert model.score(X[300:], y[300:]) > 0.75
+
+
+def test_validation_rows_are_masked():
+    seen = []
+
+    class Watched(RandomForestClassifier):
+        def fit(self, X, y, X_val=None, y_val=None):
+            seen.append((np.isnan(X).mean(), np.isnan(X_val).mean()))
+            return super().fit(X, y)
+
+    X, y = fading()
+    quick(Watched(3), max_iter=0).fit(X, y, X_val=X, y_val=y)
+    in_training, in_validation = np.transpose(seen)
+    assert in_training.max() > 0.3
+    np.testing.assert_allclose(in_validation, in_training, atol=0.07)
+
+
+@pytest.mark.parametrize(
+    "params",
+    [{"categorical_feature": [0]}, {"init_score": np.zeros(300)}, {"scale__copy": 1}],
+)
+def test_fit_arguments_that_could_be_misread_are_refused(params):
+    with pytest.raises(ValueError, match=next(iter(params))):
+        quick(BOOSTING).fit(*fading(), **params)

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
 from sklearn.tree import DecisionTreeClassifier
 
 from skfs import SequentialFeatureRegressor
@@ -95,3 +95,12 @@ def test_min_recall_holds_with_panels():
     model = quick(max_rounds=2, min_recall={1: 0.95}, mean_budget=2).fit(*fading(1000))
     table, labels = fading(3000, seed=1)
     assert model.predict(table)[labels == 1].mean() == pytest.approx(0.95, abs=0.025)
+
+
+def test_a_first_panel_holds_what_the_second_round_requires():
+    X = np.random.default_rng(0).normal(size=(300, 4))
+    y = 3 * X[:, 1] - 2 * X[:, 3]
+    model = SequentialFeatureRegressor(
+        Ridge(), max_rounds=2, requires={3: [0]}, max_iter=1, random_state=0
+    )
+    assert model.fit(X, y).score(X, y) > 0.95

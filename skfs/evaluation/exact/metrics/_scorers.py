@@ -99,7 +99,7 @@ def find_metric(scoring: Any, estimator: Any) -> Scoring:
     name = getattr(function, "__name__", "")
     if name not in _FUNCTIONS or function is not getattr(metrics, name, None):
         raise Declined(f"scoring={scoring!r} has no exact form. {_WAY_OUT}")
-    metric = _with_arguments(function, arguments)
+    metric = _with_arguments(getattr(metrics, name), arguments)
     if (sign < 0) != metric.name.startswith("neg_"):
         raise Declined(
             f"scoring={scoring!r} rewards the worse model. Set "

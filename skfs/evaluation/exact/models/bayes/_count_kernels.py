@@ -1,4 +1,4 @@
-"""Inner loops of naive Bayes on counts, which touch only the cells that are not zero."""
+"""Inner loops of naive Bayes on counts, which touch no cell that is zero."""
 
 from typing import NamedTuple
 

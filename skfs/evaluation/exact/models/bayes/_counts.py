@@ -59,7 +59,7 @@ class _CountsModel(SmoothedBayesModel):
         for rows, block in self._read(fold.X_train):
             self._counts += (by_class[:, rows] @ block).toarray().T
             self._whole &= not (block.data % 1).any()
-        self._whole &= self._counts.sum() < 2**50  # so the counts are exact
+        self._whole &= bool(self._counts.sum() < 2**50)  # so the counts are exact
         blocks = [block for _, block in self._read(fold.X_test)]
         self._test = sparse.vstack(blocks, format="csr")
         self._cells = _as_cells(self._test)
@@ -74,7 +74,7 @@ class _CountsModel(SmoothedBayesModel):
             yield rows, block
 
     def _convert(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Give cells as they are counted, and mark those that only a refit can judge."""
+        """Give cells as they are counted, and mark those that need a refit."""
         raise NotImplementedError
 
     def _terms(self, base: np.ndarray, changes: Changes) -> Terms:
@@ -310,7 +310,7 @@ class BernoulliBayesModel(LeavesOneOut, _CountsModel):
         return (values > threshold).astype(np.float64), near
 
     def _tabulate(self, n_left_out: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Give each column's log odds of being on, log chance of being off, and error."""
+        """Give each column's log odds of being on, log chance of off, and error."""
         on = np.maximum(self._counts - n_left_out, 0) + self._alpha
         off = np.maximum(self._mass - self._counts - n_left_out, 0) + self._alpha
         total = self._mass - n_left_out + 2 * self._alpha

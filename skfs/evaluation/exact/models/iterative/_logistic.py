@@ -75,7 +75,7 @@ def _penalty(estimator: Any) -> tuple[float, float]:
     ``1 / C`` in 1.10.
     """
     kind = getattr(estimator, "penalty", "deprecated")
-    C = getattr(estimator, "C", "deprecated")
+    C: Any = getattr(estimator, "C", "deprecated")
     strength = float(estimator.alpha if C == "deprecated" else 1 / C)
     if kind is None or not strength:
         return 0.0, 0.0

@@ -61,7 +61,7 @@ class SolverModel:
                 if values.shape[1] == 1:
                     values, errors = values[:, 0], errors[:, 0]
                 answer[:, start : start + step] = self._score(values, errors, rows)
-            credit += 2 * len(values) - 3 * n_failed
+            credit += 2 * len(values) - 3 * int(n_failed)
             if credit <= 0:
                 break
         return answer

@@ -9,7 +9,7 @@ A point is flat: the intercept's coefficients, one for each response, then those
 each column in turn. Points of smaller subsets are padded with zeros.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -355,7 +355,7 @@ def largest_responses(subsets: Subsets, bias: float, points: np.ndarray) -> np.n
     z, w = np.empty((1, X.shape[2])), np.empty(points.shape[1])
     largest = np.zeros(len(sizes))
     for c in range(len(sizes)):
-        most = 0  # the bits of floats without a sign are in their order, NaN last
+        most: Any = 0  # the bits of unsigned floats are in their order, NaN last
         for t in range(points.shape[2]):
             for j in range(len(w)):
                 w[j] = points[c, j, t] * (1.0 if j else bias)

@@ -100,14 +100,14 @@ class DiscriminantModel(NormalEquationsModel):
         for rows, block in row_blocks(fold.X_train, columns):
             sums += (labels[rows] == classes) @ (block - origins[labels[rows]])
         means = origins + sums / self._counts[:, None]
-        gram = sum(
+        gram: Any = sum(
             products(block - means[labels[rows]], cut)
             for rows, block in row_blocks(fold.X_train, columns)
         )
 
         deviation = np.sqrt(squares_of(gram, cut) / n_rows)
         size = np.abs(means).max(axis=0)
-        drift = mean_drift(fold, size, deviation, self._counts.max())
+        drift = mean_drift(fold, size, deviation, int(self._counts.max()))
         # Unless its means come out exact, the estimator blows up the rounding errors
         # of a constant column to unit variance, and fits to them.
         exact = (means * 16 % 1 == 0).all(axis=0) & (size * 16 * n_rows < 1 / fold.eps)
