@@ -16,8 +16,6 @@ from .policy import Limits
 RARE = 3
 # A policy "buys nothing" if it buys for a smaller share of the rows than this.
 FEW_BUYERS = 0.005
-# Mending a smaller share of the errors than this is often luck on a few rows.
-LEAST_GAIN = 0.05
 
 
 class SequentialFeatureClassifier(ClassifierMixin, BaseSequentialEstimator):
@@ -293,18 +291,15 @@ class SequentialFeatureClassifier(ClassifierMixin, BaseSequentialEstimator):
         told = self.class_weight, self.min_recall, self.scoring, limits.reward
         if agent.curve is None or any(setting is not None for setting in told):
             return
+        when, weights = agent.purchases(agent.plan(limits))
         shares = agent.task.prior[agent.task.prior > 0]
         unlimited = min(limits.budget, limits.mean_budget, limits.confidence) == np.inf
-        if not unlimited or shares.max() <= RARE * shares.min():
-            return
-        when, weights = agent.purchases(agent.plan(limits))
-        buys = bool(weights @ (when[:, agent.actions] > 0).any(axis=1) >= FEW_BUYERS)
-        gain = agent.curve.worth(limits) - agent.curve.merits[0]
-        if not buys or gain < LEAST_GAIN * (1 - shares.max()):
+        buyers = weights @ (when[:, agent.actions] > 0).any(axis=1)
+        if unlimited and buyers < FEW_BUYERS and shares.max() > RARE * shares.min():
             warn(
-                f"The policy buys nothing{' that helps' * buys}: the rarest class is "
-                f"{shares.min():.1%} of the rows, and no purchase raises accuracy "
-                "measurably. Say what a miss costs with error_costs, or set "
-                "min_recall, or a scoring such as 'average_precision'.",
+                f"The policy buys nothing: the rarest class is {shares.min():.1%} of "
+                "the rows, and no purchase raises accuracy measurably. Say what a miss "
+                "costs with error_costs, or set min_recall, or a scoring such as "
+                "'average_precision'.",
                 UserWarning,
             )

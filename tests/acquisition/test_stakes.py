@@ -110,7 +110,7 @@ def test_a_ranking_score_spends_on_other_rows_than_accuracy_does():
 
 
 def test_buying_nothing_for_a_rare_class_gets_a_warning():
-    weak = X[:800] + np.random.default_rng(0).normal(0, 30, (800, 3))
+    weak = X[:800] + np.random.default_rng(0).normal(0, 10, (800, 3))
     with pytest.warns(UserWarning, match="error_costs"):
         quick(max_iter=0).fit(weak, Y[:800])
 

@@ -95,7 +95,7 @@ def _landmarks(
     smooth = scores
     if scorer.scorer is None:
         smooth = np.array([scorer.scores(b, smooth=True)[0] for b in beliefs])
-    error = scorer.scores(beliefs[scores.argmax()], smooth=False)[1:].std()
+    error = scorer.standard_error(beliefs[scores.argmax()])
     cheapest_good = points[np.argmax(scores >= scores.max() - error - 1e-12)]
     slack = TUNING.helpful_slack * (smooth.max() - smooth[0])
     last_helpful = points[np.argmax(smooth >= smooth.max() - slack)]

@@ -142,6 +142,18 @@ class HeldOutScorer:
             )
         return self.shares @ values
 
+    def standard_error(self, belief: np.ndarray) -> float:
+        """Give the noise in the score itself.
+
+        Halves keep the classes' shares, so they would show none in always answering
+        with the largest class, and luck on a few rows would then count as a gain.
+        """
+        if self.scorer is not None:
+            return float(self.scores(belief, smooth=False)[1:].std())
+        merits = self.task.merit(belief, self.truth, self._bias(belief))
+        shares = self.shares[0]
+        return float(np.sqrt((merits - shares @ merits) ** 2 @ shares**2))
+
     def _bias(self, belief: np.ndarray) -> Any:
         return self.task.class_bias(belief, self.codes, self.frequencies)
 
