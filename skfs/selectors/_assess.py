@@ -28,7 +28,7 @@ from ..evaluation import (
 from ..evaluation.criteria import is_criterion
 from ..features import Label, clone, take_rows
 from ._base import BaseSelector
-from ._selection import Selection
+from .selection._selection import Selection
 
 _FEATURES_IN_SUMMARY = 15
 

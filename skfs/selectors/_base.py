@@ -14,14 +14,14 @@ from .._rollback import rollback_on_failure
 from ..evaluation import ExactEngine, Folds, Problem, draw_folds
 from ..features import check_table
 from ..search import Search
-from ._arguments import check_common_arguments
-from ._callbacks import CallbackSupportMixin, callback_tasks, with_callbacks
 from ._fitted import FittedSelector
-from ._metadata import build_router
-from ._problem import fit_final_model
-from ._resizing import best_of_size
-from ._results import compact_results, describe_path
-from ._selection import Selection
+from .results._resizing import best_of_size
+from .results._results import compact_results, describe_path
+from .selection._arguments import check_common_arguments
+from .selection._callbacks import CallbackSupportMixin, callback_tasks, with_callbacks
+from .selection._metadata import build_router
+from .selection._problem import fit_final_model
+from .selection._selection import Selection
 
 
 class BaseSelector(CallbackSupportMixin, MetaEstimatorMixin, FittedSelector):

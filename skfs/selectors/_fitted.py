@@ -24,9 +24,9 @@ from ..features import (
     take_columns,
     takes_nan,
 )
-from ._metadata import routing_enabled
-from ._results import expand_results
-from ._summary import summarize, summary_html
+from .results._results import expand_results
+from .results._summary import summarize, summary_html
+from .selection._metadata import routing_enabled
 
 
 class _OutputProbe:

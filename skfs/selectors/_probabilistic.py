@@ -20,7 +20,7 @@ from ..search._finalists import WithFinalists
 from ..search._names import SEARCHES
 from ._base import BaseSelector
 from ._docs import with_shared_docs
-from ._selection import Selection
+from .selection._selection import Selection
 
 _SEED_LIMIT = 2**31 - 1
 

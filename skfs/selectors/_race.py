@@ -25,7 +25,7 @@ from ..evaluation.screening import screens
 from ..search._race import Race
 from ._base import BaseSelector
 from ._docs import with_shared_docs
-from ._selection import Selection
+from .selection._selection import Selection
 
 _N_FOLDS = 5
 # A screened race has few candidates to tell apart, and three folds take half the time.

@@ -8,10 +8,10 @@ import numpy as np
 from ..evaluation import Evaluator, Subset
 from ..features import Label
 from ..search import Search, SearchSpace
-from ._notices import warn_of_failures
 from ._probabilistic import ProbabilisticWrapperSelector
-from ._selection import Selection
-from ._strong import clearly_above
+from .selection._notices import warn_of_failures
+from .selection._selection import Selection
+from .selection._strong import clearly_above
 
 Grade = Literal["strong", "weak", "irrelevant"]
 

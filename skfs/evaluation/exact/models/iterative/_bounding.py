@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from ._newton import find_optima, l1_penalties, whiten
 from ._objective import Objective, measure
-from ._runs import CONVERGED, LOST, Runs
-from ._solver import Responses, Solver
 from ._windows import Window
+from .solvers._newton import find_optima, l1_penalties, whiten
+from .solvers._runs import CONVERGED, LOST, Runs
+from .solvers._solver import Responses, Solver
 
 _OWN_SHARE = 0.1  # of the real tolerance: how near the optimum our own search stops
 _REACH = 4  # more would widen every bound; less would leave more fits with none

@@ -8,8 +8,8 @@ from ..._protocol import Declined, Fold
 from ...metrics._metrics import RegressionMetric, Rows, check_scoring
 from ._model import SolverModel, row_shares
 from ._objective import SQUARED, TWEEDIE, Objective
-from ._solver import check_solver, gradient_solver
 from ._windows import in_blocks
+from .solvers._solver import check_solver, gradient_solver
 
 _OVERFLOWS = 650.0, 60.0  # exponents near the end of float64's and float32's range
 

@@ -15,10 +15,10 @@ from ...metrics._metrics import (
     mark_unsure,
 )
 from .._blocks import EVERY_COLUMN, Columns, centred_blocks, column_means, transposed
-from ._coordinate_descent import Descent, descend, squared_errors
 from ._model import RESPONSE_CELLS, row_shares
 from ._objective import Subsets, respond
 from ._windows import list_members, renumber
+from .solvers._coordinate_descent import Descent, descend, squared_errors
 
 _EPS = float(np.finfo(np.float64).eps)
 _LARGEST = 1e100, 1e12  # sums of squares may overflow beyond: in float64, in float32

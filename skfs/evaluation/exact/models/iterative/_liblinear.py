@@ -9,9 +9,9 @@ from ...metrics._metrics import ClassificationMetric, check_scoring
 from ..linear._class_weight import training_weights
 from ._model import Fit, SolverModel, row_shares
 from ._objective import SQUARED_HINGE, Objective
-from ._solver import Solver
-from ._trust_region import retrace_trust_region
 from ._windows import in_blocks
+from .solvers._solver import Solver
+from .solvers._trust_region import retrace_trust_region
 
 _STALL = 1e-12  # the trust-region method gives up on relative gains below this
 # The L1 solvers go by coordinates, so their steps grow with the Hessian's condition.

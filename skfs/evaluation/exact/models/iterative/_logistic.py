@@ -10,8 +10,8 @@ from ..linear._class_weight import training_weights
 from ._liblinear import liblinear_fits
 from ._model import SolverModel, row_shares
 from ._objective import BINOMIAL, MULTINOMIAL, Objective
-from ._solver import check_solver, gradient_solver
 from ._windows import in_blocks
+from .solvers._solver import check_solver, gradient_solver
 
 
 class LogisticModel(SolverModel):

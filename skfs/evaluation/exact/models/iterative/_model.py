@@ -10,9 +10,9 @@ from ...metrics._metrics import EVERY_ROW, Rows, mark_unsure
 from ._bounding import around_optimum, start_from_base
 from ._objective import Objective
 from ._retracing import retrace
-from ._runs import CONVERGED, STALLED, Runs
-from ._solver import Responses, Solver
 from ._windows import WINDOW_CELLS, Window, Windows
+from .solvers._runs import CONVERGED, STALLED, Runs
+from .solvers._solver import Responses, Solver
 
 RESPONSE_CELLS = 2**17  # the metrics need about twelve times as many
 _STATE_CELLS = 2**21

@@ -10,9 +10,9 @@ import numpy as np
 from ....._jit import vector_kernel
 from ._merging import merge_rows
 from ._objective import Objective, Subsets
-from ._runs import LOST, RUNNING, STALLED, Runs
-from ._solver import Responses, Solver
 from ._windows import Window
+from .solvers._runs import LOST, RUNNING, STALLED, Runs
+from .solvers._solver import Responses, Solver
 
 _NOISE = 3e-14  # relative, and well beyond what rounding does
 _SAFETY = 100  # times the gap between the twins

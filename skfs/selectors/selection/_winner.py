@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from ..evaluation import ESTIMATE, HIGH, LOW, Backend, Evaluator, Subset
-from ..search import SearchSpace
+from ...evaluation import ESTIMATE, HIGH, LOW, Backend, Evaluator, Subset
+from ...search import SearchSpace
 
 _ALONE = 8  # leaders refined one by one; later batches waste at most one fit in as many
 

@@ -6,8 +6,8 @@ from operator import and_, or_
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning, FitFailedWarning
 
-from .._warn import warn
-from ..evaluation import EMPTY_ROW, ESTIMATE, Backend, Evaluator, Subset, from_bits
+from ..._warn import warn
+from ...evaluation import EMPTY_ROW, ESTIMATE, Backend, Evaluator, Subset, from_bits
 
 
 def warn_of_failures(backend: Backend) -> None:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ....._jit import vector_kernel
+from ......_jit import vector_kernel
 
 _MOST_PRODUCTS = 2**30  # for one subset: a few tenths of a second
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ....._jit import vector_kernel
+from ......_jit import vector_kernel
 from ._runs import CONVERGED, LOST, RUNNING, Runs
 
 _MOST_ROUNDS = 40

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..features import FeatureLayout
+from ...features import FeatureLayout
 
 _MOST_ROWS_SHOWN = 50
 _STOP_REASONS = {

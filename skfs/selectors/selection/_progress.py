@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from ..evaluation import ESTIMATE, Backend
+from ...evaluation import ESTIMATE, Backend
 
 _SECONDS_BETWEEN_UPDATES = 0.2
 

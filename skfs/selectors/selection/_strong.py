@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.special import stdtrit
 
-from ..evaluation import Evaluator, Subset
-from ..search import SearchSpace
+from ...evaluation import Evaluator, Subset
+from ...search import SearchSpace
 
 
 def strongly_relevant(evaluator: Evaluator, space: SearchSpace) -> Subset:

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import issparse
 from sklearn.utils import check_array, check_consistent_length, get_tags
 
-from ..features import (
+from ...features import (
     holds_columns,
     is_frame,
     is_stock,

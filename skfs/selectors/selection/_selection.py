@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .._warn import warn
-from ..evaluation import (
+from ..._warn import warn
+from ...evaluation import (
     ESTIMATE,
     Backend,
     Declined,
@@ -24,10 +24,10 @@ from ..evaluation import (
     Subset,
     memory_folder,
 )
-from ..evaluation.criteria import all_rows_fold, exact_engine, is_criterion
-from ..evaluation.screening import Screen, screens
-from ..search import Search
-from ..search._base import walk_to_answer
+from ...evaluation.criteria import all_rows_fold, exact_engine, is_criterion
+from ...evaluation.screening import Screen, screens
+from ...search import Search
+from ...search._base import walk_to_answer
 from . import _notices
 from ._problem import build_problem, check_cells
 from ._progress import progress_bar
@@ -36,7 +36,7 @@ from ._strong import strongly_relevant
 from ._winner import choose_winner, finish_one, refine_winner, sharpen
 
 if TYPE_CHECKING:
-    from ._base import BaseSelector
+    from .._base import BaseSelector
 
 _CUT_SHORT = ("max_time", "max_evaluations", "callback", "interrupted")
 # These say nothing against the scores so far, so the best of them is kept.

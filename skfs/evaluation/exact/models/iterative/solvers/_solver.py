@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..._protocol import Declined
+from ...._protocol import Declined
 from ._lbfgs import retrace_lbfgs
 from ._runs import Runs
 

@@ -6,7 +6,7 @@ stopping rules. Rare turns that are not retraced, such as a restart, end in ``LO
 
 import numpy as np
 
-from ....._jit import vector_kernel
+from ......_jit import vector_kernel
 from ._runs import CONVERGED, CUT_SHORT, LOST, RUNNING, STALLED, Runs
 
 _EPS = 2.0**-52

@@ -6,7 +6,7 @@ whose radius follows how well the last step's gain was foreseen.
 
 import numpy as np
 
-from ....._jit import vector_kernel
+from ......_jit import vector_kernel
 from ._runs import CONVERGED, CUT_SHORT, LOST, RUNNING, STALLED, Runs
 
 _MOST_COSINE = 1e-4  # on real tables, retracing began to fail at a hundred times this

@@ -12,9 +12,9 @@ from sklearn.utils.metadata_routing import (
     process_routing,
 )
 
-from .._checks import ParameterError
-from ..evaluation.criteria import get_scorer
-from ..features import check_weights, is_pipeline, pipeline_steps, weight_fit_params
+from ..._checks import ParameterError
+from ...evaluation.criteria import get_scorer
+from ...features import check_weights, is_pipeline, pipeline_steps, weight_fit_params
 
 
 class Metadata(NamedTuple):

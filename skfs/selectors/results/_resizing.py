@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..features import within_budget
+from ...features import within_budget
 from ._results import subset_groups, subset_sizes
 
 

@@ -4,10 +4,10 @@ import math
 from numbers import Real
 from typing import Any
 
-from .._checks import is_integer, reject
-from ..evaluation import Subset
-from ..features import FeatureLayout, resolve_groups
-from ..search import SearchSpace
+from ..._checks import is_integer, reject
+from ...evaluation import Subset
+from ...features import FeatureLayout, resolve_groups
+from ...search import SearchSpace
 
 _RULES = ("auto", "best", "one_se")
 

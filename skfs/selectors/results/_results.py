@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from ..evaluation import ESTIMATE, HIGH, LOW, Archive, from_bits, pack, unpack
-from ..features import FeatureLayout
+from ...evaluation import ESTIMATE, HIGH, LOW, Archive, from_bits, pack, unpack
+from ...features import FeatureLayout
 
 
 def compact_results(archive: Archive, n_groups: int) -> dict[str, np.ndarray]:

@@ -6,9 +6,9 @@ from typing import Any
 from sklearn.frozen import FrozenEstimator
 from sklearn.metrics import get_scorer_names
 
-from .._checks import check_number, check_option, is_integer, reject
-from ..evaluation.criteria import is_criterion
-from ..features import nested_estimators
+from ..._checks import check_number, check_option, is_integer, reject
+from ...evaluation.criteria import is_criterion
+from ...features import nested_estimators
 from ._sizes import check_size
 
 

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from importlib.util import find_spec
 from typing import Any
 
-from ..evaluation import SearchStopped
+from ...evaluation import SearchStopped
 from ._selection import Selection
 
 if find_spec("sklearn.callback"):

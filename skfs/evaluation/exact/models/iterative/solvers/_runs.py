@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..._chunks import checkpoint
-from ._objective import Objective, Subsets, evaluate
+from ...._chunks import checkpoint
+from .._objective import Objective, Subsets, evaluate
 
 # A run is cut short by max_iter, and stalls on gains that are near rounding.
 RUNNING, CONVERGED, CUT_SHORT, STALLED, LOST = range(5)

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from sklearn.utils import get_tags
 
-from ..evaluation import Problem
-from ..evaluation.criteria import get_scorer
-from ..features import (
+from ...evaluation import Problem
+from ...evaluation.criteria import get_scorer
+from ...features import (
     check_table,
     clone,
     column_names,

@@ -1,0 +1,1 @@
+"""The steps of each solver, for a batch of subsets at once."""

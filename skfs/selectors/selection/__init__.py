@@ -1,0 +1,1 @@
+"""One selection, from the arguments and the data to the winner."""
