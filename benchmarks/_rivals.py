@@ -1,24 +1,9 @@
 """What people use to select for boosted trees, if not skfs."""
 
-import os
-
 import numpy as np
-from joblib import Memory
 from sklearn.base import clone
 from sklearn.feature_selection import RFE, SequentialFeatureSelector
 from sklearn.model_selection import cross_val_score
-
-from benchmarks._timing import timed
-
-# The rivals take most of a run, and do not change with skfs. Name a folder to keep
-# their subsets and times between runs.
-CACHE = os.environ.get("BENCHMARK_CACHE")
-
-
-@Memory(CACHE, verbose=0).cache
-def run_rival(rival, *args):
-    """Give a rival's answer and its CPU seconds."""
-    return timed(globals()[rival], *args)
 
 
 def rfe(model, X, y, size):

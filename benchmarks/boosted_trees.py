@@ -18,7 +18,7 @@ from sklearn.model_selection import train_test_split
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
-from benchmarks._rivals import CACHE, run_rival
+from benchmarks import _rivals as rivals
 from benchmarks._timing import timed
 from skfs import HoeffdingRaceSelector
 
@@ -111,10 +111,6 @@ def run(report):
         "over splits, which overlap. Times are CPU seconds on one thread, without "
         "compilation. The stand-in's constants were tuned on other splits of the "
         "tables marked \\*."
-        + (
-            " The rivals' subsets and times were kept from an earlier run."
-            * bool(CACHE)
-        )
     )
     at_equal_size(report, only(TUNED_ON + CHECKED_ON), N_SPLITS, SIZES, FORWARD)
     under_a_budget(report, only(PRICED), N_SPLITS)
@@ -136,7 +132,7 @@ def forward_seconds(split, size):
     n_columns = split.X.shape[1]
     columns = np.random.default_rng(0).permutation(n_columns)[: size // 2]
     arguments = split.lightgbm(), split.X[:, columns], split.y, split.scoring
-    return run_rival("validate", *arguments)[1] * sum(n_columns - np.arange(size))
+    return timed(rivals.validate, *arguments)[1] * sum(n_columns - np.arange(size))
 
 
 def at_equal_size(report, tables, n_splits, sizes, forward):
@@ -146,28 +142,32 @@ def at_equal_size(report, tables, n_splits, sizes, forward):
             split = split_table(*table, seed)
             model, data = split.lightgbm(), (split.X, split.y)
             by_gain = split.lightgbm(importance_type="gain")
-            ranked = run_rival("ranking", by_gain, *data)[0]
+            ranked = timed(rivals.ranking, by_gain, *data)[0]
             for size in sizes:
                 ours, seconds = race(model, split, seed, n_features_to_select=size)
-                theirs, rfe_seconds = run_rival("rfe", model, *data, size)
+                theirs, rfe_seconds = timed(rivals.rfe, model, *data, size)
                 points = split.points(model, ours)
                 found = {"name": name, "size": size, "points": points}
                 found |= {"seconds": seconds, "ratio": seconds / rfe_seconds}
                 found["rfe"] = points - split.points(model, theirs)
+                theirs = rivals.rfe(by_gain, *data, size)
+                found["gain"] = points - split.points(model, theirs)
                 found["top"] = points - split.points(model, ranked[:size])
                 if seed == 0 and size == max(sizes):
                     found["sooner"] = forward_seconds(split, size) / seconds
                 runs.append(found)
                 if any((name, size) == one[:2] and seed < one[2] for one in forward):
-                    theirs, took = run_rival(
-                        "forward", model, *data, size, split.scoring
+                    theirs, took = timed(
+                        rivals.forward, model, *data, size, split.scoring
                     )
                     ahead = points - split.points(model, theirs)
                     against_forward.append((name, size, ahead, took / seconds))
     runs = pd.DataFrame(runs)
     report.text(
         "**At equal size.** LightGBM has its defaults: 100 trees of 31 leaves. RFE "
-        "drops 10% a step; top-k ranks by gain in one fit. The time of scikit-learn's "
+        "drops 10% a step, by LightGBM's default importance, the number of splits. "
+        'That is a poor guide, so RFE also runs with `importance_type="gain"`. '
+        "Top-k ranks by gain in one fit. The time of scikit-learn's "
         "forward selection is an estimate here: one cross-validation of half the "
         "size, on the first split, times its number of candidates."
     )
@@ -205,6 +205,7 @@ def comparison(runs, describe):
     sooner = runs["sooner"].dropna()
     return {
         "Lead on RFE": describe(runs["rfe"]),
+        "Lead on RFE by gain": describe(runs["gain"]),
         "Lead on top-k": describe(runs["top"]),
         "Time, RFE's being 1": f"{gmean(runs['ratio']):.2f}",
         "Times sooner than forward": f"{gmean(sooner):.0f}" if len(sooner) else "",
@@ -229,8 +230,8 @@ def under_a_budget(report, tables, n_splits):
             figures = [split.points(model, ours), seconds]
             for kind in ("split", "gain"):
                 ranker = split.lightgbm(importance_type=kind)
-                theirs = run_rival(
-                    "per_price", ranker, split.X, split.y, prices, BUDGET
+                theirs = timed(
+                    rivals.per_price, ranker, split.X, split.y, prices, BUDGET
                 )
                 figures.append(figures[0] - split.points(model, theirs[0]))
             found.append(figures)
@@ -293,13 +294,13 @@ def one_other(model, table, seed):
         split = Split(*map(step.transform, split[:2]), *split[2:])
     data = split.X, split.y, OTHERS_SIZE
     ranks = "feature_importances_" in dir(model)
-    theirs, rfe_seconds = run_rival("rfe", model if ranks else split.lightgbm(), *data)
-    rivals = [theirs]
+    theirs, rfe_seconds = timed(rivals.rfe, model if ranks else split.lightgbm(), *data)
+    subsets = [theirs]
     if isinstance(model, SVC) and len(split.X) < OTHERS_ROWS:
-        rivals.append(run_rival("forward", model, *data, split.scoring)[0])
+        subsets.append(timed(rivals.forward, model, *data, split.scoring)[0])
     ours, seconds = race(model, split, seed, n_features_to_select=OTHERS_SIZE)
     points = split.points(model, ours)
-    leads = [points - split.points(model, theirs) for theirs in rivals]
+    leads = [points - split.points(model, theirs) for theirs in subsets]
     return points, seconds / rfe_seconds, *leads
 
 
@@ -324,7 +325,7 @@ def large_rows():
     model = split.lightgbm()
     ours = race(model, split, 0, n_features_to_select=LARGE_SIZE)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / split.X.nbytes
-    theirs = run_rival("rfe", model, split.X, split.y, LARGE_SIZE)
+    theirs = timed(rivals.rfe, model, split.X, split.y, LARGE_SIZE)
     return [
         {
             "Method": title,
