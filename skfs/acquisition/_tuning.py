@@ -21,8 +21,6 @@ class Tuning:
     #: The same where each candidate costs a fit per fold.
     refit_order_steps: int = 10
     refit_order_width: int = 4
-    #: Standard errors taken off a gain before it may overrule the rough ranking.
-    order_caution: float = 0.5
     #: Gains are taken to fall by this factor a place, so that no two rates tie.
     order_decay: float = 0.97
     #: Rows that ranks and levels are learned from.
@@ -74,8 +72,6 @@ class Tuning:
     stray_share: float = 0.3
     #: The estimator's masks are where rows stop at mean lengths in this range.
     stop_lengths: tuple[float, float] = (1.5, 18)
-    #: The share of those cut at that length instead, as under a hard budget.
-    hard_budget_share: float = 0.3
 
     # --- The estimator
     #: Masked copies of each row, and bounds on the table that they make.
@@ -125,17 +121,11 @@ class Tuning:
     first_round_pull: float = 0.3
     #: The largest weighted gain, where 1 is the mean loss when nothing is known.
     max_gain: float = 10.0
-    #: The maximum of noisy values is biased upward, which would favour putting
-    #: purchases off. So the next state's value is shrunk.
-    next_value_share: float = 0.95
     #: Passes over the last two rounds' targets.
     q_passes: int = 2
     #: The part of a target's truth that is the later belief and not the label. It
     #: is far less noisy, but right only where beliefs are calibrated.
     trust: float = 0.7
-    #: Luck that a row brings to all its actions says nothing about which is best,
-    #: so this share of their mean error is taken out.
-    shared_error: float = 0.8
     #: Sums that look-ahead plans to spend. Each adds a set of outputs.
     max_allowances: int = 5
     #: First purchases whose values are averaged exactly.
@@ -156,9 +146,6 @@ class Tuning:
     horizons: tuple[int, ...] = (1, 2, 4, 8, 16)
     #: Beyond this many purchases, states are thinned in proportion to their depth.
     stop_depth: int = 10
-    #: Where accuracy is the aim, the stop weighs wrong answers by this share, and
-    #: Brier loss by the rest. With many classes the two rise at different depths.
-    stop_error_share: float = 0.5
     #: ``trust`` with error costs, where one label can swing a gain by a whole miss.
     money_stop_trust: float = 0.95
     #: The share of rows that also walk from features that the policy did not choose,
@@ -193,8 +180,6 @@ class Tuning:
     contest_depth: int = 10
     #: Hard budgets, in mean prices, that get a contest of their own.
     contest_budgets: tuple[int, ...] = (1, 2, 3, 5, 8)
-    #: A rule that is good at one is mostly good at the next, which counts this much.
-    budget_pooling: float = 0.3
     #: Curves are compared up to this multiple of the cost at which the best comes
     #: within this share of its whole rise.
     contest_reach: float = 1.2

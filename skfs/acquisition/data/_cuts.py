@@ -19,7 +19,7 @@ def find_cuts(
     from sklearn.tree import DecisionTreeRegressor
 
     columns = [c for c in data.layout.columns(groups) if c not in data.cells.levels]
-    if not columns or not TUNING.max_cuts:
+    if not columns:
         return {}
     rows, _ = data.sample(data.usable, TUNING.screening_rows, rng)
     truth, weights = data.truth[rows], data.weights[rows] * data.boost[data.codes[rows]]

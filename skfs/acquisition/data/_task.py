@@ -16,7 +16,6 @@ import numpy as np
 from scipy.special import softmax
 
 from ..._persistence import record
-from .._tuning import TUNING
 
 # Probabilities are kept this far from zero before a logarithm is taken.
 TINY = 1e-6
@@ -97,11 +96,7 @@ class Classification:
         """Give the loss that stopping weighs: with error costs, the decision's own."""
         if self.in_money:
             return -self.merit(belief, truth) / self.loss_unit
-        if self.logarithmic or np.ptp(self.emphasis):
-            return self.loss(belief, truth)
-        wrong = (1 - self.merit(belief, truth)) / (1 - self.prior.max())
-        share = TUNING.stop_error_share
-        return (1 - share) * self.loss(belief, truth) + share * wrong
+        return self.loss(belief, truth)
 
     @cached_property
     def loss_unit(self) -> float:

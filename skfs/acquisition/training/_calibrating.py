@@ -124,8 +124,6 @@ def stopping_states(
         lengths = np.exp(rng.uniform(np.log(shortest), np.log(longest), len(rows)))
         marks = np.minimum(lengths * len(rows), len(scores) - 1).astype(int)
         steps = np.count_nonzero(path.scores >= scores[marks], axis=0)
-        cut = rng.random(len(rows)) < TUNING.hard_budget_share
-        steps = np.where(cut, lengths.round(), steps)
         held.append(path.when(steps) != 0)
     return Visited(np.tile(rows, len(held)), np.concatenate(held))
 

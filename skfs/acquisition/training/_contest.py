@@ -61,12 +61,10 @@ def choose_buy_rules(
             path = walk(simulator, policy, rule, rows, depth=depth, budget=limit).path
         return scorer.scores(path.at(path.steps(-np.inf, limit))[0], smooth=True)
 
-    scores = {r: np.array([score(r, b) for b in budgets]) for t in capped for r in t}
     by_budget = {}
-    for at, budget in enumerate(budgets):
-        shares = TUNING.budget_pooling ** np.abs(np.arange(len(budgets)) - at)
-        pooled = {rule: shares @ found for rule, found in scores.items()}
-        by_budget[float(budget)] = best(capped, pooled, margin(scorer))
+    for budget in budgets:
+        scores = {rule: score(rule, budget) for tier in capped for rule in tier}
+        by_budget[float(budget)] = best(capped, scores, margin(scorer))
     return winner, by_budget
 
 

@@ -128,7 +128,7 @@ class FittedQ(Learner):
         targets = np.tile(gains[:, None], len(policy.prices.allowances))
         if policy.q is not None and targets.shape[1] > 1:
             onward = self._next_values(simulator, policy, after)
-            targets += self.settings.discount * TUNING.next_value_share * onward
+            targets += self.settings.discount * onward
         return targets
 
     def _next_values(

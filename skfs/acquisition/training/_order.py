@@ -74,10 +74,7 @@ def forward_order(
         gains = loss - task.loss(trials.belief, truth[each]).reshape(len(tried), -1)
         # Rows that lack a group pay nothing for it.
         paid = policy.prices.scaled(trials.spent.reshape(len(tried), -1) - states.spent)
-        paid, mean = np.maximum(paid @ weights, 1e-4), gains @ weights
-        error = np.sqrt((gains - mean[:, None]) ** 2 @ weights**2)
-        last_rate[tried] = mean / paid
-        rates = (mean - TUNING.order_caution * error) / paid
+        rates = last_rate[tried] = gains @ weights / np.maximum(paid @ weights, 1e-4)
         best = int(rates.argmax()) if rates.max() > 0 else 0
         states, loss = trials[best * n_rows : (best + 1) * n_rows], loss - gains[best]
         # A prerequisite that is of little use by itself goes last, and is then bought

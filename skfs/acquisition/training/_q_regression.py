@@ -67,10 +67,7 @@ class NetworkFitter:
             actions, valid = samples.actions[batch], samples.valid[batch, :, None]
             sums = outputs[state, :, actions] + outputs[:, None, :, -1]
             errors = self.q.link(sums, samples.scales[batch]) - samples.targets[batch]
-            errors *= valid
-            shared = errors.sum(axis=1) / valid.sum(axis=1, dtype=np.float32)
-            errors -= TUNING.shared_error * shared[:, None] * valid
-            errors *= samples.weights[batch, None, None]
+            errors *= valid * samples.weights[batch, None, None]
             gradient = np.zeros_like(outputs)
             gradient[state, :, actions] = errors
             gradient[:, :, -1] = errors.sum(axis=1)
