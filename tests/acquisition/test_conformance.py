@@ -25,7 +25,10 @@ SAMPLES_AT_RANDOM = {
 
 
 @parametrize_with_checks(
-    [quick(max_iter=1), SequentialFeatureRegressor(Ridge(), max_iter=1)],
+    [
+        quick(max_iter=1),
+        SequentialFeatureRegressor(Ridge(), max_iter=1, masking="fill"),
+    ],
     expected_failed_checks=lambda estimator: SAMPLES_AT_RANDOM,
 )
 def test_scikit_learn_checks(estimator, check, monkeypatch):

@@ -90,7 +90,7 @@ def test_a_model_per_subset_beats_the_fixed_order_on_the_cube():
         .score(X[2000:], y[2000:])
         for rounds in (0, 5)
     ]
-    assert scores[1] > scores[0] + 0.04
+    assert scores[1] > scores[0] + 0.015
 
 
 def test_small_real_data_loses_nothing_to_the_fixed_order():

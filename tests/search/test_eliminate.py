@@ -71,7 +71,7 @@ def test_encoders_and_groups(form):
     y = y + 8 * (colour == "red")
     X = form({"colour": colour, **{name: X[name].to_numpy() for name in X}})
     encoder = make_column_transformer(
-        (OneHotEncoder(), ["colour"]), remainder="passthrough"
+        (OneHotEncoder(sparse_output=False), ["colour"]), remainder="passthrough"
     )
     selector = eliminate(
         make_pipeline(encoder, Ridge()), 2, feature_groups={"pair": ["x0", "x1"]}

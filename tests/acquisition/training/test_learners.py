@@ -29,7 +29,7 @@ class Bayes:
 def learn(kind, q_estimator=None, discount=1.0):
     """Give Q with nothing held, and with x0."""
     rng, groups = np.random.default_rng(0), np.arange(3)
-    data = quick()._training_set(X, Y, None, None, rng)
+    data = quick()._training_set(X, Y, None, None, {}, rng)
     encoder = fit_encoder(data.cells, data.layout, groups, data.usable)
     inputs = Inputs(data.cells, encoder.transform(X))
     learner = kind(data, encoder, LearnerSettings(q_estimator, discount, 10, True), rng)
