@@ -27,8 +27,8 @@ def export_policy(
 
     Each line gives a decision, the share of all rows that take it, and the values
     of the last purchase that led there. Of a group's or a panel's columns, and of the
-    fixed features, it gives those that best set the branch apart from the others.
-    Ranges may overlap, since a decision depends on everything bought so far.
+    fixed and free features, it gives those that best set the branch apart from the
+    others. Ranges may overlap, since a decision depends on everything bought so far.
 
     Parameters
     ----------
@@ -66,6 +66,7 @@ def export_policy(
     run = Run.start(buyer._agent, limits, X.shape[0])
     rounds: list[list[tuple[int, ...]]] = [[] for _ in range(X.shape[0])]
     for bought in answer_from_table(run, X):
+        bought[:, run.agent.opening] = False  # taking what is free is no decision
         for row in np.flatnonzero(bought.any(axis=1)):
             if len(rounds[row]) < max_depth:
                 rounds[row].append(tuple(np.flatnonzero(bought[row]).tolist()))
@@ -83,6 +84,7 @@ class _Tree:
         min_share: float,
     ) -> None:
         self.layout, self.cells = run.agent.layout, run.inputs.cells
+        self.given = self.layout.columns(run.agent.opening).tolist()
         self.rounds, self.classifies = rounds, classifies
         self.max_depth, self.min_share = max_depth, min_share
         self.predictions, self.abstained = run.agent.decide(run.plan, run.beliefs())
@@ -144,7 +146,7 @@ class _Tree:
         bought = self.layout.columns(last_bought).tolist()
         if not len(others):
             return bought[:1]
-        candidates = bought + self.layout.columns(self.layout.fixed).tolist()
+        candidates = bought + self.given
         gaps = {column: self._gap(column, own, others) for column in candidates}
         ranked = sorted(candidates, key=lambda column: -gaps[column])
         first = [column for column in ranked if column in bought][:1]

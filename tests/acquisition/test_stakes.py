@@ -1,5 +1,6 @@
 """Error costs, abstaining, recall, scorers and rare classes."""
 
+import re
 from copy import copy
 
 import numpy as np
@@ -11,7 +12,7 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import recall_score, roc_auc_score
 
-from skfs import make_net_reward_scorer
+from skfs import export_policy, make_net_reward_scorer
 from tests.acquisition.problems import quick
 from tests.acquisition.serving.models import patients, triage
 
@@ -129,3 +130,10 @@ def test_a_larger_budget_never_costs_much_more_in_all():
     for budget in 3, 6, 9, 12:
         totals.append(-scorer(copy(model).set_params(budget=budget), table, y))
     assert np.diff(totals).max() < 0.5
+
+
+def test_free_features_are_conditions_of_the_exported_policy():
+    model = quick(LogisticRegression(), costs=[0, 2, 2], error_costs=STAKES, max_iter=0)
+    text = export_policy(model.fit(X, Y), NEW, max_depth=1)
+    assert "buy x0" not in text
+    assert re.search(r"buy x1: \d+% \(x0 from", text)
