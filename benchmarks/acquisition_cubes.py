@@ -38,7 +38,8 @@ def run(report):
     report.text(
         f"Accuracy in percent on fresh rows, over {len(seeds)} seeds, with a network "
         f"of two layers of 64. {common.BASELINES} {common.ONE_STEP_TEXT} "
-        "The data are generated, and constants were tuned on other draws of them."
+        "The data are generated, and constants were tuned on other draws of them. "
+        "Figures from the true densities are quoted from a separate calculation."
     )
     for generate, n_rows, pricing, epochs, about in PROBLEMS:
         n_rows, n_test = (200, 200) if report.quick else (n_rows, 10_000)

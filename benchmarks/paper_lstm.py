@@ -43,7 +43,7 @@ def run(report):
         rows += [
             {"Classifier": name, "Order": order}
             | outcome_cells(outcomes)
-            | {"Paper": PUBLISHED.get((name, order), "")}
+            | {"Quoted from the paper": PUBLISHED.get((name, order), "")}
             for order, outcomes in [("random", at_random), ("learned", learned)]
         ]
     report.table(rows)

@@ -64,7 +64,7 @@ def run(report):
     )
     masked = [masked_training(images, seed, width, rounds) for seed in range(n_masked)]
     report.table(
-        {"Order": order, **outcome_cells(outcomes), "Paper": published}
+        {"Order": order, **outcome_cells(outcomes), "Quoted from the paper": published}
         for order, outcomes, published in [
             ("random", at_random, "7.65"),
             ("learned, with LWPR", learned, "3.06; 0.77% never right"),

@@ -82,7 +82,7 @@ def run(report):
                     "Cost, % of random": "100"
                     if order == "random"
                     else spread(shares, 0),
-                    "Paper": PUBLISHED.get((setting, order), ""),
+                    "Quoted from the paper": PUBLISHED.get((setting, order), ""),
                 }
             )
     report.table(rows)
