@@ -8,6 +8,7 @@ from ._models import Setup, has_memory, seeded_clone
 from ._networks import PlanningNetworks
 from ._predictors import Predictors, Prior, blend
 from ._refit import Refit
+from ._streaming import is_streamed
 
 MASKINGS: dict[str, type[Masking]] = {"augment": Augment, "fill": Fill, "refit": Refit}
 
@@ -23,5 +24,6 @@ __all__ = [
     "blend",
     "choose_masking",
     "has_memory",
+    "is_streamed",
     "seeded_clone",
 ]

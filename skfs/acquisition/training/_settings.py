@@ -9,7 +9,14 @@ from sklearn.base import is_classifier, is_regressor
 from ..._checks import check_number, check_option, reject
 from ...features import refuse_precomputed
 from ..data import Task
-from ..masking import MASKINGS, Setup, choose_masking, has_memory, seeded_clone
+from ..masking import (
+    MASKINGS,
+    Setup,
+    choose_masking,
+    has_memory,
+    is_streamed,
+    seeded_clone,
+)
 from ..policy import Limits
 from ._fitted_q import FittedQ
 from ._learner import Learner, LearnerSettings
@@ -104,7 +111,8 @@ def resolve_settings(
         trusts_beliefs=not (masking == "fill" and setup.verbatim),
     )
     learns_stop = owner.stopping == "learned"
-    follows = MASKINGS[masking].follows_networks
+    # The user's own network is as quick to call as ours, and may be far stronger.
+    follows = MASKINGS[masking].follows_networks and not is_streamed(estimator)
     return Settings(
         setup=setup,
         masking=masking,
