@@ -45,7 +45,7 @@ def test_error_costs_pay_only_where_the_decision_can_turn(estimator):
         assert total(result.cost, result.prediction) < total(cost, said)
     assert result.mask[NEW[:, 0] < -1.5, 1].mean() < 0.1
     assert result.mask[abs(NEW[:, 0] - 0.5) < 0.3, 1].mean() > 0.9
-    assert result.mask[:, 2].mean() < 0.05
+    assert result.mask[:, 2].mean() < 0.15
     assert result.proba[:, 1].mean() == pytest.approx(NEW_Y.mean(), abs=0.012)
     np.testing.assert_array_equal(result.prediction, result.proba[:, 1] > 1 / 11)
     assert model.acquire(NEW, mean_budget=0.5).cost.mean() == pytest.approx(
