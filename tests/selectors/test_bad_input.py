@@ -144,6 +144,19 @@ def test_bad_metadata(make):
         make(Ridge()).fit(X, y, groups=[[0, 1], [2, 3]])
 
 
+def test_weights_with_a_score_that_takes_none():
+    class Unweighted(Ridge):
+        def score(self, X, y):
+            return super().score(X, y)
+
+    X, y = planted()
+    selector = SequentialFeatureSelector(Unweighted(), n_features_to_select=1)
+    with pytest.raises(ValueError, match=r"score of Unweighted.*Name a scoring"):
+        selector.fit(X, y, sample_weight=np.ones(200))
+    selector.set_params(scoring="r2").fit(X, y, sample_weight=np.ones(200))
+    assert selector.support_.sum() == 1
+
+
 @every_selector
 def test_a_warning_when_nothing_beats_the_empty_subset(make):
     X, y = pd.DataFrame(np.ones((50, 3))), np.arange(50) % 5 == 0

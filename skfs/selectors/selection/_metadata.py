@@ -14,7 +14,17 @@ from sklearn.utils.metadata_routing import (
 
 from ..._checks import ParameterError
 from ...evaluation.criteria import get_scorer
-from ...features import check_weights, is_pipeline, pipeline_steps, weight_fit_params
+from ...features import (
+    check_weights,
+    final_estimator,
+    is_a,
+    is_pipeline,
+    pipeline_steps,
+    weight_fit_params,
+)
+
+# CatBoost's ``score`` gives these, but takes no weights.
+_CATBOOST_SCORES = {"CatBoostClassifier": "accuracy", "CatBoostRegressor": "r2"}
 
 
 class Metadata(NamedTuple):
@@ -45,6 +55,23 @@ def build_router(selector: Any, cv: Any) -> MetadataRouter:
     return router.add(
         scorer=get_scorer(estimator, selector.scoring),
         method_mapping=MethodMapping().add(caller="fit", callee="score"),
+    )
+
+
+def resolve_scoring(selector: Any, params: dict[str, Any]) -> Any:
+    """Give ``scoring``, named outright where the model's own score takes no weights."""
+    scoring, model = selector.scoring, final_estimator(selector.estimator)
+    unweighted = params.get("sample_weight") is None or routing_enabled()
+    if scoring is not None or unweighted or not hasattr(model, "score"):
+        return scoring
+    if _takes(model.score, "sample_weight") or not _takes(model.fit, "sample_weight"):
+        return None
+    for name, metric in _CATBOOST_SCORES.items():
+        if is_a(model, name) and model.score.__module__.startswith("catboost"):
+            return metric
+    raise ValueError(
+        f"sample_weight was given, but the score of {type(model).__name__} does not "
+        "accept it. Name a scoring, such as 'r2', or leave the weights out."
     )
 
 

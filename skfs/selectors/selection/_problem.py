@@ -18,7 +18,7 @@ from ...features import (
     takes_nan,
 )
 from . import _inputs
-from ._metadata import route
+from ._metadata import resolve_scoring, route
 
 
 def build_problem(
@@ -34,7 +34,7 @@ def build_problem(
         costs=selector.costs,
         shared_costs=selector.shared_costs,
     )
-    estimator, scoring = clone(selector.estimator), selector.scoring
+    estimator, scoring = clone(selector.estimator), resolve_scoring(selector, params)
     scorer = get_scorer(estimator, scoring)
     metadata = route(selector, scorer, params, X.shape[0])
     fit_params = metadata.problem_fields["fit_params"]

@@ -5,6 +5,7 @@ import pytest
 from sklearn import config_context
 from sklearn.base import clone
 from sklearn.compose import make_column_transformer
+from sklearn.metrics import accuracy_score, r2_score
 from sklearn.pipeline import make_pipeline
 
 import skfs
@@ -123,3 +124,24 @@ def test_category_columns_are_followed_back_through_preprocessing():
         assert category_columns(estimator, 4, tuple(NAMES)).tolist() == [2]
     estimator = make_pipeline(model(cat_features=["c", 0]))
     assert category_columns(estimator, 4, tuple(NAMES)).tolist() == [0, 2]
+
+
+@pytest.mark.parametrize("classifies", [False, True])
+@pytest.mark.parametrize("in_pipeline", [False, True])
+def test_weights_reach_the_default_score(classifies, in_pipeline):
+    estimator, target, metric = model(), y, r2_score
+    if classifies:
+        settings = {**estimator.get_params(), "loss_function": "Logloss"}
+        estimator = catboost.CatBoostClassifier(**settings)
+        target, metric = (y > 0).astype(int), accuracy_score
+    weights, (train, test) = np.linspace(0.1, 3, 120), np.split(np.arange(120), 2)
+    selector = skfs.SequentialFeatureSelector(
+        make_pipeline(estimator) if in_pipeline else estimator,
+        n_features_to_select=1,
+        cv=[(train, test)],
+    ).fit(X, target, sample_weight=weights)
+    kept = selector.transform(X)
+    estimator.fit(kept[train], target[train], sample_weight=weights[train])
+    predicted = estimator.predict(kept[test])
+    expected = metric(target[test], predicted, sample_weight=weights[test])
+    assert selector.best_score_ == pytest.approx(expected)
