@@ -6,7 +6,11 @@ import polars as pl
 import pytest
 from sklearn.compose import ColumnTransformer
 from sklearn.decomposition import PCA
-from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
+from sklearn.ensemble import (
+    HistGradientBoostingClassifier,
+    RandomForestClassifier,
+    StackingClassifier,
+)
 from sklearn.frozen import FrozenEstimator
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression, RidgeClassifier
@@ -41,6 +45,7 @@ FOREST = RandomForestClassifier(5, min_samples_leaf=30)
         ),
         (make_pipeline(StandardScaler(), LogisticRegression()), "refit"),
         (make_pipeline(PCA(3), LogisticRegression()), "refit"),
+        (StackingClassifier([("forest", FOREST)], cv=2), "augment"),
         (SVC(), "refit"),
         (RidgeClassifier(), "refit"),
         (KNeighborsClassifier(15), "refit"),

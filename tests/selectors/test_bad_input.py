@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.model_selection import GridSearchCV
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
@@ -144,14 +145,18 @@ def test_bad_metadata(make):
         make(Ridge()).fit(X, y, groups=[[0, 1], [2, 3]])
 
 
-def test_weights_with_a_score_that_takes_none():
-    class Unweighted(Ridge):
-        def score(self, X, y):
-            return super().score(X, y)
+class Unweighted(Ridge):
+    def score(self, X, y):
+        return super().score(X, y)
 
+
+@pytest.mark.parametrize(
+    "estimator", [Unweighted(), GridSearchCV(Ridge(), {"alpha": [1]}, cv=2)]
+)
+def test_weights_with_a_score_that_takes_none(estimator):
     X, y = planted()
-    selector = SequentialFeatureSelector(Unweighted(), n_features_to_select=1)
-    with pytest.raises(ValueError, match=r"score of Unweighted.*Name a scoring"):
+    selector = SequentialFeatureSelector(estimator, n_features_to_select=1, cv=2)
+    with pytest.raises(ValueError, match=r"score of \w+ does not.*Name a scoring"):
         selector.fit(X, y, sample_weight=np.ones(200))
     selector.set_params(scoring="r2").fit(X, y, sample_weight=np.ones(200))
     assert selector.support_.sum() == 1

@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.base import is_classifier, is_regressor
 
 from ..._checks import check_number, check_option, reject
-from ...features import refuse_precomputed
+from ...features import final_estimator, is_a, refuse_precomputed
 from ..data import Task
 from ..masking import (
     MASKINGS,
@@ -133,7 +133,9 @@ def resolve_settings(
 
 def _check_model(name: str, model: Any, classifies: bool) -> None:
     is_model = hasattr(model, "__sklearn_tags__") and not isinstance(model, type)
-    predicts = hasattr(model, "predict") or (classifies and has_memory(model))
+    # A stack with its default final model shows ``predict`` only once it is fitted.
+    stack = is_a(final_estimator(model), "StackingClassifier", "StackingRegressor")
+    predicts = hasattr(model, "predict") or stack or (classifies and has_memory(model))
     is_other_kind = is_regressor if classifies else is_classifier
     if not (is_model and predicts) or is_other_kind(model):
         kind = "classifier" if classifies else "regressor"

@@ -64,7 +64,10 @@ def resolve_scoring(selector: Any, params: dict[str, Any]) -> Any:
     unweighted = params.get("sample_weight") is None or routing_enabled()
     if scoring is not None or unweighted or not hasattr(model, "score"):
         return scoring
-    if _takes(model.score, "sample_weight") or not _takes(model.fit, "sample_weight"):
+    # A search's score takes any keyword, but only with routing on.
+    refuses = getattr(model.score, "__qualname__", "") == "BaseSearchCV.score"
+    weighs = _takes(model.score, "sample_weight") and not refuses
+    if weighs or not _takes(model.fit, "sample_weight"):
         return None
     for name, metric in _CATBOOST_SCORES.items():
         if is_a(model, name) and model.score.__module__.startswith("catboost"):
