@@ -83,9 +83,12 @@ def _radii(
     n_dependent = ((roots > 0) & ~basis.any(axis=2)).sum(axis=1)
     if solver.in_sweeps or not runs.objective.l1:
         sure &= n_dependent == 0
+    conditions = _row_sums(np.abs(runs.hessians)) * _row_sums(inverses)
     if solver.retrace is None:
-        conditions = _row_sums(inverses * roots[:, None] * roots[:, :, None])
-        spare = solver.spare_steps + solver.steps_per_condition * conditions
+        scaled = _row_sums(inverses * roots[:, None] * roots[:, :, None])
+        spare = solver.spare_steps + solver.steps_per_condition * scaled
+        if solver.conjugate:  # above the most seen in 5,000 fits, at any condition
+            spare += np.log10(conditions + 1) ** 2
         sure &= 2 * runs.n_rounds + spare <= solver.max_iter
 
     radii = tols * _worst_distances(runs.hessians, inverses, solver)
@@ -93,7 +96,6 @@ def _radii(
     extents = 1 + (np.abs(runs.points) * scales).sum(axis=1)
     noise = solver.stall * extents * np.maximum(np.abs(runs.values), 1)
     noise += solver.slope * (8 * eps * extents) ** 2
-    conditions = _row_sums(np.abs(runs.hessians)) * _row_sums(inverses)
     return np.where(sure, radii + np.sqrt(noise * (4 + conditions)), np.inf)
 
 

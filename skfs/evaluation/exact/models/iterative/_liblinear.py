@@ -16,7 +16,7 @@ from .solvers._trust_region import retrace_trust_region
 _STALL = 1e-12  # the trust-region method gives up on relative gains below this
 # The L1 solvers go by coordinates, so their steps grow with the Hessian's condition.
 _SWEEPS = 15  # each gains a factor e for every unit of it
-_NEWTON_STEPS = 0.3  # nearly the most seen on real tables
+_NEWTON_STEPS = 0.2  # for each factor e; the most seen in 5,000 fits was 0.17
 _TIGHTENINGS = 10  # the L1 logistic solver's steps that only tighten its inner search
 
 
@@ -85,8 +85,9 @@ def liblinear_fits(
                 order=1.0, in_sweeps=True, steps_per_condition=_SWEEPS
             )
         else:
+            steps = _NEWTON_STEPS * -np.log(np.clip(estimator.tol, 1e-16, 0.1))
             solver = solver._replace(
-                order=1.0, spare_steps=_TIGHTENINGS, steps_per_condition=_NEWTON_STEPS
+                order=1.0, spare_steps=_TIGHTENINGS, steps_per_condition=float(steps)
             )
         fits.append((objective, solver))
     return fits

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from sklearn.base import clone
 from sklearn.datasets import load_breast_cancer
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import LinearSVC
@@ -100,3 +101,11 @@ def test_same_subset_as_sklearn(estimator):
     ours = select_like_sklearn(estimator, X, y)
     assert ours.engine_ in ("linear_svc", "logistic")
     assert ours.n_fits_ <= 4
+
+
+@pytest.mark.parametrize("offset", [3, 7, 10])
+@pytest.mark.parametrize("tol", [1e-4, 1e-7])
+def test_l1_intervals_hold_where_the_solver_is_close_to_running_out(offset, tol):
+    X, y = awkward("plain", n_rows=300)
+    estimator = clone(L1_MODELS[1]).set_params(tol=tol)
+    row_widths(DecisionCase(estimator, X + offset, y), 0)

@@ -142,3 +142,13 @@ def test_same_subset_as_sklearn(kind):
     ours = select_like_sklearn(LogisticRegression(), X, y, direction=direction)
     assert ours.engine_ == "logistic"
     assert kind != "plain" or ours.n_fits_ == 0
+
+
+@pytest.mark.parametrize("max_iter", [22, 28, 100])
+def test_intervals_hold_where_conjugate_gradients_run_out_of_steps(max_iter):
+    X, y = awkward("plain", n_rows=300)
+    estimator = LogisticRegression(
+        solver="newton-cg", C=1000, tol=1e-6, max_iter=max_iter
+    )
+    case = Case(estimator, "neg_log_loss", (X + 3) * 100, y)
+    case.check_row_losses(model_of(case), *random_batch(7, 4))

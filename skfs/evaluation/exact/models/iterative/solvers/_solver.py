@@ -27,6 +27,7 @@ class Solver(NamedTuple):
     in_sweeps: bool = False  # whether it moves each coordinate as it measures it
     spare_steps: int = 0  # that it may take beyond twice those of Newton's method
     steps_per_condition: float = 0.0  # and beyond those, if it goes by coordinates
+    conjugate: bool = False  # whether its steps come from conjugate gradients
     stall: float = 2e-14  # it may also stop on a relative gain this small
     intercept: float = 0.0  # where it starts
     slope: float = 1.0  # the size of a row's slope, for the size of its rounding
@@ -53,9 +54,11 @@ def check_solver(estimator: Any, advice: str) -> None:
 def gradient_solver(estimator: Any, l1_ratio: float, eps: float) -> Solver:
     """Describe one of those, which computes in the data's own precision."""
     solver = Solver(float(estimator.tol), int(estimator.max_iter))
-    solver = solver._replace(stall=max(solver.stall, eps / 2))
+    # A float32 loss is off by a few last bits, and may then seem not to fall.
+    solver = solver._replace(stall=max(solver.stall, 2 * eps))
     if estimator.solver == "lbfgs" or (estimator.solver == "auto" and not l1_ratio):
         return solver._replace(retrace=retrace_lbfgs, needs_hessians=False)
     return solver._replace(
-        steps_per_condition=_SWEEP_STEPS * ("cd" in estimator.solver or l1_ratio > 0)
+        steps_per_condition=_SWEEP_STEPS * ("cd" in estimator.solver or l1_ratio > 0),
+        conjugate=estimator.solver == "newton-cg",
     )
