@@ -31,7 +31,6 @@ from skfs.evaluation._baseline import left_out_constant_scores
 from skfs.evaluation.exact import _fold_maker, checkpoint
 from skfs.evaluation.exact.models import _blocks
 from skfs.evaluation.exact.models.neighbors import _neighbors
-from skfs.evaluation.exact.pipelines import _scaled_views
 from skfs.evaluation.splits import _folds
 from tests.evaluation.exact.messy import make_problem
 
@@ -75,10 +74,10 @@ def test_a_pickle_grows_with_the_subsets_and_not_with_their_width():
 @pytest.mark.parametrize("form", [np.asarray, pd.DataFrame])
 def test_a_tall_table_is_not_copied_for_each_fold(monkeypatch, estimator, form):
     X, y = table(8000, 50)
+    X[:, -1], X[:, -2] = 2006 + np.arange(8000) % 5, 1  # years, and a constant
     expected = select(estimator).fit(X, y)
     monkeypatch.setattr(_fold_maker, "_LARGE_CELLS", 1000)
     monkeypatch.setattr(_blocks, "_BLOCK_CELLS", 10_000)
-    monkeypatch.setattr(_scaled_views, "_BLOCK_CELLS", 10_000)
     given = form(X)
     tracemalloc.start()
     fitted = select(estimator, engine="exact").fit(given, y)

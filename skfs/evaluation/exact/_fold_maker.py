@@ -19,11 +19,11 @@ from ._inputs import (
 from ._protocol import Declined, Fold
 from ._views import RowView
 from .pipelines._column_map import ColumnMap
-from .pipelines._last_bit import plain_scaler, scaled_alone
+from .pipelines._last_bit import has_threshold, plain_scaler, scaled_alone
 from .pipelines._levels import TextLevels
 from .pipelines._plan import Plan
 from .pipelines._preprocess import PreprocessedFold
-from .pipelines._scaled_views import scaled_views
+from .pipelines._scaled_views import standardised
 from .pipelines._target import TargetMap
 
 _LARGE_CELLS = 2**21  # 16 MB: from here on, a copy of X for each fold is felt
@@ -76,6 +76,8 @@ class FoldMaker:
                     self._X = np.ascontiguousarray(self._X, dtype=np.float64)
         self._views = large and X.shape[0] > X.shape[1] and takes("views")
         self._takes_sparse = takes("sparse")
+        # A model that takes views allows for other last bits, but a threshold cannot.
+        self._may_scale = takes("views") and not has_threshold(plan.final)
         targets = [] if classify else [np.asarray(problem.y).dtype]
         self._eps = least_precision(dtypes + targets)
 
@@ -96,15 +98,15 @@ class FoldMaker:
             given = np.asarray(problem.y)[train].reshape(y_train.shape)
             target = TargetMap(plan.target_wrapper, given)
             y_train, inverse, eps = target.y_train, target.inverse, max(eps, target.eps)
-        inexact = alone = views = None
+        inexact = alone = scaled = None
         scaler = plain_scaler(plan.stages, self._X)
         plain = scaler is not None
         X_train: Any
         X_test: Any
-        if plain and self._views and self._finite:
-            views = scaled_views(scaler, self._X, split)
-        if views is not None:
-            (X_train, X_test), inexact = views, np.ones(self._X.shape[1], dtype=bool)
+        if plain and self._may_scale and self._finite:
+            scaled = standardised(scaler, self._X, split, lazily=self._views)
+        if scaled is not None:
+            (X_train, X_test), inexact = scaled, np.ones(self._X.shape[1], dtype=bool)
         elif plan.stages:
             made = PreprocessedFold(
                 plan.stages,

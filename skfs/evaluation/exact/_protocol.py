@@ -102,7 +102,8 @@ class FoldModel(Protocol):
     It opts in to other forms of Fold by class attributes, which are False if absent:
 
     - ``takes_sparse``: X as canonical CSC arrays, if it is sparse and no step precedes.
-    - ``takes_views``: X as RowView objects, if it is large and tall.
+    - ``takes_views``: X as RowView objects, if it is large and tall. At any size, the
+      last bits of a lone StandardScaler's output may then differ from the real ones.
     - ``takes_targets``: several targets of a regression.
     - ``takes_inverse``: a transformed target.
     """

@@ -39,7 +39,9 @@ class RowView:
         if self._scaling is None:
             return cells
         mean, scale = self._scaling[:, columns]
-        return (cells - mean) / scale
+        cells = cells - mean
+        cells /= scale
+        return cells
 
     def take(self, positions: np.ndarray, axis: int) -> np.ndarray:
         """Give these rows, for axis 0, or these columns."""

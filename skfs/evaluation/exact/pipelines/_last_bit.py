@@ -15,13 +15,13 @@ from ..._problem import Split
 
 _DOUBLE_EPS = float(np.finfo(np.float64).eps)
 # Scaling magnifies rounding by a column's size over its range.
-_LEAST_RANGE = 1e-3
+LEAST_RANGE = 1e-3
 
 
 def nearly_constant(values: np.ndarray, eps: float) -> np.ndarray:
     """Find the columns in which scaling would blow rounding errors up."""
     low, high = np.fmin.reduce(values, axis=0), np.fmax.reduce(values, axis=0)
-    return high - low < max(np.cbrt(eps), _LEAST_RANGE) * np.maximum(-low, high)
+    return high - low < max(np.cbrt(eps), LEAST_RANGE) * np.maximum(-low, high)
 
 
 def centres_on_noise(values: np.ndarray) -> np.ndarray:

@@ -1,36 +1,48 @@
-"""A StandardScaler before a tall matrix, fitted and applied with no copy of it."""
+"""A lone StandardScaler before a matrix, applied as rows are read.
+
+The real one would copy the fold several times, and take longer than a linear search.
+Means and scales agree with its own up to their last bits.
+"""
 
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
 
 from ..._problem import Split
-from .._chunks import checkpoint
 from .._views import RowView
-from ._last_bit import nearly_constant
+from ..models._blocks import EVERY_COLUMN, centred_blocks, column_means
+from ._last_bit import LEAST_RANGE, nearly_constant
 
-_BLOCK_CELLS = 2**19
+# Beyond these deviations, squares may underflow or overflow.
+_SAFE = 1e-100, 1e100
 
 
-def scaled_views(
-    scaler: Any, X: np.ndarray, split: Split
-) -> tuple[RowView, RowView] | None:
-    """Give a split's two sides, scaled; None if some column needs a closer look."""
-    fitted, train = clone(scaler), RowView(X, split.train)
-    ends = np.full((2, X.shape[1]), np.nan)
-    step = max(_BLOCK_CELLS // X.shape[1], 1)
-    for start in range(0, len(train), step):
-        checkpoint()
-        block = train[start : start + step]
-        fitted.partial_fit(block)
-        np.fmin(ends[0], block.min(axis=0), out=ends[0])
-        np.fmax(ends[1], block.max(axis=0), out=ends[1])
-    scaling = np.ones((2, X.shape[1]))
-    scaling[0] = fitted.mean_ if scaler.with_mean else 0
-    scaling[1] = fitted.scale_ if scaler.with_std else 1
+def standardised(
+    scaler: Any, X: np.ndarray, split: Split, *, lazily: bool
+) -> tuple[Any, Any] | None:
+    """Give a split's two sides, scaled; None if some column needs a closer look.
+
+    They are views if ``lazily``, and arrays otherwise.
+    """
+    train: Any = RowView(X, split.train)
+    train = train if lazily else train[:]
+    with np.errstate(all="ignore"):
+        mean = column_means(train, EVERY_COLUMN, None)
+        blocks = centred_blocks(train, EVERY_COLUMN, mean, None)
+        squares = sum(np.einsum("ij,ij->j", block, block) for _, block in blocks)
+        scale = np.sqrt(squares / len(train))
     # Equal whole numbers add up exactly; other columns with no spread are noise.
-    steady = (ends[0] == ends[1]) & (ends[0] % 1 == 0) & (np.abs(ends[0]) < 2**20)
-    if (nearly_constant(ends, 0.0) & ~steady).any() or not np.isfinite(scaling).all():
+    steady = (scale == 0) & (mean % 1 == 0) & (np.abs(mean) < 2**20)
+    if not (steady | (scale > _SAFE[0]) & (scale < _SAFE[1])).all():
         return None
-    return RowView(X, split.train, scaling), RowView(X, split.test, scaling)
+    narrow = np.flatnonzero(~steady & (scale < LEAST_RANGE * np.abs(mean)))
+    if any(nearly_constant(train[:, column], 0.0) for column in narrow):
+        return None
+    scale[steady | (not scaler.with_std)] = 1
+    scaling = np.array([mean * bool(scaler.with_mean), scale])
+    test = RowView(X, split.test, scaling)
+    if lazily:
+        return RowView(X, split.train, scaling), test
+    train -= scaling[0]
+    train /= scale
+    return train, test[:]

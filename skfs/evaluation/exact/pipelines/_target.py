@@ -28,7 +28,11 @@ class TargetMap:
             with np.errstate(all="ignore"):
                 self._transformer = _fit_transformer(wrapper, y_train)
                 mapped = np.asarray(self._transformer.transform(table))
-                again = _fit_transformer(wrapper, y_train).transform(table)
+                # Only a transformer learns anything, so only it can learn otherwise.
+                twin = self._transformer
+                if wrapper.transformer is not None:
+                    twin = _fit_transformer(wrapper, y_train)
+                again = twin.transform(table)
         except Exception as error:
             raise Declined(f"The target's transformer failed: {error}") from error
         if mapped.size != table.size or not np.array_equal(mapped, again):
@@ -68,8 +72,12 @@ class TargetMap:
         cells = bounds if self.y_train.ndim == 1 else bounds.swapaxes(-1, -2)
         table = cells.reshape(-1, len(self._middle))
         known = np.isfinite(table)
-        back = self._invert(np.where(known, table, self._middle))
-        back = np.where(known, back, np.nan).reshape(cells.shape)
+        if known.all():
+            back = self._invert(table)
+        else:
+            back = self._invert(np.where(known, table, self._middle))
+            back = np.where(known, back, np.nan)
+        back = back.reshape(cells.shape)
         back = back if self.y_train.ndim == 1 else back.swapaxes(-1, -2)
         with np.errstate(invalid="ignore", over="ignore"):
             low, high = back.min(axis=0), back.max(axis=0)  # the map may fall

@@ -6,12 +6,16 @@ from sklearn.compose import make_column_transformer as by_column
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
+from sklearn.model_selection import KFold
 from sklearn.naive_bayes import BernoulliNB, CategoricalNB, GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline as chain
 from sklearn.preprocessing import MinMaxScaler, OrdinalEncoder, StandardScaler
 
 from skfs import SequentialFeatureSelector
+from skfs.evaluation._problem import Split
+from skfs.evaluation.exact import _fold_maker
+from skfs.evaluation.exact.pipelines._scaled_views import standardised
 from tests.evaluation.exact.differential import awkward
 from tests.evaluation.exact.messy import (
     WORDS,
@@ -85,3 +89,30 @@ def test_awkward_arrays_with_gaps(kind, scaler, model):
     X, y = awkward(kind, n_columns=5)
     X[::9, :2] = np.nan
     check_against_refitting(chain(SimpleImputer(), scaler, model), X, y)
+
+
+@pytest.mark.parametrize("kind", ["plain", "discrete", "constant", "scales", "offsets"])
+@pytest.mark.parametrize("setting", [{}, {"with_mean": False}, {"with_std": False}])
+@pytest.mark.parametrize("lazily", [False, True])
+def test_a_lone_scaler_gives_the_real_ones_numbers_or_steps_aside(
+    kind, setting, lazily
+):
+    X, scaler = awkward(kind)[0], StandardScaler(**setting)
+    X[:, -1] = 3
+    split = Split(np.arange(60), np.arange(60, 90))
+    sides = standardised(scaler, X, split, lazily=lazily)
+    assert (sides is None) == (kind in ("constant", "offsets"))
+    scaler.fit(X[split.train])
+    for side, rows in zip(sides or (), split, strict=False):
+        expected = scaler.transform(X[rows])
+        assert (abs(side[:] - expected) <= 1e-14 * abs(expected).max(axis=0)).all()
+
+
+def test_a_threshold_is_judged_on_the_real_scalers_last_bits(monkeypatch):
+    monkeypatch.setattr(_fold_maker, "_LARGE_CELLS", 10)
+    X, y = awkward("plain", n_rows=120, n_columns=4)
+    # In both folds the mean is 0.2, so that a third of the cells lie on the threshold.
+    X[:, 0] = np.tile([0.1, 0.2, 0.3], 40)
+    y[np.arange(120) % 3 == 2], y[np.arange(120) % 3 == 1] = 1, 0
+    model = chain(StandardScaler(), BernoulliNB())
+    check_against_refitting(model, X, y, cv=KFold(2))
