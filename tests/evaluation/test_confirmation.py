@@ -11,6 +11,7 @@ from sklearn.base import clone
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.linear_model import LogisticRegression, Ridge, RidgeClassifier
 from sklearn.model_selection import LeaveOneOut
+from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -155,3 +156,13 @@ def test_a_parameter_of_a_later_release_is_declined_once_set(monkeypatch, kind):
     assert forward(estimator).fit(X, Y).engine_ == "refit"
     with pytest.raises(ValueError, match=f"{kind.__name__} has novelty='on'"):
         forward(estimator, engine="exact").fit(X, Y)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("seed", range(4))
+def test_average_precision_on_float32_is_no_mismatch(seed):
+    X = np.random.default_rng(seed).normal(size=(40, 3)).astype(np.float32)
+    selector = SequentialFeatureSelector(
+        GaussianNB(), n_features_to_select=2, scoring="average_precision", cv=2
+    )
+    assert selector.fit(X, X.sum(axis=1) > 0).engine_ == "gaussian_nb"

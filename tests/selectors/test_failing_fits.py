@@ -58,6 +58,17 @@ def test_a_needed_column_is_found_beside_one_that_always_fails():
         sequential(reading("x2", refused=["x3"])).fit(X, y)
 
 
+@pytest.mark.parametrize("engine", ["auto", "refit"])
+def test_predictions_that_a_metric_refuses_are_no_sign_of_a_needed_column(engine):
+    # With no constant column, some predictions are negative.
+    selector = sequential(
+        Ridge(fit_intercept=False), scoring="neg_mean_gamma_deviance", engine=engine
+    )
+    with pytest.warns(FitFailedWarning, match="strictly positive"):
+        selector.fit(X.assign(x3=1.0), 100 + y)
+    assert "x3" in chosen(selector)
+
+
 def test_a_step_that_reads_a_position_gets_the_same_advice():
     step = FunctionTransformer(lambda X: X[:, [2]])
     with pytest.raises(ValueError, match=r"IndexError.*narrow=.*fixed_features"):

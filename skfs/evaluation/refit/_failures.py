@@ -9,7 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from ...features import NarrowingError, cannot_narrow, is_a, nested_estimators
+from ...features import (
+    NarrowingError,
+    cannot_narrow,
+    is_a,
+    nested_estimators,
+    sklearn_name,
+)
 from ._engine import RefitEngine, fit_and_score
 
 # How libraries say that a subset held nothing to learn from, which any column mends.
@@ -92,10 +98,14 @@ class RequiredColumns:
                 f"{self._sized_settings()}"
             ) from error
 
-    def _works(self, groups: np.ndarray, split: int) -> bool:
+    def _works(self, groups: np.ndarray, split: int, scored: bool = True) -> bool:
         columns = np.flatnonzero(groups[self._owner])
         try:
-            fit_and_score(self._engine, columns, split)
+            model, X, y = self._engine.fit(columns, split)
+            if scored or not hasattr(model, "predict"):
+                self._engine.score_fitted(model, X, y, split)
+            else:
+                model.predict(X)
         except Exception as error:
             if is_fatal(error):
                 raise
@@ -112,12 +122,15 @@ class RequiredColumns:
 
     def _needed(self, base: np.ndarray, suspects: np.ndarray, split: int) -> list[int]:
         """Find the suspects that ``base`` fails without, by halving."""
+        # A metric reads no column. It may refuse predictions, as a deviance does.
+        scoring = self._engine.problem.scoring
+        is_metric = isinstance(scoring, str) or sklearn_name(scoring) is not None
         needed: list[int] = []
         pending = [suspects] if len(suspects) else []
         while pending and len(needed) < _MOST_NAMED:
             part, rest = pending.pop(), base.copy()
             rest[part] = False
-            if self._works(rest, split):
+            if self._works(rest, split, scored=not is_metric):
                 continue
             if len(part) == 1:
                 needed.append(int(part[0]))

@@ -406,4 +406,6 @@ class ClassificationMetric(_Metric):
             ]
             weights = self._support if self.scoring.average == "weighted" else None
             scores = np.average(by_class, axis=0, weights=weights)
-        return self._widen(scores, 4 * len(self.weight) * EPS)
+        # Newer scikit-learns compute precisions in the responses' own dtype.
+        single = 4 * self._eps * (score is average_precision)
+        return self._widen(scores, 4 * len(self.weight) * EPS + single)
