@@ -1,3 +1,5 @@
+import gc
+
 import numpy as np
 import pytest
 
@@ -6,3 +8,9 @@ import pytest
 def pytest_runtest_setup():
     """Make ``random_state=None`` repeat, in fixtures too, so no test fails by luck."""
     np.random.seed(0)
+
+
+def pytest_collection_finish():
+    """Spare the garbage collector the many libraries and tests that are now loaded."""
+    gc.freeze()
+    gc.set_threshold(50_000)

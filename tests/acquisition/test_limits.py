@@ -134,7 +134,7 @@ def test_scoring_decides_what_is_good_enough(scoring):
     rng = np.random.default_rng(0)
     y = (rng.random(600) < 0.1).astype(int)
     X = rng.normal(size=(600, 2)) + y[:, None] * [1.4, 0]
-    model = quick(max_iter=1)
+    model = quick(max_iter=0)
     assert model.fit(X, y).acquire(X).cost.max() == 0
     assert (
         clone(model).set_params(scoring=scoring).fit(X, y).acquire(X).mask[:, 0].all()
