@@ -15,7 +15,7 @@ MAY_IMPORT = {
     "evaluation": {"features"},
     "search": {"evaluation", "features"},
     "selectors": {"search", "evaluation", "features"},
-    "acquisition": {"selectors", "features"},
+    "acquisition": {"selectors", "evaluation", "features"},
     "lwpr": set(),
     "datasets": set(),
 }

@@ -85,6 +85,8 @@ class Tuning:
     max_streamed_rows: int = 2_000_000
     #: Rows for a fold's refitted models, of which there can be hundreds.
     max_fold_rows: int = 20_000
+    #: The most outputs of steps that all subsets share, since those are kept dense.
+    shared_width: int = 500
     #: Subsets beyond the order's prefixes that get a model, for quick and slow ones.
     quick_subsets: int = 200
     slow_subsets: int = 30

@@ -37,6 +37,7 @@ from ._fill import fit_on_whole_rows
 from ._masks import Masks
 from ._models import FLOOR, Masker, Model, Setup, lost_its_classes
 from ._predictors import Predictors, calibrate, gather, whole_or_partial
+from ._shared_steps import as_array
 from ._streaming import continue_streaming, is_streamed, stream, streamed_row_count
 
 # Sparse tables up to this wide are made dense: faster, and trees then take NaN.
@@ -130,7 +131,7 @@ class Augment(Masking):
             trial[0][:, own] = known[:, own].min(axis=0)
             trial[1][:, own] = known[:, own].max(axis=0)
         table = cells.table(trials.reshape(-1, layout.n_columns), every)
-        outputs = _as_array(fitted.transform(table)).reshape(len(trials), -1)
+        outputs = as_array(fitted.transform(table)).reshape(len(trials), -1)
         if outputs.dtype.kind == "O":
             outputs = outputs.astype(str)
         differs = (outputs[1:] != outputs[0]) & (outputs[0] == outputs[0])
@@ -230,16 +231,12 @@ class Augment(Masking):
         )
 
 
-def _as_array(table: Any) -> np.ndarray:
-    return table.toarray() if sparse.issparse(table) else np.asarray(table)
-
-
 def _passes_on(preprocessing: Any, table: Any) -> str:
     """Say what preprocessing makes of NaN. A pipeline's tags do not tell."""
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("error", UserWarning)
-            result = _as_array(preprocessing.transform(table))
+            result = as_array(preprocessing.transform(table))
     except (ValueError, TypeError, UserWarning):
         return "error"
     return "numbers" if result.dtype.kind != "O" and (result == result).all() else "nan"

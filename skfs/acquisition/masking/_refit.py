@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.utils import get_tags
 from sklearn.utils.parallel import Parallel, delayed
 
 from ..._persistence import record
-from ...features import FeatureLayout, NarrowingError, is_quick
+from ...features import FeatureLayout, NarrowingError, clone, is_quick
 from .._tuning import TUNING
 from ..data import Inputs, Task, TrainingSet
 from ..policy import Predictor, States
@@ -16,8 +17,7 @@ from ._base import Masking
 from ._masks import Masks
 from ._models import FLOOR, Masker, Model, Setup, fit_model
 from ._predictors import ByFold, Calibrated, Predictors, calibrate, gather
-
-Sample = tuple[np.ndarray, np.ndarray]  # rows and their weights
+from ._shared_steps import Prepared, SharedSteps, prepare
 
 EVERY_PREFIX_UP_TO = 20
 # So that a rise in price can be met, this many leading groups are each left out of
@@ -25,10 +25,25 @@ EVERY_PREFIX_UP_TO = 20
 DISPENSABLE, DISPENSABLE_UP_TO = 3, 8
 
 
+class Sample(NamedTuple):
+    """Rows to fit on."""
+
+    rows: np.ndarray
+    weights: np.ndarray
+    prepared: Prepared | None
+
+    @property
+    def shared(self) -> SharedSteps | None:
+        return None if self.prepared is None else self.prepared.shared
+
+
 @record("acquisition.SubsetModels")
 @dataclass(frozen=True, eq=False)
 class SubsetModels:
-    """A model for each of some subsets; any other subset uses the nearest."""
+    """A model for each of some subsets; any other subset uses the nearest.
+
+    Given ``shared``, a model with no preprocessing of its own reads those outputs.
+    """
 
     task: Task
     masker: Masker
@@ -36,6 +51,7 @@ class SubsetModels:
     importance: np.ndarray  # whole numbers per group, so that distances are exact
     subsets: np.ndarray
     models: list[Model]
+    shared: SharedSteps | None = None
     floor: float = FLOOR
 
     @cached_property
@@ -52,16 +68,18 @@ class SubsetModels:
         held = states.held
         slopes, at_nothing = self._distances
         nearest = (held @ slopes + at_nothing).argmin(axis=1)
-        result = np.empty(states.belief.shape)
+        result, shown = np.empty(states.belief.shape), held & self.subsets[nearest]
+        if self.shared is not None and len(states):
+            outputs = self.shared.table(inputs.cells, states.rows, shown)
         for index in np.unique(nearest):
-            own, model, subset = (
-                nearest == index,
-                self.models[index],
-                self.subsets[index],
-            )
-            columns = self.layout.columns(np.flatnonzero(subset | model.wide))
-            rows, shown = states.rows[own], held[own] & subset
-            table = model.prepare(self.masker.table(inputs.cells, rows, shown, columns))
+            own = np.flatnonzero(nearest == index)
+            model, subset = self.models[index], self.subsets[index]
+            if self.shared is not None and model.preprocessing is None:
+                table = outputs[np.ix_(own, self.shared.outputs(subset))]
+            else:
+                columns = self.layout.columns(np.flatnonzero(subset | model.wide))
+                given = inputs.cells, states.rows[own], shown[own], columns
+                table = model.prepare(self.masker.table(*given))
             result[own] = self.task.output(model.final, table, self.floor)
         return result
 
@@ -76,6 +94,7 @@ class Refit(Masking):
         fill = "nan" if get_tags(setup.estimator).input_tags.allow_nan else "typical"
         self.masker = setup.masker(data, fill if setup.fill == "auto" else setup.fill)
         self.fold_models: dict[bytes, list[Model]] = {}
+        self.fold_samples: list[Sample] = []
 
     def preview(self, masks: Masks, rng: np.random.Generator) -> Predictor:
         return _OnDemand(self, masks.order)
@@ -83,33 +102,39 @@ class Refit(Masking):
     def fit(self, masks: Masks, rng: np.random.Generator, *, folds: bool) -> Predictors:
         data, subsets = self.data, self._choose(masks)
         by_fold = self.by_fold(subsets, masks.order)
-        whole = [(data.usable, data.weights[data.usable])]
-        models = [fitted[0] for fitted in self._fit(subsets, whole)]
+        whole = self._sample(data.usable, 1.0, masks.order)
+        models = [fitted[0] for fitted in self._fit(subsets, [whole])]
+        final = replace(by_fold[0], models=models, shared=whole.shared)
         calibration = calibrate(by_fold, self.inputs, masks, rng)
-        fitted = gather(data, replace(by_fold[0], models=models), by_fold, calibration)
+        fitted = gather(data, final, by_fold, calibration)
         return fitted._replace(subsets=subsets)
 
     def by_fold(self, subsets: np.ndarray, order: np.ndarray) -> list[SubsetModels]:
         """Give each fold's models for these subsets, fitting those that are new."""
         data, known = self.data, self.fold_models
         new = [subset for subset in subsets if subset.tobytes() not in known]
-        fitted = self._fit(new, self._fold_samples)
+        if not self.fold_samples:
+            rng, most = np.random.default_rng(0), TUNING.max_fold_rows
+            drawn = [data.sample(rows, most, rng) for rows, _ in data.folds]
+            self.fold_samples = [self._sample(*rows, order) for rows in drawn]
+        fitted = self._fit(new, self.fold_samples)
         known.update(zip((subset.tobytes() for subset in new), fitted, strict=True))
         importance = np.zeros(data.layout.n_groups)
         importance[data.opening] = 500
         importance[order] = 1000 // (np.arange(len(order)) + 2)
+        common = data.task, self.masker, data.layout, importance, subsets
+        models = zip(*(known[subset.tobytes()] for subset in subsets), strict=True)
         return [
-            SubsetModels(data.task, self.masker, data.layout, importance, subsets, [*m])
-            for m in zip(*(known[subset.tobytes()] for subset in subsets), strict=True)
+            SubsetModels(*common, list(own), sample.shared)
+            for own, sample in zip(models, self.fold_samples, strict=False)
         ]
 
-    @cached_property
-    def _fold_samples(self) -> list[Sample]:
-        data, rng = self.data, np.random.default_rng(0)
-        samples = [
-            data.sample(rows, TUNING.max_fold_rows, rng) for rows, _ in data.folds
-        ]
-        return [(rows, data.weights[rows] * stands_for) for rows, stands_for in samples]
+    def _sample(self, rows: np.ndarray, stands_for: Any, order: np.ndarray) -> Sample:
+        data, groups = self.data, np.union1d(order, self.data.opening)
+        weights = data.weights[rows] * stands_for
+        return Sample(
+            rows, weights, prepare(self.setup, data, self.masker, groups, rows)
+        )
 
     def _choose(self, masks: Masks) -> np.ndarray:
         """Give the fixed order's prefixes, and the subsets that rows reach most."""
@@ -180,17 +205,21 @@ def _fit_subset(
 ) -> list[Model]:
     layout = data.layout
 
-    def fit(rows: np.ndarray, weights: np.ndarray, wide: bool) -> Model:
+    def fit(sample: Sample, wide: bool) -> Model:
+        rows, weights, prepared = sample
+        if prepared and not wide and len(own := prepared.shared.outputs(subset)):
+            final, table = clone(prepared.final), prepared.table[:, own]
+            return fit_model(final, data, rows, weights, lambda *_: table)
         columns = layout.columns(np.flatnonzero(subset | wide))
         show = partial(masker.table, held=subset[None], columns=columns)
         model = fit_model(setup.narrowed(columns, data), data, rows, weights, show)
         return replace(model, wide=wide)
 
     try:
-        return [fit(*sample, wide=False) for sample in samples]
+        return [fit(sample, wide=False) for sample in samples]
     except Exception as error:
         # Some pipelines need their columns: PCA(5), or a function that takes them by
         # name. Any other fault comes up again below.
         if subset.all() or isinstance(error, NarrowingError) or setup.narrow:
             raise
-    return [fit(*sample, wide=True) for sample in samples]
+    return [fit(sample, wide=True) for sample in samples]

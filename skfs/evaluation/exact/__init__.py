@@ -3,6 +3,7 @@
 from ._chunks import checked_by, checkpoint, cut
 from ._engine import ExactEngine, adding
 from ._protocol import Changes, Declined, Mismatch
+from .pipelines._transformers import is_column_wise
 
 __all__ = [
     "Changes",
@@ -13,4 +14,5 @@ __all__ = [
     "checked_by",
     "checkpoint",
     "cut",
+    "is_column_wise",
 ]

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ....features import sklearn_name
+from ....features import nested_estimators, sklearn_name
 from .._protocol import Declined
 from .._registry import decline_unknown
 
@@ -113,6 +113,17 @@ def find_traits(step: Any, n_rows: int) -> Trait:
         averages = step.strategy in ("mean", "median")
         return traits | (Trait.COMPUTES if averages else Trait.KEEPS_DTYPE)
     return _TRAITS[name]
+
+
+def is_column_wise(steps: Any, n_rows: int) -> bool:
+    """Tell whether preprocessing, however nested, treats each column on its own."""
+    try:
+        for step in nested_estimators(steps):
+            if sklearn_name(step) not in ("Pipeline", "ColumnTransformer"):
+                find_traits(step, n_rows)
+    except Declined:
+        return False
+    return True
 
 
 def _draws_afresh(step: Any, n_rows: int) -> bool:
