@@ -35,9 +35,8 @@ from ..policy import States
 from ._base import Masking
 from ._fill import fit_on_whole_rows
 from ._masks import Masks
-from ._models import FLOOR, Masker, Model, Setup, lost_its_classes
+from ._models import FLOOR, Masker, Model, Setup, as_array, lost_its_classes
 from ._predictors import Predictors, calibrate, gather, whole_or_partial
-from ._shared_steps import as_array
 from ._streaming import continue_streaming, is_streamed, stream, streamed_row_count
 
 # Sparse tables up to this wide are made dense: faster, and trees then take NaN.

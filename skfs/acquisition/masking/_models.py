@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 from sklearn.dummy import DummyClassifier
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils import get_tags
@@ -112,6 +113,10 @@ class Model:
         if self.preprocessing is None:
             return table
         return self.preprocessing.transform(table)
+
+
+def as_array(table: Any) -> np.ndarray:
+    return table.toarray() if sparse.issparse(table) else np.asarray(table)
 
 
 def has_memory(estimator: Any) -> bool:

@@ -93,6 +93,8 @@ class Refit(Masking):
         super().__init__(setup, data, inputs)
         fill = "nan" if get_tags(setup.estimator).input_tags.allow_nan else "typical"
         self.masker = setup.masker(data, fill if setup.fill == "auto" else setup.fill)
+        # Shared steps see stand-ins outside a subset too, so those must suit any step.
+        self.may_share = setup.fill == "auto" and fill == "typical"
         self.fold_models: dict[bytes, list[Model]] = {}
         self.fold_samples: list[Sample] = []
 
@@ -132,9 +134,10 @@ class Refit(Masking):
     def _sample(self, rows: np.ndarray, stands_for: Any, order: np.ndarray) -> Sample:
         data, groups = self.data, np.union1d(order, self.data.opening)
         weights = data.weights[rows] * stands_for
-        return Sample(
-            rows, weights, prepare(self.setup, data, self.masker, groups, rows)
-        )
+        prepared = None
+        if self.may_share:
+            prepared = prepare(self.setup, data, self.masker, groups, rows)
+        return Sample(rows, weights, prepared)
 
     def _choose(self, masks: Masks) -> np.ndarray:
         """Give the fixed order's prefixes, and the subsets that rows reach most."""

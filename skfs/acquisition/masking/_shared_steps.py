@@ -8,15 +8,13 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import sparse
-from sklearn.utils import get_tags
 
 from ..._persistence import record
 from ...evaluation.exact import is_column_wise
 from ...features import is_flexible, is_stock, needs_narrowing, split_pipeline
 from .._tuning import TUNING
 from ..data import Cells, TrainingSet
-from ._models import Masker, Setup
+from ._models import Masker, Setup, as_array
 
 
 @record("acquisition.SharedSteps")
@@ -54,11 +52,7 @@ def prepare(
     rows: np.ndarray,
 ) -> Prepared | None:
     """Fit the steps on these groups; None if each subset has to fit its own."""
-    # Columns outside a subset get stand-ins too, so those must suit any step.
-    typical = (
-        setup.fill == "auto" and not get_tags(setup.estimator).input_tags.allow_nan
-    )
-    if setup.narrow is not None or data.fit_params or not typical:
+    if setup.narrow is not None or data.fit_params:
         return None
     columns = data.layout.columns(groups)
     try:
@@ -88,7 +82,3 @@ def _find_sources(
         held = (np.arange(1, n_groups + 1)[None] >> bit & 1) == 0
         sources[(shared.table(data.cells, rows, held) != whole).any(axis=0)] += 1 << bit
     return sources
-
-
-def as_array(table: Any) -> np.ndarray:
-    return table.toarray() if sparse.issparse(table) else np.asarray(table)
