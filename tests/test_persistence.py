@@ -9,7 +9,7 @@ from sklearn.linear_model import Ridge
 
 import skfs
 from skfs import _persistence
-from tests.released import program
+from tests.released import program1 as program
 
 
 def names_of_skfs_in(data):

@@ -1,4 +1,4 @@
-"""What the release stores, written anew by the released code.
+"""What each release stores, written anew by its own code.
 
 A pickled scikit-learn model opens only under its own version, so no fixture could
 be kept in the repository.
@@ -11,48 +11,59 @@ import shutil
 import subprocess
 import sys
 import zipfile
+from functools import cache
 from importlib.metadata import distributions
 from pathlib import Path
 
 import pytest
 
-RELEASE = "72d6743"
 ROOT = Path(__file__).parents[2]
 
 
 @pytest.fixture(scope="session")
 def released(request, tmp_path_factory):
-    """Give a folder with the released package, and all that it stored."""
+    """Give a function from a commit to a folder with its files and all it stored."""
     packages = sorted(f"{one.name} {one.version}" for one in distributions())
-    inputs = (sys.version, packages, Path(__file__).with_name("program.py").read_text())
-    key = hashlib.sha256(repr(inputs).encode()).hexdigest()[:16]
-    cache = getattr(request.config, "cache", None)
-    kept = (cache.mkdir(RELEASE) if cache else tmp_path_factory.mktemp(RELEASE)) / key
-    if not kept.exists():
-        folder = tmp_path_factory.mktemp("released")
-        _write(folder)
-        staged = kept.with_suffix(f".{os.getpid()}")
-        shutil.copytree(folder, staged)
-        if kept.exists():  # another worker was quicker
-            return folder
-        staged.rename(kept)
-    return kept
+    programs = [path.read_text() for path in sorted(ROOT.glob("tests/released/prog*"))]
+    key = hashlib.sha256(repr((sys.version, packages, programs)).encode()).hexdigest()
+    kept = getattr(request.config, "cache", None)
+
+    @cache
+    def folder_of(commit):
+        parent = kept.mkdir(commit) if kept else tmp_path_factory.mktemp(commit)
+        if not (final := parent / key[:16]).exists():
+            folder = tmp_path_factory.mktemp("released")
+            _write(commit, folder)
+            staged = shutil.copytree(folder, final.with_suffix(f".{os.getpid()}"))
+            if final.exists():  # another worker was quicker
+                return folder
+            staged.rename(final)
+        return final
+
+    return folder_of
 
 
-def _write(folder):
-    command = ["git", "-C", ROOT, "archive", "--format=zip", RELEASE, "skfs"]
-    archive = subprocess.run(command, capture_output=True)
-    if archive.returncode:
-        pytest.fail(
-            f"These tests need the commit {RELEASE}: run them in a clone with its "
-            f"whole history. git said: {archive.stderr.decode()}"
-        )
+@pytest.fixture(scope="session")
+def unpack():
+    return _unpack
+
+
+def _unpack(commit, folder):
+    paths = ["skfs", "docs", "README.md"]
+    command = ["git", "-C", ROOT, "archive", "--format=zip", commit, *paths]
+    archive = shutil.which("git") and subprocess.run(command, capture_output=True)
+    if not archive or archive.returncode:
+        give_up = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
+        give_up(f"needs git, and a clone whose history has the release {commit}")
     zipfile.ZipFile(io.BytesIO(archive.stdout)).extractall(folder)
-    code = f"from tests.released.program import store; store({str(folder)!r})"
+
+
+def _write(commit, folder):
+    _unpack(commit, folder)
+    code = f"from tests.released.programs import store; store({commit!r})"
     subprocess.run(
         [sys.executable, "-W", "ignore", "-c", code],
         cwd=folder,
-        # On so few rows, Python is quicker than compiling.
-        env={**os.environ, "PYTHONPATH": str(ROOT), "NUMBA_DISABLE_JIT": "1"},
+        env={**os.environ, "PYTHONPATH": str(ROOT), "OMP_NUM_THREADS": "1"},
         check=True,
     )

@@ -6,6 +6,8 @@ import sys
 
 import pytest
 
+from tests.released.programs import FIRST
+
 PROGRAM = """
 import numpy as np, pandas as pd, skfs
 from lightgbm import LGBMRegressor
@@ -36,14 +38,16 @@ FITS = {
 
 
 @pytest.mark.filterwarnings("ignore")
-def test_only_what_is_narrowed_anew_is_scored_again(released, tmp_path):
+def test_only_what_is_narrowed_anew_is_scored_again(unpack, tmp_path):
     pytest.importorskip("lightgbm")
+    unpack(FIRST, tmp_path)
+    folder = str(tmp_path / "memory")
     subprocess.run(
-        [sys.executable, "-W", "ignore", "-c", f"FOLDER = {str(tmp_path)!r}{PROGRAM}"],
+        [sys.executable, "-W", "ignore", "-c", f"FOLDER = {folder!r}{PROGRAM}"],
         cwd=tmp_path,
-        env={**os.environ, "PYTHONPATH": str(released)},
+        env={**os.environ, "PYTHONPATH": str(tmp_path), "NUMBA_DISABLE_JIT": "1"},
         check=True,
     )
-    scope = {"FOLDER": tmp_path}
+    scope = {"FOLDER": folder}
     exec(PROGRAM, scope)
     assert {name for name, fits in scope["FITS"].items() if fits} == {"misread"}
