@@ -1,7 +1,11 @@
 import gc
+import os
 
 import numpy as np
 import pytest
+
+# Small jobs would otherwise run uncompiled, and the kernels go untested.
+os.environ.setdefault("SKFS_COMPILE", "always")
 
 
 @pytest.hookimpl(tryfirst=True)
