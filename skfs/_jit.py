@@ -1,41 +1,124 @@
-"""The one way to compile a kernel.
+"""Kernels: functions that numba compiles on first use, and keeps on disk.
 
-Importing this module imports numba, which is slow, so modules that hold kernels
-are themselves imported on first use.
+A kernel takes its arguments by position, and returns nothing, numbers or one array.
+Kernels that call each other share a file, because numba's cache does not notice an
+edit in another.
 """
 
-from collections.abc import Callable
-from contextlib import suppress
+import os
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+from functools import cached_property, partial, update_wrapper
 from typing import Any
 
-from numba import njit
-from numba.core.caching import FunctionCache
+import numpy as np
 
 
-class _ForgivingCache(FunctionCache):
-    """numba's cache on disk, whose faults cost a compilation and nothing more."""
+class NotCompiled(BaseException):
+    """A kernel has no compiled code, and the policy allows no other way to run it.
 
-    def load_overload(self, *arguments: Any) -> Any:
+    It is no Exception, so that nothing takes it for a fault.
+    """
+
+
+@dataclass
+class Policy:
+    """What a call may do if its kernel's code is not in memory."""
+
+    loads: bool = True  # import numba, and look on disk
+    compiles: bool = True
+    verbose: bool = False
+    at_once: bool = False  # compile for any job, however small
+
+    def before_compiling(self) -> None:
+        if self.verbose:
+            self.verbose = False
+            print(
+                "Compiling skfs's inner loops, which takes some seconds. They are kept "
+                "on disk for later runs.",
+                flush=True,
+            )
+
+    def before_interpreting(self) -> None:
+        """Raise NotCompiled, unless a kernel may run as plain Python."""
+        raise NotCompiled
+
+
+POLICY = ContextVar("policy", default=Policy())  # noqa: B039
+_INTERPRETING = ContextVar("interpreting", default=False)
+
+
+@contextmanager
+def setting(variable: ContextVar[Any], value: Any) -> Iterator[None]:
+    """Give a context variable this value for a while, in this thread."""
+    token = variable.set(value)
+    try:
+        yield
+    finally:
+        variable.reset(token)
+
+
+def compiling(
+    *, verbose: object = False, at_once: bool = False
+) -> AbstractContextManager[None]:
+    """Give the context for one fit, which under ``verbose`` says when it compiles."""
+    return setting(POLICY, Policy(verbose=bool(verbose), at_once=at_once))
+
+
+def compiles_at_once() -> bool:
+    """Tell whether even a small job is to be compiled."""
+    return POLICY.get().at_once or os.environ.get("SKFS_COMPILE") == "always"
+
+
+class Kernel:
+    """A function that runs compiled and without the GIL, or as the policy says."""
+
+    numba_is_ready = False  # once it is, looking on disk costs next to nothing
+
+    def __init__(self, function: Callable[..., Any], **options: Any) -> None:
+        update_wrapper(self, function)
+        self._function = function
+        self._options = {"nogil": True, "error_model": "numpy", **options}
+
+    def __call__(self, *arguments: Any) -> Any:
+        if _INTERPRETING.get():
+            POLICY.get().before_interpreting()
+            return self._function(*arguments)
+        if not (Kernel.numba_is_ready or POLICY.get().loads):
+            return interpret(self._function, *arguments)
         try:
-            return super().load_overload(*arguments)
-        except Exception:  # a damaged pickle can raise nearly anything
-            with suppress(OSError):
-                self.flush()  # empties the index, so that the next save mends it
-            return None
+            return self.dispatcher(*arguments)
+        except SystemError as error:  # a signal came while numba wrapped the result
+            raise error.__cause__ or error from None
 
-    def save_overload(self, *arguments: Any) -> None:
-        with suppress(Exception):  # a full disk, or an index that could not be mended
-            super().save_overload(*arguments)
+    @cached_property
+    def dispatcher(self) -> Any:
+        """What Python calls. Importing numba is slow, so it waits until here."""
+        from ._numba import dispatcher
+
+        Kernel.numba_is_ready = True
+        return dispatcher(self._function, self._options)
+
+    @cached_property
+    def _numba_type_(self) -> Any:
+        """What another kernel calls; numba looks for this attribute."""
+        from ._numba import subroutine
+
+        return subroutine(self._function, self._options)
 
 
-def kernel(function: Callable[..., Any], **options: Any) -> Any:
-    """Compile ``function`` on first call, without the GIL, cached on disk."""
-    compiled = njit(**{"nogil": True, "error_model": "numpy", **options})(function)
-    with suppress(RuntimeError):  # numba found no folder to write its cache to
-        compiled._cache = _ForgivingCache(function)  # cache=True sets this to its own
-    return compiled
+def interpret(function: Callable[..., Any], *arguments: Any) -> Any:
+    """Run a kernel, and those that it calls, as plain Python."""
+    POLICY.get().before_interpreting()
+    try:
+        with setting(_INTERPRETING, True), np.errstate(all="ignore"):
+            return function(*arguments)
+    except ArithmeticError as error:  # where compiled code gives infinity or NaN
+        raise NotCompiled from error
 
 
-def vector_kernel(function: Callable[..., Any]) -> Any:
-    """Compile like ``kernel``, but let sums be reordered so that they vectorise."""
-    return kernel(function, fastmath={"reassoc", "contract"})
+kernel: Callable[..., Any] = Kernel
+# Its sums may be reordered, so that they vectorise.
+vector_kernel: Callable[..., Any] = partial(Kernel, fastmath={"reassoc", "contract"})

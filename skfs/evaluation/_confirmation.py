@@ -31,6 +31,8 @@ class Confirmation:
     ----------
     done : bool
         Whether a real fit has confirmed it.
+    fit_seconds : float
+        The CPU time of the latest such fit and its score, or 0 before the first.
     """
 
     def __init__(self, problem: Problem, exact: ExactEngine) -> None:
@@ -38,7 +40,7 @@ class Confirmation:
         self._started = time.perf_counter()
         self._seconds = 0.0
         self._sampled = False
-        self.done = False
+        self.done, self.fit_seconds = False, 0.0
 
     def on_sample(self, split: Split, key: Hashable) -> None:
         """Try once, on a few columns: one alone would not show how they combine."""
@@ -58,6 +60,7 @@ class Confirmation:
         started = time.perf_counter()
         places, expected = self._exact.responses(split, columns, key)
         refit = RefitEngine(self._problem, Folds([split], 1, 1))
+        fit_started = time.thread_time()
         try:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore")  # the search did not ask for this fit
@@ -74,6 +77,7 @@ class Confirmation:
                 f"The fit that was to confirm the exact engine failed with "
                 f"{type(error).__name__}: {str(error).rstrip('.')}."
             ) from error
+        self.fit_seconds = time.thread_time() - fit_started
         for name, bounds in expected.items():
             self.check(real[name], bounds, "predictions")
         if score is not None:

@@ -2,7 +2,7 @@
 
 from ._chunks import checked_by, checkpoint, cut
 from ._engine import ExactEngine, adding
-from ._protocol import Changes, Declined, Mismatch
+from ._protocol import Changes, Declined, Mismatch, no_answer
 from .pipelines._transformers import is_column_wise
 
 __all__ = [
@@ -15,4 +15,5 @@ __all__ = [
     "checkpoint",
     "cut",
     "is_column_wise",
+    "no_answer",
 ]

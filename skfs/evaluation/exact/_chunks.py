@@ -1,12 +1,13 @@
 """Long work in parts, so that arrays stay small and a search can be stopped."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from contextvars import ContextVar
 from itertools import pairwise
 
 import numpy as np
 
+from ..._jit import setting
 from ._protocol import Changes
 
 _CHECK: ContextVar[Callable[[], None]] = ContextVar("check", default=lambda: None)
@@ -17,14 +18,9 @@ def checkpoint() -> None:
     _CHECK.get()()
 
 
-@contextmanager
-def checked_by(check: Callable[[], None]) -> Iterator[None]:
+def checked_by(check: Callable[[], None]) -> AbstractContextManager[None]:
     """Have ``checkpoint`` call ``check``, in this thread."""
-    token = _CHECK.set(check)
-    try:
-        yield
-    finally:
-        _CHECK.reset(token)
+    return setting(_CHECK, check)
 
 
 def cut(changes: Changes, start: int, stop: int) -> Changes:

@@ -13,7 +13,7 @@ from .._problem import Problem, Split
 from ._chunks import checkpoint
 from ._fold_cache import FoldCache, array_bytes
 from ._fold_maker import FoldMaker
-from ._protocol import Changes, Declined, Fold
+from ._protocol import Changes, Declined, Fold, no_answer
 from ._registry import check_parameters, find_model
 from .metrics import Scoring, find_metric
 from .metrics._scorers import LABEL_METRICS
@@ -64,6 +64,8 @@ class ExactEngine:
     name : str
         What ``engine_`` reports.
     can_leave_one_out : bool
+    interprets : bool
+        Whether its kernels may beat refitting even as plain Python.
     all_rows : Split
         The split behind ``left_out_losses``: it trains and tests on every row.
     fallback_reason : str or None
@@ -80,6 +82,7 @@ class ExactEngine:
         self._plan = plan = plan_estimator(problem, find_model)
         self._model_class: Any = find_model(plan.final)
         self.name: str = self._model_class.name
+        self.interprets = getattr(self._model_class, "interprets", True)
         self._scoring = self._find_metric(problem)
         self._folds = FoldMaker(problem, plan, self._model_class)
         check_parameters(plan.final, self._folds.classes)
@@ -184,8 +187,7 @@ class ExactEngine:
         model, column_map, _ = self._cache.get(split, key, self._prepare)
         if model is not None and column_map is None:
             return getattr(model, method)(base, changes, *arguments)
-        answer = np.empty((3, len(changes.adds), *shape))
-        answer[0], answer[1], answer[2] = np.nan, -np.inf, np.inf
+        answer = no_answer(len(changes.adds), *shape)
         if model is not None:
             base, changes, answerable = column_map.translate(base, changes)
             if answerable.any():

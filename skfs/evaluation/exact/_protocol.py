@@ -90,6 +90,13 @@ class Fold:
     alone: Callable[[], tuple[np.ndarray, np.ndarray]] | None = None
 
 
+def no_answer(*shape: int) -> np.ndarray:
+    """Give (estimate, low, high) for so many changes, saying that nothing is known."""
+    answer = np.empty((3, *shape))
+    answer[0], answer[1], answer[2] = np.nan, -np.inf, np.inf
+    return answer
+
+
 class FoldModel(Protocol):
     """The algebra of one kind of estimator on one fold.
 
@@ -106,6 +113,8 @@ class FoldModel(Protocol):
       last bits of a lone StandardScaler's output may then differ from the real ones.
     - ``takes_targets``: several targets of a regression.
     - ``takes_inverse``: a transformed target.
+
+    It sets ``interprets`` to False if its kernels are hopelessly slow uncompiled.
     """
 
     name: str  # what ``engine_`` reports

@@ -95,7 +95,7 @@ def find_metric(scoring: Any, estimator: Any) -> Scoring:
         return _default_metric(estimator)
     if isinstance(scoring, str | Scoring):
         return as_scoring(scoring)
-    function, sign, arguments, methods = _read_scorer(scoring)
+    function, sign, arguments, methods = read_scorer(scoring)
     name = getattr(function, "__name__", "")
     if name not in _FUNCTIONS or function is not getattr(metrics, name, None):
         raise Declined(f"scoring={scoring!r} has no exact form. {_WAY_OUT}")
@@ -138,7 +138,7 @@ def _default_metric(estimator: Any) -> Scoring:
     return _NAMES["r2"] if power is None else Scoring("d2_tweedie_score", power=power)
 
 
-def _read_scorer(scorer: Any) -> tuple[Any, int, dict[str, Any], list[str]]:
+def read_scorer(scorer: Any) -> tuple[Any, int, dict[str, Any], list[str]]:
     """Give what ``make_scorer`` was called with.
 
     No public attribute tells, so this alone reads a scorer's private fields. It

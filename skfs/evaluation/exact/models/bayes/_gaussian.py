@@ -90,7 +90,10 @@ class GaussianBayesModel(LeavesOneOut):
         return CHUNK_CELLS * (64 if self._metric.counted else 1)  # choices are small
 
     def _answer(self, base: np.ndarray, changes: Changes, rows: Rows) -> np.ndarray:
-        joint, chosen, unsure = kernels.log_joint(
+        counted, shape = self._metric.counted, self._metric.truth.shape
+        joint = np.empty((2, 1 if counted else len(changes.adds), *shape))
+        chosen = np.empty((3, len(changes.adds) if counted else 0, *shape), bool)
+        unsure = kernels.log_joint(
             self._test_cells,
             self._moments,
             self._least,
@@ -100,9 +103,10 @@ class GaussianBayesModel(LeavesOneOut):
             self._eps,
             base,
             *changes,
-            self._metric.counted,
+            joint,
+            chosen,
         )
-        if not self._metric.counted:
+        if not counted:
             keys = self._row_keys(base, changes)
             return self._metric.of_log_joint(joint[0], joint[1], rows, keys)
         answer = self._metric.of_choices(chosen, rows)

@@ -83,16 +83,16 @@ def log_joint(
     columns: np.ndarray,
     offsets: np.ndarray,
     adds: np.ndarray,
-    labels_only: bool,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Give values and errors, (n_changes, n_classes, n_rows), or else the choices.
+    joint: np.ndarray,
+    chosen: np.ndarray,
+) -> np.ndarray:
+    """Fill ``joint`` with values and errors, (2, n_changes, n_classes, n_rows).
 
-    The choices are as in ``_counting``, and save writing out all the values. The
-    third result marks the changes that have no bound.
+    If ``chosen`` has room, fill it with choices as in ``_counting``, which saves
+    keeping more than one change's values. Give the mask of changes that have no bound.
     """
     n_classes, n_rows, n_changes = len(log_prior), columns_of_test.shape[1], len(adds)
-    joint = np.empty((2, 1 if labels_only else n_changes, n_classes, n_rows))
-    chosen = np.empty((3, n_changes if labels_only else 0, n_classes, n_rows), np.bool_)
+    labels_only = chosen.size > 0
     unsure = np.zeros(n_changes, np.bool_)
     subset = np.empty(len(base) + len(columns) + 1, np.intp)
     # Row 0 of these is for the base, and row 1 for the change in hand.
@@ -186,7 +186,7 @@ def log_joint(
         for k in range(n_classes):
             for i in range(n_rows):
                 chosen[1, c, k, i] = chosen[0, c, k, i] & (runner_up[i] < floor[i])
-    return joint, chosen, unsure
+    return unsure
 
 
 @kernel

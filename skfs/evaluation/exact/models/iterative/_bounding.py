@@ -43,7 +43,8 @@ def around_optimum(runs: Runs, solver: Solver, window: Window, eps: float) -> Re
     find_optima(runs, _OWN_SHARE * tols, solver.order)
     sure = runs.endings == CONVERGED
     runs.points[~sure], runs.hessians[~sure] = 0, 0
-    factors, free = whiten(runs.hessians, runs.sizes)
+    free = np.zeros(runs.points.shape, dtype=bool)
+    factors = whiten(runs.hessians, runs.sizes, free)
     basis = factors * free[:, :, None]
     scales = window.scales(objective.bias)
     radii = _radii(runs, solver, (1 + _OWN_SHARE) * tols, basis, scales, eps)

@@ -38,7 +38,7 @@ from ._normal_equations import (
     sum_rounding,
 )
 from ._products import Cut, centred_products
-from ._sweep import Equations, Solutions, Solver, gather
+from ._sweep import Equations, Solutions, Solver
 
 _EPS = float(np.finfo(np.float64).eps)
 
@@ -257,9 +257,7 @@ class LeastSquaresModel(NormalEquationsModel):
         _, window, base, changes, updates = piece
         moments, solver = window.moments, self._solver
         assert moments is not None
-        block = np.zeros(solutions.tableau.shape[1:])
-        gather(moments.products, base, 0.0, block)
-        slopes = find_slopes(solutions, len(base), block, moments)
+        slopes = find_slopes(solutions, base, moments)
         if not solver.tol:
             pulls, reach = np.zeros(slopes.shape[:2]), np.zeros(len(slopes))
         elif updates is None:
@@ -322,11 +320,8 @@ class LeastSquaresModel(NormalEquationsModel):
         self, window: Window, solutions: Solutions, test: np.ndarray
     ) -> np.ndarray:
         """For z = inverse @ x, give x . z, the length of z, and norm . |z|."""
-        out = np.zeros((3, len(solutions.sizes), test.shape[1]))
         norm = np.sqrt(window.equations.norm**2 + self._solver.alpha)
-        measure_reach(solutions, test, norm, out)
-        np.sqrt(out[1], out=out[1])
-        return out
+        return measure_reach(solutions, test, norm)
 
 
 def _iterates(ridge: Any, sparse: bool) -> bool:

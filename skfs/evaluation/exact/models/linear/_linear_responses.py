@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ....._jit import vector_kernel
-from ._sweep import Solutions, Solver
+from ._sweep import Solutions, Solver, gather
 
 _EPS = 2.0**-52
 
@@ -19,10 +19,9 @@ class Moments(NamedTuple):
     targets: np.ndarray  # (2, n_targets): of y, and of y with itself
 
 
-@vector_kernel
 def respond(
     solutions: Solutions,
-    n_shared: int,
+    base: np.ndarray,
     test: np.ndarray,
     drift: np.ndarray,
     anchors: np.ndarray,
@@ -32,87 +31,72 @@ def respond(
     """Give ``levels[t] + (x - anchors[t]) . coef[t]``, and its errors.
 
     ``test`` is (n_columns, n_rows), the values (n_changes, n_targets, n_rows) and
-    the errors (n_changes, n_rows). A change under strain gets infinite errors. All
-    changes have the same first ``n_shared`` members, which one matrix product serves.
+    the errors (n_changes, n_rows). A change under strain gets infinite errors.
     """
-    members, sizes, coef, error = solutions[:4]
-    (n_changes, n_targets, width), n_rows = coef.shape, test.shape[1]
-    if n_shared:
-        shared, absolute = np.zeros((width, n_rows)), np.zeros((width, n_rows))
-        for j in range(n_shared):
-            for i in range(n_rows):
-                shared[j, i] = test[members[0, j], i]
-                absolute[j, i] = abs(shared[j, i])
-        values = np.dot(coef.reshape(n_changes * n_targets, width), shared)
-        errors = np.dot(error, absolute)
-    else:
-        values = np.zeros((n_changes * n_targets, n_rows))
-        errors = np.zeros((n_changes, n_rows))
-    for c in range(n_changes):
-        shift = level_error if solutions.strain[c] < 1 else np.inf
-        for t in range(n_targets):
-            level, moved, at = levels[t], level_error, c * n_targets + t
-            for j in range(sizes[c]):
-                column, w = members[c, j], coef[c, t, j]
-                level -= anchors[t, column] * w
-                moved += abs(anchors[t, column]) * error[c, j]
-                moved += 2 * drift[column] * abs(w) if w else 0.0
-            shift = max(shift, moved)
-            for i in range(n_rows):
-                values[at, i] += level
-            for j in range(n_shared, sizes[c]):
-                column, w = members[c, j], coef[c, t, j]
-                for i in range(n_rows):
-                    values[at, i] += w * test[column, i]
-        for i in range(n_rows):
-            errors[c, i] += shift
-        for j in range(n_shared, sizes[c]):
-            column, bound = members[c, j], error[c, j]
-            for i in range(n_rows):
-                errors[c, i] += bound * abs(test[column, i])
-    return values.reshape(n_changes, n_targets, n_rows), errors
+    members, _, coef, error = solutions[:4]
+    anchors = anchors[:, members].transpose(1, 0, 2)
+    moved = np.where(coef != 0, 2 * drift[members][:, None] * np.abs(coef), 0)
+    moved += np.abs(anchors) * error[:, None]
+    shifts = np.where(solutions.strain < 1, moved.sum(axis=2).max(axis=1), np.inf)
 
-
-@vector_kernel
-def measure_reach(
-    solutions: Solutions, test: np.ndarray, norm: np.ndarray, out: np.ndarray
-) -> None:
-    """For z = inverse @ x, fill (3, n_changes, n_rows) with x . z, z . z, norm . |z|.
-
-    ``out`` must hold zeros, and the solutions their tableaus.
-    """
-    members, sizes, tableau = solutions.members, solutions.sizes, solutions.tableau
-    n_rows = test.shape[1]
-    z = np.empty(n_rows)
-    for c in range(len(sizes)):
-        for j in range(sizes[c]):
-            for i in range(n_rows):
-                z[i] = 0.0
-            for m in range(sizes[c]):
-                column, entry = members[c, m], tableau[c, j, m]
-                for i in range(n_rows):
-                    z[i] -= entry * test[column, i]
-            column = members[c, j]
-            for i in range(n_rows):
-                out[0, c, i] += z[i] * test[column, i]
-                out[1, c, i] += z[i] * z[i]
-                out[2, c, i] += norm[column] * abs(z[i])
-
-
-@vector_kernel
-def find_slopes(
-    solutions: Solutions, n_base: int, block: np.ndarray, moments: Moments
-) -> np.ndarray:
-    """Give g, the mean of x times the residual: (n_changes, n_targets, width).
-
-    ``block`` holds the base's products, and zeros up to that width.
-    """
-    members, sizes, coef = solutions[:3]
-    products, (n_changes, n_targets, width) = moments.products, coef.shape
-    is_cut = products.shape[0] != products.shape[1]
-    slopes = np.dot(coef.reshape(n_changes * n_targets, width), block).reshape(
-        coef.shape
+    # A matrix product serves the base's columns and, as a row of ones, the constant.
+    shared = np.vstack([test[base], np.ones(test.shape[1])])
+    constants = levels - (anchors * coef).sum(axis=2)
+    factors = np.concatenate([coef[:, :, : len(base)], constants[..., None]], axis=2)
+    values = np.dot(factors.reshape(-1, len(shared)), shared).reshape(
+        *coef.shape[:2], -1
     )
+    factors = np.column_stack([error[:, : len(base)], shifts + level_error])
+    errors = np.dot(factors, np.abs(shared))
+    for j in range(len(base), members.shape[1]):
+        own = test[members[:, j]]
+        values += coef[:, :, j, None] * own[:, None]
+        np.abs(own, out=own)
+        own *= error[:, j, None]
+        errors += own
+    return values, errors
+
+
+def measure_reach(
+    solutions: Solutions, test: np.ndarray, norm: np.ndarray
+) -> np.ndarray:
+    """For z = inverse @ x, give x . z, |z| and norm . |z|: (3, n_changes, n_rows).
+
+    The solutions must have their tableaus.
+    """
+    out = np.empty((3, len(solutions.sizes), test.shape[1]))
+    for c, size in enumerate(solutions.sizes):
+        members = solutions.members[c, :size]
+        x = test[members]
+        z = -solutions.tableau[c, :size, :size] @ x
+        out[0, c], out[1, c] = np.einsum("ji,ji->i", x, z), np.einsum("ji,ji->i", z, z)
+        out[2, c] = norm[members] @ np.abs(z)
+    np.sqrt(out[1], out=out[1])
+    return out
+
+
+def find_slopes(solutions: Solutions, base: np.ndarray, moments: Moments) -> np.ndarray:
+    """Give g, the mean of x times the residual: (n_changes, n_targets, width)."""
+    coef = solutions.coef
+    block = np.zeros((coef.shape[2], coef.shape[2]))
+    gather(moments.products, base, 0.0, block)
+    slopes = (coef.reshape(-1, len(block)) @ block).reshape(coef.shape)
+    _finish_slopes(solutions.members, solutions.sizes, coef, len(base), moments, slopes)
+    return slopes
+
+
+@vector_kernel
+def _finish_slopes(
+    members: np.ndarray,
+    sizes: np.ndarray,
+    coef: np.ndarray,
+    n_base: int,
+    moments: Moments,
+    slopes: np.ndarray,
+) -> None:
+    """Go on from the products of the base's columns with each other."""
+    products, (n_changes, n_targets, _) = moments.products, coef.shape
+    is_cut = products.shape[0] != products.shape[1]
     for c in range(n_changes):
         for t in range(n_targets):
             for added in range(n_base, sizes[c]):
@@ -125,10 +109,8 @@ def find_slopes(
             for j in range(sizes[c]):
                 cross = moments.crosses[1 + t, np.uintp(members[c, j])]
                 slopes[c, t, j] = cross - slopes[c, t, j]
-    return slopes
 
 
-@vector_kernel
 def reach_by_moments(
     solutions: Solutions, slopes: np.ndarray, products: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -136,30 +118,16 @@ def reach_by_moments(
 
     That is for any r of length 1. The solutions must have their tableaus.
     """
-    members, is_cut = solutions.members, products.shape[0] != products.shape[1]
-    pulls, reach = np.empty(slopes.shape[:2]), np.empty(len(slopes))
-    for c, size in enumerate(solutions.sizes):
-        inverse, block = np.empty((size, size)), np.empty((size, size))
-        for j in range(size):
-            for m in range(size):
-                inverse[j, m] = solutions.tableau[c, j, m]
-            for m in range(j + 1):
-                entry = products[members[c, j], m if is_cut else members[c, m]]
-                block[j, m] = block[m, j] = entry
-        curvature, total = np.dot(np.dot(inverse, block), inverse), 0.0
-        for j in range(size):
-            for m in range(size):
-                total += curvature[j, m] * curvature[j, m]
-        reach[c] = np.sqrt(np.sqrt(total))
-        for t in range(slopes.shape[1]):
-            length = 0.0
-            for j in range(size):
-                total = 0.0
-                for m in range(size):
-                    total += inverse[j, m] * slopes[c, t, m]
-                length += total * total
-            pulls[c, t] = np.sqrt(length)
-    return pulls, reach
+    members, places = solutions.members, np.arange(solutions.members.shape[1])
+    used = places < solutions.sizes[:, None]
+    inverses = np.where(used[:, None] & used[:, :, None], solutions.tableau, 0)
+    is_cut = products.shape[0] != products.shape[1]
+    # A cut matrix has the lower triangle alone, and may be narrower than the padding.
+    columns = np.minimum(places, products.shape[1] - 1) if is_cut else members[:, None]
+    blocks = products[members[:, :, None], columns]
+    blocks = np.tril(blocks) + np.tril(blocks, -1).transpose(0, 2, 1)
+    curvatures = np.linalg.norm(inverses @ blocks @ inverses, axis=(1, 2))
+    return np.linalg.norm(slopes @ inverses, axis=2), np.sqrt(curvatures)
 
 
 @vector_kernel

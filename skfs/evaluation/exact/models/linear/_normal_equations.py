@@ -200,7 +200,9 @@ class NormalEquationsModel:
         _, window, base, changes, _ = piece
         n_changes, n_targets = len(changes.adds), len(self._levels)
         out = Solutions.allocate(n_changes, n_targets, width, keeps_tableaus)
-        solve_changes(window.equations, self._solver, base, inverse, *changes, out)
+        equations, solver = window.equations, self._solver
+        null = np.empty((width, width)) if solver.drop else None
+        solve_changes(equations, solver, base, inverse, *changes, null, out)
         return piece, out
 
     def _update(
@@ -216,17 +218,8 @@ class NormalEquationsModel:
     def _respond(
         self, piece: Piece, solutions: Solutions, test: np.ndarray
     ) -> Responses:
-        window, n_shared = piece.window, len(piece.base)
-        if len(solutions.sizes) < 8 or n_shared < 4:  # too little for a matrix product
-            n_shared = 0
+        window = piece.window
+        drift, levels = window.equations.drift, (self._levels, self._level_error)
         return Responses(
-            *respond(
-                solutions,
-                n_shared,
-                test,
-                window.equations.drift,
-                window.anchors,
-                self._levels,
-                self._level_error,
-            )
+            *respond(solutions, piece.base, test, drift, window.anchors, *levels)
         )

@@ -213,7 +213,7 @@ def _find_null_space(
         for i in range(size):
             vector[i] = -tableau[j, i] * swept[i]
         vector[j] = 1.0
-        _project(vector, size, null, np.intp(n_null))
+        _project(vector, size, null, n_null)
         _multiply(gram, size, vector, image)
         length = form = image_length = along = 0.0
         for i in range(size):
@@ -442,18 +442,19 @@ def solve_changes(
     columns: np.ndarray,
     offsets: np.ndarray,
     adds: np.ndarray,
+    null: np.ndarray | None,
     out: Solutions,
 ) -> None:
-    """Fill ``out``. Dependent columns get the solution of least norm.
+    """Fill ``out``. ``inverse`` is the base's, or empty if it is to be found here.
 
-    ``inverse`` is the base's, or empty if it is to be found here.
+    Given room for a ``null`` space, dependent columns get the solution of least norm.
+    With None they get no answer, and that part is not compiled.
     """
     all_gram, sides = equations.gram, equations.sides
     is_cut = all_gram.shape[0] != all_gram.shape[1]
     members, sizes, coef, error, tableaus = out[:5]
     n_base, width = len(base), members.shape[1]
     gram, start = np.empty((width, width)), np.empty((width, width))
-    null = np.empty((width if solver.drop else 0, width))
     work, spare = np.empty((_N_DESCRIBING, width)), np.empty((6, width))
     active, norm, noise, drift = work[ACTIVE], work[NORM], work[NOISE], work[DRIFT]
     largest, swept, base_swept = work[LARGEST], spare[0], spare[1]
@@ -510,7 +511,7 @@ def solve_changes(
             out.strain[c], out.roughness[c], out.residual[c] = np.inf, np.inf, 0.0
             continue
         n_null, variance, leak, strain = int(n_active - rank), 0.0, 0.0, 0.0
-        if n_null:
+        if null is not None and n_null:
             variance, leak, drifted = _find_null_space(
                 tableau, gram, size, active, swept, drift, null, first, second
             )
@@ -529,7 +530,8 @@ def solve_changes(
                 side[i] = -sides[t, members[c, i]] * active[i]
                 length += side[i] * side[i]
             side_length = max(side_length, np.sqrt(length))
-            unreached = max(unreached, _project(side, size, null, n_null))
+            if null is not None:
+                unreached = max(unreached, _project(side, size, null, n_null))
             _multiply(tableau, size, side, w)
             # One round of refinement, whose step also measures our own error.
             _multiply(gram, size, w, first)
@@ -540,7 +542,8 @@ def solve_changes(
                 w[i] += second[i]
                 error[c, i] = max(error[c, i], abs(second[i]))
                 largest[i] = max(largest[i], abs(w[i]))
-            _project(w, size, null, n_null)
+            if null is not None:
+                _project(w, size, null, n_null)
             for i in range(size):
                 coef[c, t, i] = w[i]
                 largest[i] = max(largest[i], abs(w[i]))
@@ -557,7 +560,8 @@ def solve_changes(
         _measure_inverse(tableau, size, work)
         pressed, push = _add_errors(solver, work, size, top, side_length, error[c])
         strain += pressed
-        if n_null:  # a pseudo-inverse has no bound column by column
+        if null is not None and n_null:
+            # A pseudo-inverse has no bound column by column.
             turned = (leak + matrix_noise) * inverse_trace
             strain += 4 * turned
             everywhere = 2 * inverse_trace * push + own_error

@@ -74,7 +74,7 @@ class NeighborsModel:
     """
 
     name = "neighbors"
-    takes_inverse = True
+    takes_inverse, interprets = True, False
 
     @staticmethod
     def check(estimator: Any, scoring: str, *, weighted: bool, sparse: bool) -> None:

@@ -142,13 +142,14 @@ def descend(
     sizes: np.ndarray,
     members: np.ndarray,
     counts: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray]:
+) -> np.ndarray:
     """Give each subset's coefficients and their errors, which may be infinite.
 
     ``products`` holds the mean products of the columns and, last, of y. ``sizes``
     holds the magnitudes that their rounding goes by.
     """
-    coef, errors = np.zeros(members.shape), np.zeros(members.shape)
+    out = np.zeros((2, len(counts), members.shape[1]))
+    coef, errors = out[0], out[1]
     target = len(products) - 1
     for c in range(len(counts)):
         count = counts[c]
@@ -162,7 +163,7 @@ def descend(
         yy = products[target, target]
         if not _descend(descent, gram, xy, yy, own, coef[c], errors[c]):
             errors[c, 0] = np.inf
-    return coef, errors
+    return out
 
 
 @vector_kernel

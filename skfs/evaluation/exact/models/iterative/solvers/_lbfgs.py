@@ -14,7 +14,7 @@ _PAIRS = 10
 
 Trial = tuple[float, float, float]  # a step's length, and the value and slope there
 
-_SEARCH = np.dtype(
+_FIELDS = np.dtype(
     [
         ("value", "f8"),  # where the line starts
         ("slope", "f8"),
@@ -35,7 +35,7 @@ _SEARCH = np.dtype(
 def retrace_lbfgs(runs: Runs, tol: float, max_iter: int) -> None:
     """Move the runs' points to where the solver stops."""
     n_runs, width = runs.points.shape
-    searches = np.zeros(n_runs, _SEARCH)
+    searches = np.zeros(n_runs, (np.record, _FIELDS))
     lines = np.zeros((n_runs, 3, width))
     pairs = np.empty((n_runs, 2, _PAIRS, width))
     curvatures = np.empty((n_runs, 2, _PAIRS))

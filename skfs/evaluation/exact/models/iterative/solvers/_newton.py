@@ -9,7 +9,7 @@ _MOST_ROUNDS = 40
 _MOST_SWEEPS = 1000
 _DEPENDENT = 1e-10  # of a column's own curvature: all that earlier ones leave of it
 
-_LINE = np.dtype([("value", "f8"), ("gain", "f8"), ("step", "f8")])
+_LINE = np.dtype((np.record, [("value", "f8"), ("gain", "f8"), ("step", "f8")]))
 
 
 def find_optima(runs: Runs, goals: np.ndarray, order: float) -> None:
@@ -76,13 +76,12 @@ def _whiten(hessian: np.ndarray, size: int, W: np.ndarray, free: np.ndarray) -> 
 
 
 @vector_kernel
-def whiten(hessians: np.ndarray, sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Give each Hessian's inverse Cholesky factor, and its independent columns."""
+def whiten(hessians: np.ndarray, sizes: np.ndarray, free: np.ndarray) -> np.ndarray:
+    """Give each Hessian's inverse Cholesky factor; mark its independent columns."""
     factors = np.zeros(hessians.shape)
-    free = np.zeros((len(sizes), hessians.shape[1]), np.bool_)
     for c in range(len(sizes)):
         _whiten(hessians[c], sizes[c], factors[c], free[c])
-    return factors, free
+    return factors
 
 
 @vector_kernel

@@ -26,7 +26,7 @@ _REGION = np.dtype(
 def retrace_trust_region(runs: Runs, tol: float, max_iter: int) -> None:
     """Move the runs' points from zero to where the solver stops."""
     n_runs, width = runs.points.shape
-    regions = np.zeros(n_runs, _REGION)
+    regions = np.zeros(n_runs, (np.record, _REGION))
     centres = np.empty((n_runs, 2 + width, width))
     # liblinear sums row by row, so its rounding grows with their number.
     noises = runs.noises * np.sqrt(runs.objective.y.size) / 4

@@ -1,0 +1,80 @@
+"""When an exact engine's kernels are worth loading or compiling.
+
+Compiling takes longer than many a whole search by refitting. So until the work done
+or in sight would repay it, kernels run as plain Python, and where even that is slower
+than real fits, subsets are refitted. Work is counted in cells: a subset on a split.
+"""
+
+from collections import defaultdict
+from time import thread_time
+
+from .._jit import POLICY, NotCompiled, Policy, compiles_at_once
+
+_LOAD_SECONDS = 0.6  # to import numba and read an engine's kernels from disk
+_COMPILE_SECONDS = 6.0
+_PATIENCE = 3  # so compiling late in a search adds at most a third to its time
+_BATCHES_ASSUMED = 4  # still to come, where a search does not tell its length
+# About the least that a real fit and its score take: a fixed part, and one a row.
+_FIT_SECONDS, _ROW_SECONDS = 1.5e-3, 3e-7
+_HEAD_START = 0.1  # seconds that plain Python gets, for preparing the folds
+
+_SPENT: dict[str, float] = defaultdict(float)  # by engine, in this process
+
+
+class CompilePolicy(Policy):
+    """The choice for one search.
+
+    Attributes
+    ----------
+    fit_seconds : float
+        The time of a real fit and its score, which may be set once it is measured.
+    uncompiled : bool
+        Whether a kernel has been found without its code since the latest decision.
+    """
+
+    def __init__(self, engine: str, n_rows: int, interprets: bool) -> None:
+        super().__init__(loads=compiles_at_once(), compiles=compiles_at_once())
+        self._given, self._interprets = POLICY.get(), interprets
+        self._engine, self._earlier = engine, _SPENT[engine]
+        self.fit_seconds = self._least_cost = _FIT_SECONDS + _ROW_SECONDS * n_rows
+        self.uncompiled = False
+        self._since = self._deadline = thread_time()
+        self._spent = 0.0
+        self._n_done = self._n_slow = self._n_latest = self._n_expected = 0
+
+    def expect(self, n_cells: int) -> None:
+        """Note that the search is sure to ask for so many more cells."""
+        self._n_expected = self._n_done + n_cells
+
+    def decide(self, n_cells: int) -> None:
+        """Choose for a batch of so many cells."""
+        now = thread_time()
+        if self.uncompiled:
+            self._spent += now - self._since
+            self._n_slow += self._n_latest
+            _SPENT[self._engine] = self._earlier + self._spent
+        n_ahead = self._n_expected - self._n_done
+        if n_ahead < n_cells:
+            n_ahead = _BATCHES_ASSUMED * n_cells
+        measured = (self._spent - _HEAD_START) / max(self._n_slow, 1)
+        stake = self._earlier + n_ahead * (
+            measured if measured > 0 else self._least_cost
+        )
+        self.loads |= stake + self._spent > _LOAD_SECONDS
+        self.compiles |= max(stake, self._spent / _PATIENCE) > _COMPILE_SECONDS
+        self._n_done += n_cells
+        self._since, self._n_latest, self.uncompiled = now, n_cells, False
+        self._deadline = now + _HEAD_START
+
+    def allow(self, n_cells: int) -> None:
+        """Give plain Python the time that refitting these cells would take."""
+        self._deadline += n_cells * self.fit_seconds
+
+    def before_compiling(self) -> None:
+        self._given.before_compiling()
+
+    def before_interpreting(self) -> None:
+        self.uncompiled = True
+        self._interprets &= thread_time() < self._deadline
+        if not self._interprets:
+            raise NotCompiled
