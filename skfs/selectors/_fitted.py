@@ -18,6 +18,7 @@ from .._persistence import VersionedEstimator
 from ..features import (
     FeatureLayout,
     check_table,
+    final_estimator,
     is_frame,
     number_columns,
     refuse_non_finite,
@@ -204,6 +205,22 @@ class FittedSelector(SelectorMixin, VersionedEstimator):
     def decision_function(self, X: Any) -> np.ndarray:
         """Give decision values from the selected columns. Needs ``refit=True``."""
         return self._final_model().decision_function(self._select(X))
+
+    @available_if(_final_model_has("predict_survival_function"))
+    def predict_survival_function(self, X: Any, **options: Any) -> np.ndarray:
+        """Give each row's survival function. Needs ``refit=True``."""
+        return self._final_model().predict_survival_function(self._select(X), **options)
+
+    @available_if(_final_model_has("predict_cumulative_hazard_function"))
+    def predict_cumulative_hazard_function(self, X: Any, **options: Any) -> np.ndarray:
+        """Give each row's cumulative hazard function. Needs ``refit=True``."""
+        model = self._final_model()
+        return model.predict_cumulative_hazard_function(self._select(X), **options)
+
+    @property
+    def unique_times_(self) -> np.ndarray:
+        """The times at which a final survival model's functions are given."""
+        return final_estimator(self._final_model()).unique_times_
 
     @available_if(_final_model_has("score"))
     def score(self, X: Any, y: Any = None, **params: Any) -> float:

@@ -164,3 +164,20 @@ def test_a_notebook_shows_the_chosen_columns_in_order_and_as_text():
     assert "Stop reason" not in sequential()._repr_html_()
     with config_context(display="text"):
         assert list(selector._repr_mimebundle_()) == ["text/plain"]
+
+
+def test_a_survival_models_functions_are_passed_on():
+    survival = pytest.importorskip("sksurv.linear_model")
+    times = np.exp(-y / 3 + np.random.default_rng(1).normal(scale=0.3, size=len(y)))
+    target = np.rec.fromarrays([times < 5, times.clip(upper=5)], names="event,time")
+    selector = SequentialFeatureSelector(
+        survival.CoxPHSurvivalAnalysis(), n_features_to_select=2, cv=2, refit=True
+    ).fit(X.iloc[:, :3], target)
+    by_hand = survival.CoxPHSurvivalAnalysis().fit(X[["x0", "x1"]], target)
+    np.testing.assert_array_equal(selector.unique_times_, by_hand.unique_times_)
+    for method in ("predict_survival_function", "predict_cumulative_hazard_function"):
+        np.testing.assert_allclose(
+            getattr(selector, method)(X, return_array=True),
+            getattr(by_hand, method)(X[["x0", "x1"]], return_array=True),
+        )
+        assert not hasattr(sequential(refit=True), method)
