@@ -2,12 +2,35 @@
 
 from functools import reduce
 from operator import and_, or_
+from typing import TYPE_CHECKING
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning, FitFailedWarning
 
 from ..._warn import warn
 from ...evaluation import EMPTY_ROW, ESTIMATE, Backend, Evaluator, Subset, from_bits
+
+if TYPE_CHECKING:
+    from ._selection import Selection
+
+CUT_SHORT = ("max_time", "max_evaluations", "callback", "interrupted")
+
+
+def warn_of_doubts(selection: "Selection") -> None:
+    """Tell the user what may be wrong with the winner."""
+    backend, evaluator = selection.backend, selection.evaluator
+    assert selection.winner is not None
+    warn_if_useless(backend, evaluator, selection.winner)
+    warn_of_failures(backend)
+    if evaluator.stop_reason in CUT_SHORT:
+        warn_if_cut_short(evaluator.stop_reason, selection.winner)
+    wanted = selection.selector.n_features_to_select
+    if wanted == "one_se" and backend.archive.n_counted < 2:
+        warn(
+            "n_features_to_select='one_se' needs two splits or more: one split has "
+            "no standard error, so the best score won. Ask for 'best', or "
+            "cross-validate with more splits."
+        )
 
 
 def warn_of_failures(backend: Backend) -> None:
