@@ -62,3 +62,8 @@ def private_generator(random_state: Any) -> np.random.RandomState:
     if not (valid or (is_integer(random_state) and 0 <= random_state < 2**32)):
         raise reject("random_state", random_state, "a seed, a RandomState or None")
     return check_random_state(deepcopy(random_state))
+
+
+def draw_seed(random_state: Any) -> int:
+    """Give the first seed that ``random_state`` leads to, and leave it as it was."""
+    return int(private_generator(random_state).randint(2**31 - 1))

@@ -20,7 +20,16 @@ from ._subset import (
 from .cache._store import ScoreStore, memory_folder
 from .exact import Declined, ExactEngine, Mismatch
 from .refit._engine import RefitEngine, fit_and_score, split_params
-from .splits._folds import Folds, draw_folds, k_fold, most_folds
+from .splits._default import DefaultFolds
+from .splits._folds import (
+    Folds,
+    default_folds,
+    draw_folds,
+    is_fold_count,
+    k_fold,
+    most_folds,
+    outer_splitter,
+)
 from .splits._left_out import LeftOutBackend, leaving_out_is_cheap, left_out_folds
 
 __all__ = [
@@ -31,6 +40,7 @@ __all__ = [
     "Archive",
     "Backend",
     "Declined",
+    "DefaultFolds",
     "Evaluator",
     "ExactEngine",
     "Folds",
@@ -43,15 +53,18 @@ __all__ = [
     "ScoreStore",
     "SearchStopped",
     "Subset",
+    "default_folds",
     "draw_folds",
     "fit_and_score",
     "from_bits",
+    "is_fold_count",
     "k_fold",
     "key_of",
     "leaving_out_is_cheap",
     "left_out_folds",
     "memory_folder",
     "most_folds",
+    "outer_splitter",
     "outside",
     "pack",
     "row_metric",

@@ -1,6 +1,17 @@
 """Names, groups and costs resolved to positions; checking and cutting tables."""
 
 from ._clone import clone
+from ._columns import (
+    as_floats,
+    column_dtypes,
+    declared_levels,
+    is_missing,
+    missing_mask,
+    nearest_dtype,
+    number_columns,
+    read_column,
+    read_floats,
+)
 from ._estimators import (
     comes_from,
     family,
@@ -19,9 +30,17 @@ from ._estimators import (
 )
 from ._layout import FeatureLayout, Label, SharedCost, within_budget
 from ._resolve import reprice_layout, resolve_groups, resolve_layout
-from ._table import check_table, column_names, is_frame, take_columns, take_rows
+from ._table import (
+    check_table,
+    column_labels,
+    column_names,
+    is_frame,
+    is_pandas,
+    take_columns,
+    take_rows,
+)
+from ._target import refuse_too_many_classes, survival_events
 from ._unusable import (
-    number_columns,
     refuse_non_finite,
     refuse_precomputed,
     refuse_unusable,
@@ -51,15 +70,19 @@ __all__ = [
     "NarrowingError",
     "PresentColumns",
     "SharedCost",
+    "as_floats",
     "cannot_narrow",
     "category_columns",
     "check_table",
     "check_weights",
     "clone",
+    "column_dtypes",
+    "column_labels",
     "column_names",
     "column_positions",
     "column_settings",
     "comes_from",
+    "declared_levels",
     "family",
     "final_estimator",
     "holds_columns",
@@ -68,26 +91,34 @@ __all__ = [
     "is_by_name",
     "is_flexible",
     "is_frame",
+    "is_missing",
+    "is_pandas",
     "is_per_row",
     "is_pipeline",
     "is_quick",
     "is_sampler",
     "is_stock",
     "map_tables",
+    "missing_mask",
     "narrow_estimator",
     "narrow_fit_params",
+    "nearest_dtype",
     "needs_narrowing",
     "nested_estimators",
     "number_columns",
     "pipeline_steps",
+    "read_column",
+    "read_floats",
     "refuse_non_finite",
     "refuse_precomputed",
+    "refuse_too_many_classes",
     "refuse_unusable",
     "reprice_layout",
     "resolve_groups",
     "resolve_layout",
     "sklearn_name",
     "split_pipeline",
+    "survival_events",
     "take_columns",
     "take_rows",
     "takes_nan",

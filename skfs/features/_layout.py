@@ -1,6 +1,6 @@
 """Which columns go together, what they are called and what they cost."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -49,6 +49,8 @@ class FeatureLayout:
         Without shared costs. One per column where the user gave none.
     shared_costs : tuple of SharedCost
     fixed : frozenset of int
+    integer_names : tuple of int or None
+        X's column names, if they are integers other than the columns' positions.
     """
 
     n_columns: int
@@ -59,6 +61,12 @@ class FeatureLayout:
     costs: np.ndarray
     shared_costs: tuple[SharedCost, ...] = ()
     fixed: frozenset[int] = frozenset()
+    integer_names: tuple[int, ...] | None = None
+
+    @property
+    def column_labels(self) -> Sequence[str | int]:
+        """What the user calls each column: its name, or else its position."""
+        return self.column_names or self.integer_names or range(self.n_columns)
 
     @property
     def n_groups(self) -> int:

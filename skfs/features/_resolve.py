@@ -2,8 +2,10 @@
 
 import difflib
 import math
-from collections.abc import Iterable, Mapping, Sequence
+import re
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import replace
+from decimal import Decimal
 from numbers import Real
 from typing import Any
 
@@ -12,18 +14,28 @@ import numpy as np
 from .._checks import is_integer, reject
 from ._layout import FeatureLayout, Label, SharedCost
 
+_NUMBER = re.compile(r"[-+.\deE\s]*\d[.\s]*")
+
 
 def resolve_layout(
     n_columns: int,
-    names: Sequence[str] | None,
+    names: Sequence[Any] | None,
     *,
     feature_groups: Any = None,
     fixed_features: Any = None,
     costs: Any = None,
     shared_costs: Any = None,
 ) -> FeatureLayout:
-    """Check the arguments that describe features, and turn them into positions."""
-    layout = _group(n_columns, None if names is None else tuple(names), feature_groups)
+    """Check the arguments that describe features, and turn them into positions.
+
+    ``names`` are X's ``column_labels``. If they are integers, integers are names.
+    """
+    layout = FeatureLayout(n_columns, None, (), (), (), np.empty(0))
+    if names is not None and isinstance(names[0], str):
+        layout = replace(layout, column_names=tuple(names))
+    elif names is not None and list(names) != list(range(n_columns)):
+        layout = replace(layout, integer_names=tuple(names))
+    layout = _group(layout, feature_groups)
     layout = reprice_layout(layout, costs, shared_costs)
     fixed = resolve_groups(layout, fixed_features, "fixed_features")
     return replace(layout, fixed=fixed)
@@ -46,7 +58,7 @@ def resolve_groups(layout: FeatureLayout, keys: Any, argument: str) -> frozenset
         return frozenset()
     owner = layout.group_of_column()
     named = _named_groups(layout)
-    finder = _ColumnFinder(layout.n_columns, layout.column_names, named)
+    finder = _ColumnFinder(layout, named)
     found = set()
     for key in _as_list(keys, argument):
         # A tuple is how results list an unnamed group.
@@ -59,14 +71,21 @@ def resolve_groups(layout: FeatureLayout, keys: Any, argument: str) -> frozenset
 
 
 class _ColumnFinder:
-    def __init__(
-        self, n_columns: int, names: Sequence[str] | None, others: Iterable[str] = ()
-    ) -> None:
-        self.n_columns = n_columns
-        self.positions = {name: at for at, name in enumerate(names or ())}
+    def __init__(self, layout: FeatureLayout, others: Iterable[str] = ()) -> None:
+        self.n_columns = layout.n_columns
+        self.positions = {name: at for at, name in enumerate(layout.column_names or ())}
+        self.numbered = {name: at for at, name in enumerate(layout.integer_names or ())}
         self.others = others
 
     def find(self, key: Any, argument: str) -> int:
+        if is_integer(key) and self.numbered:
+            if key in self.numbered:
+                return self.numbered[key]
+            raise ValueError(
+                f"{argument} has {key}, but X has no column of that name. Its columns "
+                f"are named by integers, starting {list(self.numbered)[:5]}, so an "
+                "integer is a name here, and not a position."
+            )
         if is_integer(key):
             if -self.n_columns <= key < self.n_columns:
                 return int(key) % self.n_columns
@@ -103,11 +122,9 @@ def _named_groups(layout: FeatureLayout) -> dict[str, int]:
     return {name: at for at, name in enumerate(layout.labels) if isinstance(name, str)}
 
 
-def _group(
-    n_columns: int, names: tuple[str, ...] | None, feature_groups: Any
-) -> FeatureLayout:
-    column_labels: Sequence[str | int] = names or range(n_columns)
-    listed = _listed_groups(n_columns, names, feature_groups)
+def _group(layout: FeatureLayout, feature_groups: Any) -> FeatureLayout:
+    n_columns, column_labels = layout.n_columns, layout.column_labels
+    listed = _listed_groups(layout, feature_groups)
     taken = {column for columns in listed.values() for column in columns}
     lone = {column_labels[c]: c for c in range(n_columns) if c not in taken}
     positions_clash = any(key in lone for key in listed)
@@ -124,11 +141,11 @@ def _group(
         entries.sort(key=lambda entry: min(entry[0]))
     groups, labels, requests = zip(*entries, strict=True)
     costs = np.array([len(columns) for columns in groups], dtype=float)
-    return FeatureLayout(n_columns, names, groups, labels, requests, costs)
+    return replace(layout, groups=groups, labels=labels, requests=requests, costs=costs)
 
 
 def _listed_groups(
-    n_columns: int, names: tuple[str, ...] | None, feature_groups: Any
+    layout: FeatureLayout, feature_groups: Any
 ) -> dict[str | int, tuple[int, ...]]:
     """Give the user's groups, by name or by position in the list."""
     if feature_groups is None:
@@ -143,7 +160,7 @@ def _listed_groups(
     else:
         raise reject("feature_groups", feature_groups, expected)
 
-    finder = _ColumnFinder(n_columns, names)
+    finder = _ColumnFinder(layout)
     owners: dict[int, Any] = {}
     listed = {}
     for key, members in given.items():
@@ -160,7 +177,7 @@ def _listed_groups(
             if column in owners:
                 raise ValueError(
                     f"feature_groups overlap: column "
-                    f"{names[column] if names else column!r} is in group "
+                    f"{layout.column_labels[column]!r} is in group "
                     f"{owners[column]!r} and again in group {key!r}. List each "
                     "column once; shared_costs describes a charge that features share."
                 )
@@ -170,7 +187,7 @@ def _listed_groups(
 
 
 def _amount(value: Any, argument: str) -> float:
-    if isinstance(value, Real) and 0 <= float(value) < math.inf:
+    if isinstance(value, Real | Decimal) and 0 <= float(value) < math.inf:
         return float(value)
     shown = value.item() if isinstance(value, np.generic) else value
     raise ValueError(
@@ -181,24 +198,37 @@ def _amount(value: Any, argument: str) -> float:
 
 def _group_costs(layout: FeatureLayout, costs: Any) -> np.ndarray:
     if hasattr(costs, "items"):  # a mapping or a pandas Series
-        return _costs_by_key(layout, costs.items())
-    if isinstance(costs, str) or not isinstance(costs, Iterable):
-        raise reject("costs", costs, "one number per column, or a mapping by name")
+        return _costs_by_key(layout, list(costs.items()))
+    if isinstance(costs, str | Set) or not isinstance(costs, Iterable):
+        expected = "one number per column, in their order, or a mapping by name"
+        raise reject("costs", costs, expected)
     values = list(costs)
     if len(values) != layout.n_columns:
         raise ValueError(
             f"costs has {len(values)} entries, but X has {layout.n_columns} columns. "
             "Give one cost per column, or a mapping by column or group name."
         )
-    return _costs_by_key(layout, enumerate(values))
+    return _costs_by_key(
+        layout,
+        list(zip(layout.integer_names or range(len(values)), values, strict=True)),
+    )
 
 
-def _costs_by_key(
-    layout: FeatureLayout, items: Iterable[tuple[Any, Any]]
-) -> np.ndarray:
+def _refuse_text(items: list[tuple[Any, Any]]) -> None:
+    """Blame the cell that turned a file's whole column of costs into text."""
+    texts = [(key, str(value)) for key, value in items if isinstance(value, str)]
+    if texts:
+        key, value = min(texts, key=lambda item: bool(_NUMBER.fullmatch(item[1])))
+        raise ValueError(
+            f"costs holds text, not numbers: costs[{key!r}] is {value!r}. One such "
+            "cell in a file makes its whole column text. Convert the costs to numbers."
+        )
+
+
+def _costs_by_key(layout: FeatureLayout, items: list[tuple[Any, Any]]) -> np.ndarray:
+    _refuse_text(items)
     named = _named_groups(layout)
-    finder = _ColumnFinder(layout.n_columns, layout.column_names, named)
-    column_labels = layout.column_names or range(layout.n_columns)
+    finder = _ColumnFinder(layout, named)
     by_column = np.full(layout.n_columns, np.nan)
     for key, value in items:
         if isinstance(key, str) and key in named:
@@ -211,7 +241,7 @@ def _costs_by_key(
             )
         by_column[columns] = 0.0
         by_column[columns[0]] = _amount(value, f"costs[{key!r}]")
-    missing = [column_labels[c] for c in np.flatnonzero(np.isnan(by_column))]
+    missing = [layout.column_labels[c] for c in np.flatnonzero(np.isnan(by_column))]
     if missing:
         raise ValueError(
             f"costs has no entry for {missing}. Give each column or group a cost; "

@@ -4,14 +4,14 @@ import re
 from numbers import Number
 from typing import Any
 
-import narwhals.stable.v2 as nw
 import numpy as np
 from scipy.sparse import issparse
 from sklearn.utils import check_array, get_tags
 
 from ._clone import clone
+from ._columns import number_columns
 from ._estimators import pipeline_steps
-from ._table import column_names, is_frame, take_columns
+from ._table import column_labels, is_frame, take_columns
 from .narrowing import needs_narrowing
 
 # How Python and numpy say that text, a date or an interval met arithmetic.
@@ -98,14 +98,6 @@ def _nan_error(X: Any, columns: np.ndarray) -> ValueError:
     )
 
 
-def number_columns(X: Any) -> np.ndarray:
-    """Give the positions of the numeric and boolean columns."""
-    if not is_frame(X):
-        return np.arange(X.shape[1] if X.dtype.kind in "biuf" else 0)
-    dtypes = nw.from_native(X, eager_only=True).schema.dtypes()
-    return np.flatnonzero([kind.is_numeric() or kind == nw.Boolean for kind in dtypes])
-
-
 def _columns_where(test: Any, values: Any) -> np.ndarray:
     if issparse(values):
         cells = values.tocoo()
@@ -114,6 +106,6 @@ def _columns_where(test: Any, values: Any) -> np.ndarray:
 
 
 def _describe(X: Any, columns: np.ndarray) -> str:
-    names = column_names(X) or range(X.shape[1])
+    names = column_labels(X) or range(X.shape[1])
     more = f" and {len(columns) - 5} more" if len(columns) > 5 else ""
     return f"the columns {[names[column] for column in columns[:5]]}{more}"

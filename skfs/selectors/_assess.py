@@ -1,36 +1,31 @@
 """Honest scores for a selector, by nested cross-validation."""
 
-from copy import copy
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from sklearn.model_selection import (
-    GroupKFold,
-    KFold,
-    StratifiedGroupKFold,
-    StratifiedKFold,
-    TimeSeriesSplit,
-)
 from sklearn.utils.parallel import Parallel, delayed
 
-from .._checks import is_integer, reject
+from .._checks import reject
 from .._persistence import Versioned
-from .._warn import warn
 from ..evaluation import (
+    Folds,
     Problem,
     RefitEngine,
+    default_folds,
     draw_folds,
     fit_and_score,
-    k_fold,
+    is_fold_count,
+    outer_splitter,
     split_params,
 )
 from ..evaluation.criteria import is_criterion
-from ..features import Label, clone, take_rows
+from ..features import Label, clone, final_estimator, take_rows
 from ._base import BaseSelector
 from .selection._selection import Selection
 
 _FEATURES_IN_SUMMARY = 15
+_OWN_SCORES = {"ClassifierMixin.score": "accuracy", "RegressorMixin.score": "r2"}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -53,6 +48,8 @@ class Assessment(Versioned):
     stability : float
         The index of Nogueira, Sechidis and Brown (2018): 1 when all splits select the
         same, about 0 when they agree only by chance.
+    scoring, search_scoring : str or None
+        The names of the metric of the first two scores, and of ``search_scores``.
 
     Examples
     --------
@@ -70,6 +67,8 @@ class Assessment(Versioned):
     subsets: list[tuple[Label, ...]]
     frequencies: dict[Label, float]
     stability: float
+    scoring: str | None = None
+    search_scoring: str | None = None
 
     def __repr__(self) -> str:
         size = np.mean([len(subset) for subset in self.subsets])
@@ -79,6 +78,8 @@ class Assessment(Versioned):
             "difference": self.test_scores - self.baseline_scores,
             "claimed by the search": self.search_scores,
         }
+        metrics = [self.scoring] * 3 + [self.search_scoring]
+        named = self.scoring != self.search_scoring
         chosen = [(name, share) for name, share in self.frequencies.items() if share]
         chosen.sort(key=lambda entry: -entry[1])
         shown, hidden = chosen[:_FEATURES_IN_SUMMARY], chosen[_FEATURES_IN_SUMMARY:]
@@ -87,7 +88,10 @@ class Assessment(Versioned):
                 f"Scores over {len(self.subsets)} outer splits (mean +/- deviation)",
                 *(
                     f"  {name:<22}{values.mean():>10.4g} +/- {values.std():.2g}"
-                    for name, values in scores.items()
+                    + (f"  ({metric})" if named else "")
+                    for (name, values), metric in zip(
+                        scores.items(), metrics, strict=True
+                    )
                 ),
                 f"Selected {size:.1f} of {len(self.frequencies)} features on average, "
                 f"with stability {self.stability:.2f}",
@@ -122,7 +126,8 @@ def assess(
         The target.
     cv : int, splitter or iterable, default=5
         The outer splits. A number means so many of the selector's own kind, such as
-        ``TimeSeriesSplit``; with ``groups``, k-fold splits keep them together.
+        ``TimeSeriesSplit``. They are shuffled if the selector's are, and k-fold
+        splits keep ``groups`` and copies of rows together.
     scoring : str or callable, default=None
         The score to report; None means the selector's or, if that is "neg_aic" or
         "neg_bic", the estimator's own.
@@ -155,18 +160,9 @@ def assess(
     reporting = clone(selector)
     if scoring is not None or is_criterion(selector.scoring):
         reporting.set_params(scoring=scoring)
-    groups = params.get("groups")
-    if groups is not None and (selector.cv is None or is_integer(selector.cv)):
-        del params["groups"]  # routing would object to them
-        warn(
-            f"The selector's cv={selector.cv} ignores groups, so each selection splits "
-            "them between training and test. Give the selector cv=GroupKFold()."
-        )
     selection = Selection(reporting, X, y, params)
     X, problem = selection.X, selection.problem
-    if is_integer(cv) and cv >= 2:
-        cv = _outer_splitter(selector.cv, cv, problem, grouped=groups is not None)
-    folds = draw_folds(cv, problem, {} if groups is None else {"groups": groups})
+    folds = _outer_folds(selector, cv, problem, params.get("groups"))
     outcomes = Parallel(n_jobs)(
         delayed(_one_split)(selector, X, y, params, RefitEngine(problem, folds), split)
         for split in range(folds.n_folds)
@@ -180,23 +176,32 @@ def assess(
         subsets=[tuple(labels[group] for group in np.flatnonzero(row)) for row in held],
         frequencies=dict(zip(labels, held.mean(axis=0).tolist(), strict=True)),
         stability=_stability(held),
+        scoring=_metric_name(reporting),
+        search_scoring=_metric_name(selector),
     )
 
 
-def _outer_splitter(inner: Any, n_splits: int, problem: Problem, grouped: bool) -> Any:
-    """Give outer folds of the inner ones' kind, so that rows in order stay in order."""
-    if isinstance(inner, KFold | StratifiedKFold):
-        follows = not grouped
-    elif type(inner).__module__.startswith("sklearn."):
-        follows = isinstance(inner, TimeSeriesSplit | GroupKFold | StratifiedGroupKFold)
-    else:
-        follows = hasattr(inner, "get_n_splits")
-    if not follows:
-        return k_fold(problem, n_splits, grouped=grouped)
-    outer = copy(inner)
-    if "n_splits" in vars(outer):
-        outer.n_splits = n_splits
-    return outer
+def _metric_name(selector: BaseSelector) -> str:
+    scoring = selector.scoring
+    if scoring is not None:
+        return getattr(scoring, "__name__", str(scoring))
+    model = final_estimator(selector.estimator)
+    owner = getattr(getattr(model, "score", None), "__qualname__", "")
+    return _OWN_SCORES.get(owner, f"{type(model).__name__}.score")
+
+
+def _outer_folds(
+    selector: BaseSelector, cv: Any, problem: Problem, groups: Any
+) -> Folds:
+    split_params = {} if groups is None else {"groups": groups}
+    if not is_fold_count(cv):
+        return draw_folds(cv, problem, split_params)
+    default = default_folds(problem, split_params)
+    same_kind = outer_splitter(selector.cv, cv, grouped=default.units is not None)
+    seed = selector._shuffling_seed()
+    return draw_folds(
+        same_kind or cv, problem, split_params, seed=seed, default=default
+    )
 
 
 def _one_split(

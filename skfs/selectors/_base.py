@@ -6,12 +6,13 @@ from copy import deepcopy
 from typing import Any
 
 from sklearn.base import MetaEstimatorMixin
+from sklearn.model_selection import GroupKFold
 from sklearn.utils.metadata_routing import MetadataRouter
 from sklearn.utils.validation import check_is_fitted
 
-from .._checks import check_number
+from .._checks import check_number, draw_seed
 from .._rollback import rollback_on_failure
-from ..evaluation import ExactEngine, Folds, Problem, draw_folds
+from ..evaluation import ExactEngine, Folds, Problem, draw_folds, is_fold_count
 from ..features import check_table
 from ..search import Search
 from ._fitted import FittedSelector
@@ -66,6 +67,12 @@ class BaseSelector(CallbackSupportMixin, MetaEstimatorMixin, FittedSelector):
         needs: Set[str],
     ) -> Folds:
         return draw_folds(cv, problem, split_params)
+
+    def _shuffling_seed(self) -> int | None:
+        """Give a seed for outer folds, if the selector's own folds are shuffled."""
+        if hasattr(self.cv, "random_state") and getattr(self.cv, "shuffle", True):
+            return draw_seed(self.cv.random_state)
+        return None
 
     @with_callbacks
     def fit(self, X: Any, y: Any = None, **params: Any) -> "BaseSelector":
@@ -172,4 +179,4 @@ class BaseSelector(CallbackSupportMixin, MetaEstimatorMixin, FittedSelector):
         return build_router(self, self._routed_cv())
 
     def _routed_cv(self) -> Any:
-        return self.cv
+        return GroupKFold() if is_fold_count(self.cv) else self.cv  # asks for groups

@@ -4,13 +4,7 @@ from collections.abc import Set
 from typing import Any
 
 from .._checks import check_number, check_option, is_integer
-from ..evaluation import (
-    ExactEngine,
-    Folds,
-    Problem,
-    draw_folds,
-    most_folds,
-)
+from ..evaluation import ExactEngine, Folds, Problem, default_folds, draw_folds
 from ..search._kohavi import PlainBestFirst
 from ._base import BaseSelector
 from ._docs import with_shared_docs
@@ -139,10 +133,10 @@ class BestFirstSelector(BaseSelector):
         exact: ExactEngine | None,
         needs: Set[str],
     ) -> Folds:
-        default = is_integer(cv) and cv == _KOHAVIS_FOLDS
-        return draw_folds(
-            most_folds(problem, cv) if default else cv, problem, split_params
-        )
+        if not (is_integer(cv) and cv == _KOHAVIS_FOLDS):
+            return draw_folds(cv, problem, split_params)
+        default = default_folds(problem, split_params)
+        return draw_folds(default.most(cv), problem, split_params, default=default)
 
     def _new_search(self) -> PlainBestFirst:
         return PlainBestFirst(self.patience, self.compound)

@@ -1,9 +1,18 @@
 """The drop-in for scikit-learn's selector."""
 
+from collections.abc import Set
 from typing import Any
 
 from .._checks import check_number, check_option
 from .._warn import warn
+from ..evaluation import (
+    ExactEngine,
+    Folds,
+    Problem,
+    default_folds,
+    draw_folds,
+    is_fold_count,
+)
 from ..search._sequential import Sequential
 from ._base import BaseSelector
 from ._docs import with_shared_docs
@@ -124,6 +133,20 @@ class SequentialFeatureSelector(BaseSelector):
                 "tol must be strictly positive when doing forward selection, but "
                 f"tol={self.tol!r}. Use direction='backward' to trade score for size."
             )
+
+    def _draw_folds(
+        self,
+        cv: Any,
+        problem: Problem,
+        split_params: dict[str, Any],
+        exact: ExactEngine | None,
+        needs: Set[str],
+    ) -> Folds:
+        if not is_fold_count(cv):
+            return draw_folds(cv, problem, split_params)
+        # Copies of rows are split as scikit-learn splits them, to give its subset.
+        default = default_folds(problem, split_params, keep_copies=False)
+        return draw_folds(cv, problem, split_params, default=default)
 
     def _new_search(self) -> Sequential:
         return Sequential(self.tol, self.floating, self.patience)

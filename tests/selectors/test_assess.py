@@ -13,6 +13,7 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 
 from skfs import SequentialFeatureSelector, assess
+from skfs._checks import draw_seed
 from tests.selectors.common import every_selector, planted
 
 
@@ -20,7 +21,7 @@ from tests.selectors.common import every_selector, planted
 def test_scores_equal_nested_cross_validation(make):
     X, y = planted()
     selector = make(Ridge(), n_features_to_select=1)
-    result = assess(selector, X, y, cv=3)
+    result = assess(selector, X, y, cv=KFold(3))
     nested = cross_val_score(make_pipeline(selector, Ridge()), X, y, cv=3)
     np.testing.assert_allclose(result.test_scores, nested)
     np.testing.assert_allclose(
@@ -72,20 +73,27 @@ def test_groups_weights_and_scoring_apply_outside_too():
     assert (result.test_scores > -0.3).all() and (result.test_scores < 0).all()
 
 
+def test_two_metrics_are_each_named():
+    X, y = planted()
+    selector = SequentialFeatureSelector(GaussianNB(), n_features_to_select=1)
+    lines = str(assess(selector, X, y > 0, 2, scoring="roc_auc")).splitlines()
+    assert [line.split()[-1] for line in lines[1:5]] == [
+        *["(roc_auc)"] * 3,
+        "(accuracy)",
+    ]
+
+
 def test_only_selectors_are_assessed():
     with pytest.raises(ValueError, match="'selector' parameter"):
         assess(Ridge(), *planted())
 
 
 @pytest.mark.parametrize("routing", [False, True])
-def test_groups_for_the_outer_splits_alone_give_a_warning(routing):
+def test_groups_stay_together_in_a_number_of_outer_folds(routing):
     X, y = planted()
     groups = np.arange(200) % 4
     selector = SequentialFeatureSelector(Ridge(), n_features_to_select=2)
-    with (
-        config_context(enable_metadata_routing=routing),
-        pytest.warns(UserWarning, match="cv=5 ignores groups"),
-    ):
+    with config_context(enable_metadata_routing=routing):
         result = assess(selector, X, y, cv=4, groups=groups)
     expected = cross_val_score(Ridge(), X, y, cv=GroupKFold(4), groups=groups)
     np.testing.assert_allclose(result.baseline_scores, expected)
@@ -110,7 +118,10 @@ class Purged:
             KFold(5, shuffle=True, random_state=1),
         ),
         (Purged(), Purged()),
-        (ShuffleSplit(2), KFold(5)),
+        (
+            ShuffleSplit(2, random_state=0),
+            KFold(5, shuffle=True, random_state=draw_seed(0)),
+        ),
     ],
 )
 def test_outer_folds_are_of_the_selectors_kind(inner, outer):

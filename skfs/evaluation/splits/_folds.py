@@ -12,6 +12,7 @@ from sklearn.model_selection import (
     LeaveOneOut,
     StratifiedGroupKFold,
     StratifiedKFold,
+    TimeSeriesSplit,
     check_cv,
 )
 from sklearn.utils.multiclass import type_of_target
@@ -20,8 +21,10 @@ from ..._checks import is_integer, reject
 from ...features import sklearn_name
 from .._memory import refuse_oversized_archive
 from .._problem import Problem, Split
+from ._default import DefaultFolds
 from ._lazy import DrawnSplits, EachRow, join
 
+_N_FOLDS = 5
 _RESHUFFLED = (KFold, StratifiedKFold, GroupKFold, StratifiedGroupKFold)
 # Splits are made as they are needed if they are this many, and hold this many rows.
 _MANY_SPLITS = 16
@@ -42,18 +45,44 @@ class Folds(NamedTuple):
     left_out: bool = False
 
 
+def default_folds(
+    problem: Problem, split_params: dict[str, Any], *, keep_copies: bool = True
+) -> DefaultFolds:
+    """Give what draws a problem's folds where ``cv`` is a number."""
+    return DefaultFolds(
+        problem.X,
+        problem.y,
+        classifies=is_classifier(problem.estimator),
+        groups=split_params.get("groups"),
+        fit_params=problem.fit_params,
+        keep_copies=keep_copies,
+    )
+
+
 def draw_folds(
     cv: Any,
     problem: Problem,
     split_params: dict[str, Any],
     repeat_seeds: Iterable[int] = (),
+    *,
+    seed: int | None = None,
+    default: DefaultFolds | None = None,
 ) -> Folds:
-    """Split as ``cv`` says, then once more, reshuffled, for each seed.
+    """Split as ``cv`` says, then once more, reshuffled, for each of ``repeat_seeds``.
 
-    Only k-fold splitters are repeated: reshuffling would break a time series, and
-    means nothing for given splits.
+    A number or None means the ``default`` folds, shuffled if there is a ``seed``. Of
+    other splitters only the k-fold ones are repeated: reshuffling would break a time
+    series, and means nothing for given splits.
     """
-    splitter = _make_splitter(cv, problem.estimator, problem.y)
+    if is_fold_count(cv):
+        default = default or default_folds(problem, split_params)
+        rounds = [default.split(cv or _N_FOLDS, one) for one in (seed, *repeat_seeds)]
+        splits: Sequence[Split] = [split for one in rounds for split in one]
+        return Folds(splits, len(rounds[0]), len(splits))
+    if isinstance(cv, str) or not (hasattr(cv, "split") or isinstance(cv, Iterable)):
+        expected = "a number of folds (2 or more), a splitter or a list of splits"
+        raise reject("cv", cv, expected)
+    splitter = check_cv(cv)
     splits = _split(splitter, problem, split_params)
     n_folds = len(splits)
     if not splits:
@@ -68,14 +97,25 @@ def draw_folds(
     return Folds(splits, n_folds, len(splits))
 
 
-def _make_splitter(cv: Any, estimator: Any, y: Any) -> Any:
-    """Check ``cv``, and turn it into a splitter."""
-    is_count = is_integer(cv) and cv >= 2
-    is_splits = hasattr(cv, "split") or isinstance(cv, Iterable)
-    if isinstance(cv, str) or not (cv is None or is_count or is_splits):
-        expected = "a number of folds (2 or more), a splitter or a list of splits"
-        raise reject("cv", cv, expected)
-    return check_cv(cv, y, classifier=is_classifier(estimator))
+def is_fold_count(cv: Any) -> bool:
+    """Tell whether ``cv`` leaves it to skfs how the folds are drawn."""
+    return cv is None or (is_integer(cv) and cv >= 2)
+
+
+def outer_splitter(inner: Any, n_splits: int | None, grouped: bool) -> Any:
+    """Give outer folds of the kind of ``inner``; None if the default folds will do."""
+    if isinstance(inner, KFold | StratifiedKFold):
+        follows = not grouped
+    elif sklearn_name(inner):
+        follows = isinstance(inner, TimeSeriesSplit | GroupKFold | StratifiedGroupKFold)
+    else:
+        follows = hasattr(inner, "get_n_splits")
+    if not follows:
+        return None
+    outer = copy(inner)
+    if "n_splits" in vars(outer):
+        outer.n_splits = n_splits or _N_FOLDS
+    return outer
 
 
 def _split(splitter: Any, problem: Problem, params: dict[str, Any]) -> Sequence[Split]:
