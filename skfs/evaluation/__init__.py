@@ -5,6 +5,7 @@ from ._backend import Backend
 from ._evaluator import Evaluator
 from ._limits import Limits, SearchStopped
 from ._losses import row_metric
+from ._prerequisites import Prerequisites
 from ._problem import Problem
 from ._samples import Samples
 from ._subset import (
@@ -47,6 +48,7 @@ __all__ = [
     "LeftOutBackend",
     "Limits",
     "Mismatch",
+    "Prerequisites",
     "Problem",
     "RefitEngine",
     "Samples",

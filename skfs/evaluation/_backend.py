@@ -47,10 +47,9 @@ class Backend:
         n_jobs: int | None,
     ) -> None:
         self.problem = problem
-        self.splits = folds.splits
+        self.folds, self.splits = folds, folds.splits
         self.archive = Archive(folds.n_folds, folds.n_counted)
         self.limits = limits
-        limits.impose()
         self.exact = exact
         self.store = store
         self.group_columns = GroupColumns(problem.layout)

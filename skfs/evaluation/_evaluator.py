@@ -9,7 +9,8 @@ from ._archive import ESTIMATE, HIGH, LOW
 from ._backend import Backend
 from ._limits import SearchStopped
 from ._memory import refuse_oversized_archive
-from ._subset import Subset, as_subset, bits_of
+from ._prerequisites import Prerequisites
+from ._subset import Subset, as_subset
 
 if TYPE_CHECKING:
     from ._samples import Samples
@@ -23,7 +24,8 @@ class Evaluator:
     Scores are cached, so asking again is free. Every answer is the one that
     refitting would give: where an exact engine's error could change it, the real
     estimator decides. A subset whose fit fails scores ``-inf``. When ``max_time`` or
-    ``max_evaluations`` is reached, any call may end the search by raising.
+    ``max_evaluations`` is reached, any call may end the search by raising. Under
+    ``requires``, a subset stands for itself with the prerequisites that it lacks.
 
     Attributes
     ----------
@@ -51,9 +53,16 @@ class Evaluator:
     """
 
     def __init__(
-        self, backend: Backend, *, tol: float, size_penalty: float, delta: float
+        self,
+        backend: Backend,
+        *,
+        tol: float,
+        size_penalty: float,
+        delta: float,
+        prerequisites: Prerequisites | None = None,
     ) -> None:
-        self._backend = backend
+        self.backend = self._backend = backend
+        self._prerequisites = prerequisites or Prerequisites()
         self._archive = backend.archive
         self.n_folds = backend.archive.n_folds
         self.n_splits = backend.archive.n_counted
@@ -136,8 +145,9 @@ class Evaluator:
 
     def move_to(self, subset: Groups) -> None:
         """Record in ``path_`` that the search now stands at ``subset``."""
-        if self._archive.path[-1:] != [bits_of(subset)]:
-            self._archive.path.append(bits_of(subset))
+        bits = self._prerequisites.completed(subset).bits
+        if self._archive.path[-1:] != [bits]:
+            self._archive.path.append(bits)
             self._backend.on_move()
 
     def _expect(self, n_subsets: int) -> None:
@@ -149,8 +159,12 @@ class Evaluator:
         """Give the subsets' rows in the archive, or stop at a limit."""
         backend = self._backend
         backend.check_time()
-        asked = [as_subset(subset) for subset in subsets]
-        rows = self._archive.admit(asked, backend.limits.max_evaluations)
+        complete = self._prerequisites.completed if self._prerequisites else as_subset
+        asked, n_before = list(map(complete, subsets)), len(self._archive)
+        rows = self._archive.admit(
+            asked, n_before - 1 + backend.limits.evaluations_left
+        )
+        backend.limits.n_evaluations += len(self._archive) - n_before
         if len(rows) < len(asked):
             backend.fill(rows, self._folds)  # the last that are allowed may yet win
             raise SearchStopped("max_evaluations")

@@ -20,6 +20,11 @@ class Limits:
         self.max_evaluations = math.inf if max_evaluations is None else max_evaluations
         self._deadline = math.inf if max_time is None else time.monotonic() + max_time
         self._lifted = False
+        self.n_evaluations = 0
+
+    @property
+    def evaluations_left(self) -> float:
+        return math.inf if self._lifted else self.max_evaluations - self.n_evaluations
 
     @property
     def past_deadline(self) -> bool:
@@ -30,9 +35,9 @@ class Limits:
         return not self._lifted and self.past_deadline
 
     def lift(self) -> None:
-        """Let work go on past the deadline, so that a winner can be chosen."""
+        """Let work go on past the limits, so that a winner can be chosen."""
         self._lifted = True
 
     def impose(self) -> None:
-        """Undo ``lift``, for a search that starts again."""
-        self._lifted = False
+        """Undo ``lift`` and count from zero, for a search that starts again."""
+        self._lifted, self.n_evaluations = False, 0

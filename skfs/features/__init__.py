@@ -1,5 +1,6 @@
 """Names, groups and costs resolved to positions; checking and cutting tables."""
 
+from ._cheapest import cheapest_completion, cheapest_with_prerequisites
 from ._clone import clone
 from ._columns import (
     as_floats,
@@ -29,6 +30,7 @@ from ._estimators import (
     takes_nan,
 )
 from ._layout import FeatureLayout, Label, SharedCost, within_budget
+from ._requirements import Requirements, resolve_requirements
 from ._resolve import reprice_layout, resolve_groups, resolve_layout
 from ._table import (
     check_table,
@@ -69,10 +71,13 @@ __all__ = [
     "Label",
     "NarrowingError",
     "PresentColumns",
+    "Requirements",
     "SharedCost",
     "as_floats",
     "cannot_narrow",
     "category_columns",
+    "cheapest_completion",
+    "cheapest_with_prerequisites",
     "check_table",
     "check_weights",
     "clone",
@@ -116,6 +121,7 @@ __all__ = [
     "reprice_layout",
     "resolve_groups",
     "resolve_layout",
+    "resolve_requirements",
     "sklearn_name",
     "split_pipeline",
     "survival_events",

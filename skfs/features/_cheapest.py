@@ -42,6 +42,33 @@ def cheapest_completion(
     return best
 
 
+def cheapest_with_prerequisites(
+    layout: FeatureLayout,
+    held: np.ndarray,
+    pool: np.ndarray,
+    size: int,
+    bundles: np.ndarray,
+) -> np.ndarray:
+    """Do as ``cheapest_completion``, where group g comes with the mask ``bundles[g]``.
+
+    The exact problem is NP-hard. This is the cheaper of two greedy completions: one
+    group at a time, and by whole bundles at the least cost for each group.
+    """
+    completions = []
+    for widest in (1, size):
+        filled = held
+        while (room := min(size - filled.sum(), widest)) > 0:
+            options = bundles[pool & ~filled] | filled
+            growth = options.sum(axis=1) - filled.sum()
+            options, growth = options[growth <= room], growth[growth <= room]
+            if not len(options):
+                break
+            added = layout.cost_of_masks(options) - layout.cost_of_masks(filled)
+            filled = options[(added / growth).argmin()]
+        completions.append(filled)
+    return min(completions, key=layout.cost_of_masks)
+
+
 def _take_cheapest(
     prices: np.ndarray, held: np.ndarray, pool: np.ndarray, size: int
 ) -> np.ndarray:

@@ -67,7 +67,7 @@ class Annealing(Search):
         current = evaluator.best(visited) or visited[0]
         evaluator.move_to(current)
         for step in range(1, self.n_steps + 1):
-            proposal = _propose(space, current, rng)
+            proposal = space.prerequisites.completed(_propose(space, current, rng))
             if space.allows(proposal) and all(
                 _score(evaluator, proposal, rng) >= rng.uniform(low, high)
                 for _ in range(step.bit_length())

@@ -61,7 +61,7 @@ class Search(VersionedEstimator, metaclass=ABCMeta):
 
 def walk_to_answer(evaluator: Evaluator, space: SearchSpace, subset: Subset) -> Subset:
     """Add or remove the best group, again and again, until ``subset`` is allowed."""
-    subset |= space.fixed
+    subset = space.prerequisites.completed(subset | space.fixed)
     while not space.allows(subset):
         step = evaluator.best(space.toward(subset))
         if step is None:  # what failed may have been only a shortlist

@@ -41,7 +41,7 @@ class Bidirectional(Search):
         incumbent.offer(small)
         while len(small) < space.max_size:
             groups = [group for group in space.addable(small) if group in large]
-            grown = evaluator.best(space._flipped(small, groups))
+            grown = evaluator.best(space.moves(small, groups))
             if grown is None:
                 break
             small = grown
@@ -49,7 +49,7 @@ class Bidirectional(Search):
             incumbent.offer(small)
             incumbent.offer(large)
             if len(large) > space.min_size and len(small) < space.max_size:
-                shrunk = space._flipped(large, list(large - small))
+                shrunk = space.moves(large, list(space.unneeded(large) - small))
                 large = evaluator.best(shrunk) or large
         incumbent.offer(large)
         evaluator.stop_reason = dead_end(space, small)

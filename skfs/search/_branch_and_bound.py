@@ -51,7 +51,8 @@ class BranchAndBound(Search):
         for size in sizes_to_cover(evaluator, space, "Branch and bound", _MOST_SUBSETS):
             # A greedy answer gives a bound at once, and a result if time runs out.
             while len(greedy) < size:
-                step = evaluator.best(space.additions(greedy))
+                moves = space.additions(greedy)
+                step = evaluator.best([one for one in moves if len(one) <= size])
                 if step is None:
                     break
                 greedy = step
@@ -78,7 +79,8 @@ def _best_of_size(
     while stack:
         subset, removable = stack.pop()
         kept, excess = subset - removable, len(subset) - size
-        if not space.affords(kept):
+        needed = space.prerequisites.completed(kept)
+        if needed - subset or len(needed) > size or not space.affords(needed):
             continue
         failed = evaluator.best([subset]) is None  # that bounds nothing
         if not (failed or best is None or evaluator.beats(subset, best)):
@@ -89,7 +91,7 @@ def _best_of_size(
                 kept | more for more in combinations(removable, size - len(kept))
             )
             best = evaluator.best(
-                [*filter(None, [best]), *filter(space.affords, answers)]
+                [*filter(None, [best]), *filter(space.allows, answers)]
             )
             continue
         # The most damaging removals head the largest branches, which are tried last.

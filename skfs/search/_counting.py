@@ -10,7 +10,7 @@ from ._space import SearchSpace
 
 
 def sizes_to_cover(
-    evaluator: Evaluator, space: SearchSpace, search: str, most: int
+    evaluator: Evaluator, space: SearchSpace, search: str, most: float
 ) -> list[int]:
     """Give the sizes that an answer can have; refuse if they hold too many subsets."""
 

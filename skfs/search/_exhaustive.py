@@ -1,9 +1,10 @@
 """Exhaustive search."""
 
+import math
 from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import accumulate, chain, islice
 
-from ..evaluation import Evaluator, Subset
+from ..evaluation import Evaluator, Subset, outside
 from ._base import Search
 from ._counting import sizes_to_cover
 from ._incumbent import Incumbent
@@ -40,7 +41,8 @@ class Exhaustive(Search):
     def run(self, evaluator: Evaluator, space: SearchSpace) -> Subset | None:
         """Search, and give the subset found best."""
         incumbent = Incumbent(evaluator, space)
-        for size in sizes_to_cover(evaluator, space, "Exhaustive", _MOST_SUBSETS):
+        most = math.inf if _rules_leave_few(space) else _MOST_SUBSETS
+        for size in sizes_to_cover(evaluator, space, "Exhaustive", most):
             families = _families(space, size)
             champion: list[Subset] = []
             while batch := list(islice(families, _FAMILIES_IN_A_BATCH)):
@@ -53,12 +55,26 @@ class Exhaustive(Search):
         return incumbent.subset
 
 
+def _rules_leave_few(space: SearchSpace) -> bool:
+    """Count the subsets that keep the rules, which no formula does."""
+    if not space.prerequisites:
+        return False
+    sizes = range(space.min_size, space.max_size + 1)
+    families = chain.from_iterable(_families(space, size) for size in sizes)
+    return all(count <= _MOST_SUBSETS for count in accumulate(map(len, families)))
+
+
 def _families(space: SearchSpace, size: int) -> Iterator[list[Subset]]:
     """Yield the answers of this size.
 
     Those that differ only in their last group come together, as exact engines like.
     Other steps yield empty lists, so that the caller gets to check the time.
     """
+    rules = space.prerequisites
+    # A group comes after all that it needs, since those need fewer.
+    order = sorted(
+        outside(space.fixed, space.n_groups), key=lambda g: len(space.grown((), g))
+    )
     stack = [(space.fixed, 0)]
     while stack:
         held, first = stack.pop()
@@ -66,11 +82,11 @@ def _families(space: SearchSpace, size: int) -> Iterator[list[Subset]]:
         if not missing:
             yield [held]
             continue
-        free = [group for group in range(first, space.n_groups) if group not in held]
+        places = range(first, len(order) - missing + 1)
+        grown = [(held | {order[at]}, at + 1) for at in places]
         grown = [
-            (held | {group}, group + 1) for group in free[: len(free) - missing + 1]
+            pair for pair in grown if rules.are_met(pair[0]) and space.affords(pair[0])
         ]
-        grown = [pair for pair in grown if space.affords(pair[0])]
         if missing == 1:
             yield [subset for subset, _ in grown]
         else:

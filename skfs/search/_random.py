@@ -25,6 +25,6 @@ def repair(space: SearchSpace, subset: Subset, rng: np.random.RandomState) -> Su
     repaired = space.fixed
     for group in sorted(shuffled, key=lambda group: group not in subset):
         is_wanted = group in subset or len(repaired) < space.min_size
-        if is_wanted and growing.admits(repaired | {group}):
-            repaired |= {group}
+        if is_wanted and growing.admits(grown := space.grown(repaired, group)):
+            repaired = grown
     return repaired

@@ -63,7 +63,7 @@ class Schemata(Search):
             unwanted = significant(evaluator.tol - gain, variance, freedom, alpha)
             if wanted.any():
                 decided = int(np.where(wanted, gain, -np.inf).argmax())
-                if space.affords(grown := chosen | {undecided[decided]}):
+                if space.affords(grown := space.grown(chosen, undecided[decided])):
                     chosen = grown
                     evaluator.move_to(chosen)
             elif unwanted.any() or len(scores) >= self.patience:

@@ -1,6 +1,7 @@
 """The search of ``SequentialFeatureSelector``, with scikit-learn's stopping rule."""
 
 import math
+from dataclasses import replace
 
 from ..evaluation import Evaluator, Subset
 from ._base import Search
@@ -22,6 +23,10 @@ class Sequential(Search):
     def run(self, evaluator: Evaluator, space: SearchSpace) -> Subset:
         backward = space.direction == "backward"
         best: Subset | None = None
+        if space.own_size and self.tol is None and not backward and space.prerequisites:
+            # A group that brings its prerequisites must not pass the half.
+            most = max(space.n_groups // 2, len(space.start), space.min_size)
+            space = replace(space, max_size=most)
 
         def as_scikit_learn(current: Subset, step: Subset | None) -> str | None:
             if step is None:

@@ -37,6 +37,7 @@ class BaseSelector(CallbackSupportMixin, MetaEstimatorMixin, FittedSelector):
     feature_groups: Any
     fixed_features: Any
     initial_features: Any
+    requires: Any = None
     costs: Any
     shared_costs: Any
     budget: float | None
@@ -54,6 +55,9 @@ class BaseSelector(CallbackSupportMixin, MetaEstimatorMixin, FittedSelector):
     @abstractmethod
     def _new_search(self) -> Search:
         """Give the search that the arguments describe."""
+
+    def _run(self, selection: Selection) -> None:
+        selection.run(self._new_search())
 
     def _check_own_arguments(self) -> None:
         """Check what the subclass adds."""
@@ -98,7 +102,7 @@ class BaseSelector(CallbackSupportMixin, MetaEstimatorMixin, FittedSelector):
             selection = Selection(self, X, y, params)
             with callback_tasks(selection):
                 try:
-                    selection.run(self._new_search())
+                    self._run(selection)
                     selection.warn_of_doubts()
                 finally:
                     if selection.winner is not None:

@@ -83,6 +83,7 @@ class BestFirstSelector(BaseSelector):
         feature_groups: Any = None,
         fixed_features: Any = None,
         initial_features: Any = None,
+        requires: Any = None,
         costs: Any = None,
         shared_costs: Any = None,
         budget: float | None = None,
@@ -108,6 +109,7 @@ class BestFirstSelector(BaseSelector):
         self.feature_groups = feature_groups
         self.fixed_features = fixed_features
         self.initial_features = initial_features
+        self.requires = requires
         self.costs = costs
         self.shared_costs = shared_costs
         self.budget = budget

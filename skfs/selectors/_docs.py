@@ -23,12 +23,15 @@ n_jobs : int, default=None
     Workers, which share out candidates and folds. The result does not depend on it.
 feature_groups : list of lists, or dict, default=None
     Columns that come and go together, optionally by group name. Other columns stand
-    alone. An integer is always a position, and a string a name.
+    alone. An integer is a position, unless X's columns are named by integers.
 fixed_features : list, default=None
     Features that are always selected.
 initial_features : list or "strong", default=None
     Where the search starts; they may leave. "strong" starts from the features
     estimated to be strongly relevant.
+requires : dict, default=None
+    As in ``{"a:b": ["a", "b"]}``: a feature is selected only along with those listed
+    for it, and is judged together with the ones that a subset lacks.
 costs : array-like, dict or Series, default=None
     One per column, or by column or group name. None means 1 for each column.
 shared_costs : dict, default=None

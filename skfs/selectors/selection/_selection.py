@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -16,9 +16,11 @@ from ...evaluation import (
     Declined,
     Evaluator,
     ExactEngine,
+    Folds,
     LeftOutBackend,
     Limits,
     Mismatch,
+    Problem,
     ScoreStore,
     SearchStopped,
     Subset,
@@ -58,6 +60,7 @@ class Selection:
 
     backend: Backend
     evaluator: Evaluator
+    folds: Folds
 
     def __init__(
         self, selector: "BaseSelector", X: Any, y: Any, params: dict[str, Any]
@@ -76,7 +79,7 @@ class Selection:
 
     def run(self, search: Search) -> Subset:
         """Search with an exact engine if one holds to the end, else by refitting."""
-        self.non_finite, self._checking_fits = check_cells(self.X, self.problem)
+        self.non_finite, self._other_fits = check_cells(self.X, self.problem)
         engine = self.selector.engine
         if engine != "refit":
             try:
@@ -96,7 +99,7 @@ class Selection:
     @property
     def n_fits(self) -> int:
         """How many times the real estimator has been fitted."""
-        return self._checking_fits + int(self.backend.archive.fits.sum())
+        return self._other_fits + int(self.backend.archive.fits.sum())
 
     def score_of(self, bits: int) -> float:
         """Give a subset's mean score so far; NaN if it has none."""
@@ -105,6 +108,25 @@ class Selection:
         if row is None or not archive.done[row, : archive.n_counted].any():
             return math.nan
         return float(archive.means(np.array([row]))[0, ESTIMATE])
+
+    @contextmanager
+    def open_evaluator(
+        self, problem: Problem, folds: Folds, limits: Limits | None = None
+    ) -> Iterator[Evaluator]:
+        """Give an evaluator with an archive of its own, for other folds or scores.
+
+        It shares the selection's settings and limits, and its fits count.
+        """
+        exact = None
+        if self.backend.exact is not None:
+            with suppress(Declined):
+                exact = exact_engine(problem)
+        evaluator = self._new_evaluator(problem, folds, limits or self.limits, exact)
+        try:
+            yield evaluator
+        finally:
+            evaluator.backend.workers.close()
+            self._other_fits += int(evaluator.backend.archive.fits.sum())
 
     def warn_of_doubts(self) -> None:
         """Tell the user what may be wrong with the winner."""
@@ -153,23 +175,32 @@ class Selection:
             folds = selector._draw_folds(
                 self._cv, problem, self._split_params, exact, search.needs()
             )
-        store = ScoreStore(self._folder, problem, folds) if self._folder else None
-        kind = LeftOutBackend if folds.left_out else Backend
-        self.backend = kind(problem, folds, self.limits, exact, store, selector.n_jobs)
-        self.evaluator = Evaluator(
-            self.backend,
-            tol=selector._default_tol if selector.tol is None else selector.tol,
-            size_penalty=getattr(selector, "size_penalty", 0.0),
-            delta=getattr(selector, "delta", 0.05),
-        )
+        self.limits.impose()
+        self.folds, self._is_final = folds, "final" in search.needs()
+        self.evaluator = self._new_evaluator(problem, folds, self.limits, exact)
+        self.backend = self.evaluator.backend
         screen = None
         if selector.screen and screens(
             selector.screen, problem, exact, search.needs(), folds
         ):
             screen = Screen(self.evaluator, folds, selector.screen)
-        self.space = replace(self.space, screen=screen)
+        self.space = replace(self.space, screen=screen, _evaluator=self.evaluator)
         self.evaluator.move_to(self.space.start)
         self.backend.on_move = self.on_move
+
+    def _new_evaluator(
+        self, problem: Problem, folds: Folds, limits: Limits, exact: ExactEngine | None
+    ) -> Evaluator:
+        selector = self.selector
+        store = ScoreStore(self._folder, problem, folds) if self._folder else None
+        kind = LeftOutBackend if folds.left_out else Backend
+        return Evaluator(
+            kind(problem, folds, limits, exact, store, selector.n_jobs),
+            tol=selector._default_tol if selector.tol is None else selector.tol,
+            size_penalty=getattr(selector, "size_penalty", 0.0),
+            delta=getattr(selector, "delta", 0.05),
+            prerequisites=self.space.prerequisites,
+        )
 
     def _explore(self, search: Search) -> Subset | None:
         """Give the search's own answer, or None if a limit came first."""
@@ -179,7 +210,8 @@ class Selection:
             if self.limits.given and space.budget < math.inf:
                 evaluator.best([space.cheapest()])  # so that some answer is affordable
             if starts_strong(self.selector):
-                space = replace(space, start=strongly_relevant(evaluator, space))
+                strong = strongly_relevant(evaluator, space)
+                space = replace(space, start=space.prerequisites.completed(strong))
                 evaluator.move_to(space.start)
             found = search.run(evaluator, space)
             if found is None:
@@ -189,7 +221,8 @@ class Selection:
             reached = walk_to_answer(evaluator, space, Subset(found or ()))
             evaluator.best([reached])
             answer = reached
-            if evaluator.n_splits > evaluator.n_folds and not space.own_size:
+            stands = space.own_size or self._is_final
+            if evaluator.n_splits > evaluator.n_folds and not stands:
                 for wanted in ("best", self._wanted):
                     refine_winner(backend, evaluator, space, wanted)
         except SearchStopped as stop:
@@ -200,6 +233,8 @@ class Selection:
         backend, evaluator, space = self.backend, self.evaluator, self.space
         reason = evaluator.stop_reason
         self.limits.lift()
+        if self._is_final:
+            space = replace(space, own_size=True)
         if reason in ("max_time", "max_evaluations", "callback"):
             finish_one(backend, evaluator, space)
         if reason in ("max_time", "interrupted"):

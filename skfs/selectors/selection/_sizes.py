@@ -1,12 +1,13 @@
 """From ``n_features_to_select``, ``budget`` and the start to a search space."""
 
 import math
+from dataclasses import replace
 from numbers import Real
 from typing import Any
 
 from ..._checks import is_integer, reject
-from ...evaluation import Subset
-from ...features import FeatureLayout, resolve_groups
+from ...evaluation import Prerequisites
+from ...features import FeatureLayout, resolve_groups, resolve_requirements
 from ...search import SearchSpace
 
 _RULES = ("auto", "best", "one_se")
@@ -46,8 +47,11 @@ def build_space(layout: FeatureLayout, selector: Any) -> SearchSpace:
     """Work out the sizes and the start, and refuse what cannot be met."""
     wanted, budget = selector.n_features_to_select, selector.budget
     direction = selector.direction
-    min_size, max_size = _size_range(layout, wanted)
-    fixed = Subset(layout.fixed)
+    # Unlike a purchase, a fixed feature does not make its prerequisites needless.
+    rules = resolve_requirements(replace(layout, fixed=frozenset()), selector.requires)
+    prerequisites = Prerequisites(rules.chains)
+    fixed = prerequisites.completed(layout.fixed)
+    min_size, max_size = _size_range(layout, wanted, len(fixed))
     if selector.initial_features is not None and not starts_strong(selector):
         initial = resolve_groups(layout, selector.initial_features, "initial_features")
     else:
@@ -56,17 +60,18 @@ def build_space(layout: FeatureLayout, selector: Any) -> SearchSpace:
         layout,
         n_groups=layout.n_groups,
         fixed=fixed,
-        start=fixed | initial,
+        start=prerequisites.completed(fixed | initial),
         min_size=min_size,
         max_size=max_size,
         own_size=wanted == "auto" if isinstance(wanted, str) else False,
         direction=direction,
         budget=math.inf if budget is None else float(budget),
+        prerequisites=prerequisites,
     )
     if not space.affords(fixed):
         raise ValueError(
-            f"fixed_features cost {layout.cost(fixed):g}, which is more than "
-            f"budget={budget!r}. Raise the budget, or fix fewer features."
+            f"{_fixed_name(layout, len(fixed))} cost {layout.cost(fixed):g}, which is "
+            f"more than budget={budget!r}. Raise the budget, or fix fewer features."
         )
     if budget is not None and not space.affords(cheapest := space.cheapest()):
         raise ValueError(
@@ -77,8 +82,13 @@ def build_space(layout: FeatureLayout, selector: Any) -> SearchSpace:
     return space
 
 
-def _size_range(layout: FeatureLayout, wanted: Any) -> tuple[int, int]:
-    n_groups, n_fixed = layout.n_groups, len(layout.fixed)
+def _fixed_name(layout: FeatureLayout, n_fixed: int) -> str:
+    more = n_fixed > len(layout.fixed)
+    return "fixed_features" + (" and their prerequisites in requires" if more else "")
+
+
+def _size_range(layout: FeatureLayout, wanted: Any, n_fixed: int) -> tuple[int, int]:
+    n_groups = layout.n_groups
     if isinstance(wanted, str):
         return max(n_fixed, 1), n_groups
     ends = wanted if isinstance(wanted, tuple | list) else (wanted, wanted)
@@ -99,7 +109,7 @@ def _size_range(layout: FeatureLayout, wanted: Any) -> tuple[int, int]:
         )
     if high < n_fixed:
         raise ValueError(
-            f"{prefix} is less than the {n_fixed} fixed_features, which count toward "
-            "the size. Select more, or fix fewer."
+            f"{prefix} is less than the {n_fixed} {_fixed_name(layout, n_fixed)}, "
+            "which count toward the size. Select more, or fix fewer."
         )
     return max(low, n_fixed, 1), min(high, n_groups)
