@@ -18,6 +18,7 @@ from ._subset import (
     with_each,
     without_each,
 )
+from .cache._fingerprint import ignoring_own_changes
 from .cache._store import ScoreStore, memory_folder
 from .exact import Declined, ExactEngine, Mismatch
 from .refit._engine import RefitEngine, fit_and_score, split_params
@@ -59,6 +60,7 @@ __all__ = [
     "draw_folds",
     "fit_and_score",
     "from_bits",
+    "ignoring_own_changes",
     "is_fold_count",
     "k_fold",
     "key_of",

@@ -6,6 +6,7 @@ from typing import Any, NoReturn
 
 import numpy as np
 
+from .._interrupts import raise_if_interrupted
 from ._archive import EMPTY_ROW, ESTIMATE, FAILED, HIGH, LOW, Archive
 from ._baseline import constant_scores, left_out_constant_scores
 from ._batches import GroupColumns
@@ -91,6 +92,7 @@ class Backend:
 
     def check_time(self) -> None:
         """Stop at ``max_time``, though not before anything has been scored."""
+        raise_if_interrupted()
         if self._must_stop():
             self._stop()
 

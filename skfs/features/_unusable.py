@@ -8,6 +8,7 @@ import numpy as np
 from scipy.sparse import issparse
 from sklearn.utils import check_array, get_tags
 
+from .._interrupts import raise_if_interrupted
 from ._clone import clone
 from ._columns import number_columns
 from ._estimators import pipeline_steps
@@ -73,6 +74,7 @@ def refuse_unusable(
     try:
         clone(estimator).fit(X if whole else take_columns(X, suspects), y)
     except Exception as error:
+        raise_if_interrupted(error)
         message = str(error)
         if len(missing) and "contains NaN" in message and "Input y" not in message:
             raise _nan_error(X, missing) from error

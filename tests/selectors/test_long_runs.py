@@ -1,9 +1,13 @@
 """Limits, interrupts, progress and memory."""
 
+import signal
+from contextlib import suppress
+
 import pytest
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import Ridge
 
+from skfs import SequentialFeatureSelector
 from tests.selectors.common import Spy, chosen, every_selector, planted
 
 
@@ -39,6 +43,38 @@ def test_an_interrupt_keeps_the_best_so_far_and_a_rerun_resumes(make, watch, tmp
     before = selector.n_fits_
     assert chosen(selector.fit(X, y)) == chosen(whole)
     assert before + selector.n_fits_ == whole.n_fits_
+
+
+def swallow():
+    with suppress(KeyboardInterrupt):  # as MLPClassifier does
+        signal.raise_signal(signal.SIGINT)
+
+
+def replace_with_own_error():
+    swallow()
+    raise RuntimeError("training failed")
+
+
+def wrap():
+    raise SystemError from KeyboardInterrupt()
+
+
+@pytest.mark.parametrize("interrupt", [swallow, replace_with_own_error, wrap])
+def test_an_interrupt_that_the_estimator_hides_still_stops(interrupt, watch):
+    X, y = planted()
+    selector = SequentialFeatureSelector(Spy(), n_features_to_select=3, cv=2)
+    watch(lambda X, *_: X.shape[1] == 2 and interrupt())
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            selector.fit(X, y)
+        assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    finally:
+        signal.signal(signal.SIGINT, previous)
+    assert (selector.stop_reason_, chosen(selector)) == ("interrupted", ["x0"])
+    assert selector.n_fits_ == 12
+    watch(None)
+    assert selector.fit(X, y).stop_reason_ == "size"
 
 
 @every_selector

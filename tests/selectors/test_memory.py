@@ -160,6 +160,30 @@ class Scorer:
     assert fits == [6, 6, 6, 0]
 
 
+def test_values_that_own_code_reads_count_but_its_own_counters_do_not(tmp_path):
+    source = """
+import threading
+LOCK, SETTINGS, CALLS = threading.Lock(), {"shift": 0}, []
+class Model(Spy):
+    n_fits = 0
+    def fit(self, X, y):
+        with LOCK:
+            Model.n_fits += 1
+            CALLS.append(1)
+        return super().fit(X, y + self.shift())
+    @staticmethod
+    def shift():
+        return SETTINGS["shift"]
+"""
+    scope = {"Spy": Spy, "__name__": "notebook"}
+    exec(source, scope)
+    fits = []
+    for scope["SETTINGS"]["shift"] in (0, 0, 0, 1):
+        selector = sequential(tmp_path, scope["Model"](), size=1)
+        fits.append(selector.fit(*planted(30, 2)).n_fits_)
+    assert fits == [6, 0, 0, 6]
+
+
 @pytest.mark.parametrize(
     ("method", "code"), [("open", errno.ENOSPC), ("mkdir", errno.EROFS)]
 )

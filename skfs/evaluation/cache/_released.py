@@ -22,7 +22,7 @@ _MODULES = {
         for name in _SEARCHES.split()
     },
 }
-_LATER_ARGUMENTS = ("narrow", "screen", "patience")  # each changes nothing when None
+_LATER_ARGUMENTS = ("narrow", "screen", "patience", "requires")  # nothing when None
 
 # The settings that it narrowed as they are narrowed now.
 _SAME_SETTINGS = (

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from ..._interrupts import raise_if_interrupted
 from ...features import (
     NarrowingError,
     cannot_narrow,
@@ -107,6 +108,7 @@ class RequiredColumns:
             else:
                 model.predict(X)
         except Exception as error:
+            raise_if_interrupted(error)
             if is_fatal(error):
                 raise
             return False

@@ -1,5 +1,6 @@
 """Running refits on joblib's active backend, with the data sent once."""
 
+import os
 import tempfile
 import uuid
 from collections.abc import Callable, Iterable, Iterator
@@ -14,6 +15,7 @@ import numpy as np
 from joblib.parallel import get_active_backend
 from sklearn.utils.parallel import Parallel, delayed
 
+from ..._interrupts import raise_if_interrupted
 from ._engine import RefitEngine
 from ._failures import RequiredColumns, is_fatal
 
@@ -64,6 +66,7 @@ class Workers:
             return job
 
         for row, split, result in self._results(task, map(noted, jobs), here):
+            raise_if_interrupted()  # the fit may have been cut short
             message = result.message if isinstance(result, Failure) else None
             self.required.note(started[row], split, message)
             yield row, split, result
@@ -93,7 +96,9 @@ class Workers:
         return parallel
 
     def _dump(self) -> str:
-        folder = tempfile.TemporaryDirectory(prefix="skfs-", ignore_cleanup_errors=True)
+        folder = tempfile.TemporaryDirectory(
+            prefix="skfs-", dir=_temp_folder(), ignore_cleanup_errors=True
+        )
         path = Path(self._stack.enter_context(folder)) / uuid.uuid4().hex
         problem = self.engine.problem
         # Lambdas and classes from a notebook need cloudpickle; arrays get mapped.
@@ -102,6 +107,17 @@ class Workers:
         )
         joblib.dump((problem.X, rest, self.engine.folds), path)
         return str(path)
+
+
+def _temp_folder() -> Any:
+    """Give the folder that the user has named for joblib's files, if any."""
+    with joblib.parallel_config() as config:
+        folder = config["temp_folder"]
+    if not isinstance(folder, str | os.PathLike):
+        folder = os.environ.get("JOBLIB_TEMP_FOLDER") or None
+    if folder is not None:
+        Path(folder).mkdir(parents=True, exist_ok=True)
+    return folder
 
 
 @lru_cache(maxsize=2)
@@ -117,6 +133,7 @@ def _attempt(
     try:
         return job.row, job.split, task(engine, job.columns, job.split)
     except Exception as error:
+        raise_if_interrupted(error)
         if is_fatal(error):
             raise
         return job.row, job.split, Failure(f"{type(error).__name__}: {error}")

@@ -1,6 +1,7 @@
 """feature-engine's steps, which work on the columns that they name."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -22,7 +23,13 @@ _COMPARING = (
 )
 _FOR_NUMBERS = ("discretisation", "outliers", "scaling", "transformation")
 _NUMBER_IMPUTERS = ("MeanMedianImputer", "EndTailImputer", "ArbitraryNumberImputer")
-_WIDENING = ("OneHotEncoder", "StringSimilarityEncoder", "AddMissingIndicator")
+_WIDENING = (
+    "OneHotEncoder",
+    "StringSimilarityEncoder",
+    "AddMissingIndicator",
+    "DatetimeFeatures",
+)
+_KINDS = {**dict.fromkeys("iuf", "numbers"), "b": "flags", "M": "dates"}
 
 
 def _moved(name: Any, kept: Kept, setting: str) -> Any:
@@ -68,11 +75,33 @@ class FeatureEngine(Library):
 
     def output(self, step: Any, kept: Kept) -> Kept:
         if is_a(step, *_WIDENING):
-            return kept.unplaced()
+            return replace(kept.unplaced(), kinds=_kinds_after(step, kept))
         if _is_in(step, "imputation") or is_a(step, "RareLabelEncoder"):
             return kept
-        same = _is_in(step, "encoding", *_FOR_NUMBERS)
-        return kept.untyped() if same else kept.unplaced()
+        if _is_in(step, "encoding", *_FOR_NUMBERS):
+            return replace(kept.untyped(), kinds=_kinds_after(step, kept))
+        return kept.unplaced()
+
+
+def _kinds(kept: Kept) -> dict[str, str] | None:
+    if kept.schema is None:
+        return kept.kinds
+    return {
+        name: _KINDS.get(dtype.kind, "categories")
+        for name, dtype in kept.schema.dtypes.items()
+    }
+
+
+def _kinds_after(step: Any, kept: Kept) -> dict[str, str] | None:
+    """Give the kinds once a step has turned its columns into numbers, or into bins."""
+    kinds = _kinds(kept)
+    if kinds is None or not (_finds(step) and getattr(step, "drop_original", True)):
+        return None
+    names = getattr(step, "variables", None) or [
+        n for n in kinds if kinds[n] == _finds(step)
+    ]
+    bins = getattr(step, "return_object", 0) or getattr(step, "return_boundaries", 0)
+    return kinds | dict.fromkeys(np.ravel(names), "categories" if bins else "numbers")
 
 
 def _finds(step: Any) -> str | None:
@@ -81,6 +110,8 @@ def _finds(step: Any) -> str | None:
         return None if getattr(step, "ignore_format", False) else "categories"
     if is_a(step, *_COMPARING):
         return "two columns"
+    if is_a(step, "DatetimeFeatures"):
+        return "dates"
     if _is_in(step, *_FOR_NUMBERS) or is_a(step, *_NUMBER_IMPUTERS):
         return "numbers"
     return None
@@ -89,9 +120,6 @@ def _finds(step: Any) -> str | None:
 def _finds_none(step: Any, kept: Kept) -> bool:
     if _finds(step) == "two columns":
         return kept.mask is not None and kept.mask.sum() < 2
-    if kept.schema is None or _finds(step) is None:
-        return False
-    left = kept.schema.loc[:, kept.mask]
-    if _finds(step) == "numbers":
-        return left.select_dtypes("number").columns.empty
-    return left.select_dtypes(exclude=["number", "bool", "datetime"]).columns.empty
+    kinds = _kinds(kept) or {}
+    found = {name for name, kind in kinds.items() if kind == _finds(step)}
+    return bool(found) and found <= kept.lost

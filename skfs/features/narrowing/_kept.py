@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from .._table import is_pandas
+
 
 class NarrowingError(ValueError):
     """The estimator cannot be fitted to some subsets. No search passes over this."""
@@ -70,6 +72,9 @@ class Kept:
         For each column appended after those kept, the positions that it describes.
     origins : ndarray of int or None
         By position, the column of X that each comes from, if that was asked for.
+    kinds : dict or None
+        By name, whether each column holds "numbers", "categories" or "dates" by now,
+        where feature-engine's steps have changed the dtypes of ``schema``.
     """
 
     mask: np.ndarray | None
@@ -80,6 +85,7 @@ class Kept:
     schema: Any = None
     flags: tuple[tuple[int, ...], ...] = ()
     origins: np.ndarray | None = None
+    kinds: dict[str, str] | None = None
 
     @classmethod
     def of(
@@ -95,7 +101,7 @@ class Kept:
         """Describe these positions among the columns of X."""
         mask = np.zeros(n_columns, dtype=bool)
         mask[columns] = True
-        return cls.of(mask, names, X.iloc[:0] if names and hasattr(X, "iloc") else None)
+        return cls.of(mask, names, X.iloc[:0] if names and is_pandas(X) else None)
 
     def unplaced(self) -> "Kept":
         """Forget the positions."""
@@ -103,7 +109,7 @@ class Kept:
 
     def untyped(self) -> "Kept":
         """Forget the dtypes."""
-        return replace(self, schema=None)
+        return replace(self, schema=None, kinds=None)
 
     def required_mask(self, setting: str) -> np.ndarray:
         """Give the mask, which ``setting`` cannot be narrowed without."""

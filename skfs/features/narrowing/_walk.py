@@ -21,7 +21,7 @@ from ._present import PresentColumns
 # Where wrappers keep an estimator, or a kernel, that gets X as they got it.
 _INNER = (
     *("estimator", "regressor", "classifier", "base_estimator", "init", "sampler"),
-    *("kernel", "k1", "k2", "k_neighbors"),
+    *("kernel", "k1", "k2", "k_neighbors", "smote"),
 )
 _GRIDS = ("param_grid", "param_distributions")
 _ENSEMBLES = (

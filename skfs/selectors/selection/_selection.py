@@ -3,12 +3,13 @@
 import math
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, nullcontext, suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ..._interrupts import noting_interrupts, raise_if_interrupted
 from ..._warn import warn
 from ...evaluation import (
     ESTIMATE,
@@ -24,6 +25,7 @@ from ...evaluation import (
     ScoreStore,
     SearchStopped,
     Subset,
+    ignoring_own_changes,
     memory_folder,
 )
 from ...evaluation.criteria import all_rows_fold, exact_engine, is_criterion
@@ -79,12 +81,18 @@ class Selection:
 
     def run(self, search: Search) -> Subset:
         """Search with an exact engine if one holds to the end, else by refitting."""
+        remembering = ignoring_own_changes if self._folder else nullcontext
+        with noting_interrupts(), remembering(self.problem):
+            return self._run(search)
+
+    def _run(self, search: Search) -> Subset:
         self.non_finite, self._other_fits = check_cells(self.X, self.problem)
         engine = self.selector.engine
         if engine != "refit":
             try:
                 return self._attempt(search, exact_engine(self.problem))
             except Declined as reason:
+                raise_if_interrupted(reason)
                 if engine == "exact":
                     raise ValueError(
                         f"engine='exact' does not apply: {str(reason).rstrip('.')}. "
@@ -155,7 +163,8 @@ class Selection:
                 title = type(self.selector).__name__
                 stack.enter_context(progress_bar(self.backend, title))
             try:
-                self.winner = self._choose(self._explore(search))
+                with noting_interrupts():
+                    self.winner = self._choose(self._explore(search))
             except _INTERRUPTIONS:
                 self.evaluator.stop_reason = "interrupted"
                 self.winner = self._choose(None)

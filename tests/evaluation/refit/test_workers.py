@@ -43,6 +43,20 @@ def test_no_task_carries_the_data(monkeypatch):
     assert len(sizes) == 20 and max(sizes) < 1000
 
 
+@pytest.mark.parametrize("way", ["variable", "config"])
+def test_the_data_goes_to_joblibs_temp_folder(way, tmp_path, monkeypatch):
+    folder = tmp_path / "roomy"
+    monkeypatch.setenv(
+        "JOBLIB_TEMP_FOLDER", str(folder if way == "variable" else tmp_path)
+    )
+    selector = SequentialFeatureSelector(
+        Lasso(), n_jobs=2, cv=2, scoring=lambda *_: len(list(folder.glob("skfs-*/*")))
+    )
+    with parallel_config(**({"temp_folder": str(folder)} if way == "config" else {})):
+        assert selector.fit(*planted(n_columns=2)).best_score_ == 1
+    assert not list(folder.glob("skfs-*"))
+
+
 @pytest.fixture(scope="module")
 def client():
     options = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}

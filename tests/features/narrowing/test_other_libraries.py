@@ -51,6 +51,31 @@ def test_feature_engine(variables):
     assert_as_by_hand(make_pipeline(step, Ridge()), ordinal_ridge, TEXT, y)
 
 
+@pytest.mark.parametrize("order", ["capper dates encoder", "encoder dates capper"])
+def test_feature_engine_steps_that_find_their_own_columns(order):
+    pytest.importorskip("feature_engine")
+    from feature_engine import datetime, encoding, outliers
+
+    steps = {
+        "capper": outliers.Winsorizer(),
+        "dates": datetime.DatetimeFeatures(features_to_extract=["day_of_week"]),
+        "encoder": encoding.OneHotEncoder(),
+    }
+    frame = TEXT[["b", "c"]].assign(day=np.datetime64("2020-01-01") + np.arange(len(y)))
+    estimator = make_pipeline(*map(steps.get, order.split()), Ridge())
+    selector = skfs.SequentialFeatureSelector(estimator, n_features_to_select=1, cv=2)
+    assert np.isfinite(selector.fit(frame, y).cv_results_["mean_test_score"]).all()
+
+
+def test_a_sampler_inside_another():
+    combine = pytest.importorskip("imblearn.combine")
+    from imblearn.over_sampling import SMOTENC
+
+    sampler = combine.SMOTETomek(smote=SMOTENC([2]))
+    assert narrow_estimator(sampler, [1, 2], 4, None).smote.categorical_features == [1]
+    narrow_estimator(sampler, [0, 1], 4, None).fit_resample(X[["a", "b"]], y > 2)
+
+
 def test_feature_engine_mappings_and_arrays():
     outliers = pytest.importorskip("feature_engine.outliers")
     capper = outliers.ArbitraryOutlierCapper({"a": 1, "b": 1}, {"a": 0})
