@@ -12,6 +12,10 @@ from ._subset import Subset, assemble, from_bits, key_of
 ESTIMATE, LOW, HIGH = range(3)
 FAILED = (np.nan, -np.inf, -np.inf)  # certain, and below every real score
 EMPTY_ROW = 0
+# With more folds than this, as in leave-one-out, even one subset can take long.
+MANY_FOLDS = 100
+
+Cell = tuple[int, int]  # an archive row and a split's number
 
 
 class RaceEntry(NamedTuple):
@@ -127,6 +131,21 @@ class Archive:
         totals = self.bounds[rows].sum(axis=2)
         counts = self.done[rows].sum(axis=1)
         return totals / np.maximum(counts, 1)[:, None]
+
+    def unfinished(self, rows: np.ndarray, splits: np.ndarray) -> np.ndarray:
+        """Give those of ``rows`` that lack a score on any of ``splits``."""
+        return rows[~self.done[rows[:, None], splits].all(axis=1)]
+
+    def open_cells(self, rows: np.ndarray, splits: np.ndarray) -> list[Cell]:
+        """List the cells that lack a score, row by row."""
+        at_row, at_split = np.nonzero(~self.done[rows[:, None], splits])
+        return list(zip(rows[at_row].tolist(), splits[at_split].tolist(), strict=True))
+
+    def settle_on_estimates(self) -> None:
+        """Take every estimate as exact, for when no more fits may be made."""
+        estimate = self.bounds[:, ESTIMATE]
+        estimate = np.where(np.isnan(estimate), -np.inf, estimate)
+        self.bounds[:, LOW] = self.bounds[:, HIGH] = estimate
 
     def started_rows(self) -> np.ndarray:
         """Give the non-empty subsets on which any work has been done."""

@@ -1,11 +1,13 @@
 """From subsets of groups to what engines take: columns, and changes to a base."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+from operator import itemgetter
 
 import numpy as np
 
 from ..features import FeatureLayout
-from ._archive import Archive
+from ._archive import Archive, Cell
 from ._subset import pack, unpack
 from .exact import Changes
 
@@ -30,6 +32,14 @@ class GroupColumns:
         """Give a subset's columns, in X's order."""
         held = unpack(pack([bits], self._n_groups)[0], self._n_groups)
         return held[self._owner].nonzero()[0]
+
+    def of_cells(
+        self, archive: Archive, cells: Iterable[Cell]
+    ) -> Iterator[tuple[int, np.ndarray, int]]:
+        """Yield each cell's row, that row's columns, and the cell's split."""
+        for row, run in groupby(cells, key=itemgetter(0)):
+            columns = self.columns(archive.subset(row).bits)
+            yield from ((row, columns, split) for _, split in run)
 
     def changes(self, steps: np.ndarray) -> Changes:
         """Give the changes that make these steps, as Subset numbers them."""

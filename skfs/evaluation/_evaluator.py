@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ._archive import ESTIMATE, HIGH, LOW
+from ._archive import EMPTY_ROW, ESTIMATE, HIGH, LOW
 from ._backend import Backend
 from ._limits import SearchStopped
 from ._memory import refuse_oversized_archive
@@ -115,7 +115,7 @@ class Evaluator:
             if not (low < high).any():
                 return low
             for row in np.unique(rows[low < high]).tolist():
-                self._backend.tighten(row)
+                self.backend.tighten(row)
 
     def fold_scores(self, subsets: Sequence[Groups], splits: Groups) -> np.ndarray:
         """Give scores on chosen splits alone, to seven digits, without the penalty.
@@ -131,7 +131,19 @@ class Evaluator:
             if not len(at_row):
                 return bounds[..., 0]
             cells = zip(rows[at_row].tolist(), chosen[at_split].tolist(), strict=True)
-            self._backend.refit(sorted(set(cells)))
+            self.backend.refit(sorted(set(cells)))
+
+    def paired_scores(self, subsets: Sequence[Groups], splits: Groups) -> np.ndarray:
+        """Do as ``fold_scores``, for each subset on the split at its own place."""
+        splits = list(splits)
+        if self.backend.exact is None:  # in one batch, so that workers share the fits
+            cells = set(zip(self.admit(subsets).tolist(), splits, strict=True))
+            done = self._archive.done
+            self.backend.refit(
+                sorted(c for c in cells if c[0] != EMPTY_ROW and not done[c])
+            )
+        pairs = zip(subsets, splits, strict=True)
+        return np.array([self.fold_scores([one], [at]).item() for one, at in pairs])
 
     def ranking(self) -> "Ranking":
         """Give an empty queue that hands subsets back best first."""
@@ -148,16 +160,16 @@ class Evaluator:
         bits = self._prerequisites.completed(subset).bits
         if self._archive.path[-1:] != [bits]:
             self._archive.path.append(bits)
-            self._backend.on_move()
+            self.backend.on_move()
 
-    def _expect(self, n_subsets: int) -> None:
+    def expect(self, n_subsets: int) -> None:
         """Refuse a search that is sure to score more subsets than memory can hold."""
         if not self.limited:
             refuse_oversized_archive(n_subsets, self._archive.done.shape[1])
 
-    def _admit(self, subsets: Sequence[Groups]) -> np.ndarray:
+    def admit(self, subsets: Sequence[Groups]) -> np.ndarray:
         """Give the subsets' rows in the archive, or stop at a limit."""
-        backend = self._backend
+        backend = self.backend
         backend.check_time()
         complete = self._prerequisites.completed if self._prerequisites else as_subset
         asked, n_before = list(map(complete, subsets)), len(self._archive)
@@ -170,9 +182,11 @@ class Evaluator:
             raise SearchStopped("max_evaluations")
         return rows
 
+    _admit = admit
+
     def _fill(self, subsets: Sequence[Groups], splits: np.ndarray) -> np.ndarray:
-        rows = self._admit(subsets)
-        self._backend.fill(rows, splits)
+        rows = self.admit(subsets)
+        self.backend.fill(rows, splits)
         return rows
 
     def _objective(self, rows: np.ndarray) -> np.ndarray:
@@ -193,7 +207,7 @@ class Evaluator:
                 return None if np.isnan(estimate[leader]) else int(rows[leader])
             rivals[leader] = True
             unsure = np.flatnonzero(rivals & (low < high))
-            self._backend.tighten(int(rows[unsure[high[unsure].argmax()]]))
+            self.backend.tighten(int(rows[unsure[high[unsure].argmax()]]))
             rows = rows[rivals]
         return None
 
@@ -208,7 +222,7 @@ class Evaluator:
             first = other[LOW] == other[HIGH] or (
                 one[HIGH] - one[LOW] > other[HIGH] - other[LOW]
             )
-            self._backend.tighten(int(pair[0 if first else 1]))
+            self.backend.tighten(int(pair[0 if first else 1]))
 
 
 class Ranking:

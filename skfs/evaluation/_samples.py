@@ -34,7 +34,7 @@ class Samples:
 
     def __init__(self, evaluator: Evaluator) -> None:
         self._evaluator = evaluator
-        self._backend = backend = evaluator._backend
+        self._backend = backend = evaluator.backend
         self._metric = metric = row_metric(backend.problem)
         self.left_out = isinstance(backend, LeftOutBackend)
         self.per_row = metric is not None
@@ -63,9 +63,9 @@ class Samples:
         if metric is None:
             losses = -evaluator.fold_scores(subsets, block)
         elif isinstance(backend, LeftOutBackend):
-            losses = metric.scale * backend.losses(evaluator._admit(subsets), block)
+            losses = metric.scale * backend.losses(evaluator.admit(subsets), block)
         else:
-            rows = evaluator._admit(subsets)
+            rows = evaluator.admit(subsets)
             parts = [
                 backend.split_losses(metric, rows, split) for split in block.tolist()
             ]

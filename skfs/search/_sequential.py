@@ -50,7 +50,7 @@ class Sequential(Search):
 
         may_stop_early = space.own_size or self.patience is not None
         if not may_stop_early and space.screen is None and space.budget == math.inf:
-            evaluator._expect(_n_candidates(space))
+            evaluator.expect(_n_candidates(space))
         if backward and not space.own_size and space.allows(space.start):
             evaluator.best([space.start])  # keeping everything is a candidate too
         rule = as_scikit_learn if space.own_size else out_of_patience

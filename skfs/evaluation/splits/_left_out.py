@@ -1,16 +1,15 @@
 """Leave-one-out that costs only the rows asked for, and no fits where algebra helps."""
 
 from functools import partial
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
 from sklearn.base import is_classifier
 
-from .._archive import EMPTY_ROW, FAILED
-from .._backend import MANY_FOLDS, Backend
+from .._archive import EMPTY_ROW, FAILED, MANY_FOLDS
+from .._backend import Backend
 from .._batches import GroupColumns
-from .._exact_runner import ExactRunner
-from .._limits import SearchStopped
+from .._bounder import Bounder
 from .._losses import RowMetric, close_enough, fit_for_losses, row_losses, row_metric
 from .._problem import Problem
 from ..exact import ExactEngine
@@ -68,8 +67,8 @@ class LeftOutBackend(Backend):
             self._losses[EMPTY_ROW] = self._constant_losses()
         found = np.array([self._losses[row][left_out] for row in rows.tolist()])
         too_wide: dict[tuple[int, int], np.ndarray] = {}
-        if self._runner is not None and self._runner.leaves_one_out:
-            too_wide = self._by_algebra(self._runner, rows, left_out, found)
+        if self._bounder is not None and self._bounder.runner.leaves_one_out:
+            too_wide = self._by_algebra(self._bounder, rows, left_out, found)
         for row, values in zip(rows.tolist(), found, strict=True):
             self._losses[row][left_out] = np.inf if row in self.failures else values
             if row not in self.failures and np.isnan(values).any():
@@ -79,13 +78,13 @@ class LeftOutBackend(Backend):
 
     def _by_algebra(
         self,
-        runner: ExactRunner,
+        bounder: Bounder,
         rows: np.ndarray,
         left_out: np.ndarray,
         found: np.ndarray,
     ) -> dict[tuple[int, int], np.ndarray]:
         """Fill ``found``, and give the bounds that are too wide to go in it."""
-        unknown, too_wide = np.isnan(found), {}
+        runner, unknown, too_wide = bounder.runner, np.isnan(found), {}
         at_row, at = np.flatnonzero(unknown.any(axis=1)), unknown.any(axis=0)
         rows, left_out = rows[at_row], left_out[at]
         for places, base, changes in runner.batches(rows, len(left_out)):
@@ -93,7 +92,7 @@ class LeftOutBackend(Backend):
             sure = close_enough(bounds, self.metric)
             cells = np.ix_(at_row[places], at)
             found[cells] = np.where(sure, bounds[0], found[cells])
-            self.exact_answered |= bool(sure.any())
+            bounder.answered |= bool(sure.any())
             self.archive.touched[rows[places[sure.any(axis=1)]]] = True
             for i, j in np.argwhere(~sure & np.isfinite(bounds[0])).tolist():
                 too_wide[int(rows[places[i]]), int(left_out[j])] = bounds[:, i, j]
@@ -136,7 +135,7 @@ class LeftOutBackend(Backend):
                 self.archive.done[row] = True
         self.on_progress()
 
-    def _stop(self) -> NoReturn:
+    def _salvage(self) -> None:
         """With no whole score to be had soon, judge by the rows left out so far."""
         archive = self.archive
         soon = self.exact_answered or self._n_rows <= MANY_FOLDS
@@ -148,9 +147,7 @@ class LeftOutBackend(Backend):
                     loss = self._losses[row][common].mean()
                     self.record(row, 0, self.metric.top - self.metric.scale * loss)
                     archive.n_required = 1
-        raise SearchStopped("max_time")
 
-    def _record_failure(self, row: int, split: int, message: str) -> None:
-        self.failures.setdefault(row, (split, message))
+    def _record_failure(self, row: int, split: int) -> None:
         self.archive.bounds[row] = np.array(FAILED)[:, None]
         self.archive.done[row] = True

@@ -71,7 +71,7 @@ class Selection:
         self.selector = selector
         self.limits = Limits(selector.max_time, selector.max_evaluations)
         self._folder = memory_folder(selector.memory)
-        self.X, self.problem, self._split_params = build_problem(selector, X, y, params)
+        self.X, self.problem, self.split_params = build_problem(selector, X, y, params)
         self.space = build_space(self.problem.layout, selector)
         self.winner: Subset | None = None
         self.on_move: Callable[[], None] = lambda: None
@@ -170,7 +170,7 @@ class Selection:
                 self.winner = self._choose(None)
                 raise
             if self.winner is None:
-                self.backend.raise_latest_failure()
+                self.backend.refitter.raise_latest_failure()
         if self.selector.verbose and self.backend.fallback_reason:
             print(f"Some subsets were refitted. {self.backend.fallback_reason}")
         return self.winner
@@ -182,7 +182,7 @@ class Selection:
             folds = all_rows_fold(problem)
         else:
             folds = selector._draw_folds(
-                self._cv, problem, self._split_params, exact, search.needs()
+                self._cv, problem, self.split_params, exact, search.needs()
             )
         self.limits.impose()
         self.folds, self._is_final = folds, "final" in search.needs()
@@ -247,7 +247,7 @@ class Selection:
         if reason in ("max_time", "max_evaluations", "callback"):
             finish_one(backend, evaluator, space)
         if reason in ("max_time", "interrupted"):
-            backend.settle_on_estimates()
+            backend.archive.settle_on_estimates()
         winner = choose_winner(
             backend,
             evaluator,
