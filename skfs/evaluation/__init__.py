@@ -1,5 +1,6 @@
 """From subsets to scores: folds, the archive, and the refit and exact engines."""
 
+# ruff: noqa: F401
 from ._archive import EMPTY_ROW, ESTIMATE, HIGH, LOW, Archive
 from ._backend import Backend
 from ._evaluator import Evaluator
@@ -33,47 +34,3 @@ from .splits._folds import (
     outer_splitter,
 )
 from .splits._left_out import LeftOutBackend, leaving_out_is_cheap, left_out_folds
-
-__all__ = [
-    "EMPTY_ROW",
-    "ESTIMATE",
-    "HIGH",
-    "LOW",
-    "Archive",
-    "Backend",
-    "Declined",
-    "DefaultFolds",
-    "Evaluator",
-    "ExactEngine",
-    "Folds",
-    "LeftOutBackend",
-    "Limits",
-    "Mismatch",
-    "Prerequisites",
-    "Problem",
-    "RefitEngine",
-    "Samples",
-    "ScoreStore",
-    "SearchStopped",
-    "Subset",
-    "default_folds",
-    "draw_folds",
-    "fit_and_score",
-    "from_bits",
-    "ignoring_own_changes",
-    "is_fold_count",
-    "k_fold",
-    "key_of",
-    "leaving_out_is_cheap",
-    "left_out_folds",
-    "memory_folder",
-    "most_folds",
-    "outer_splitter",
-    "outside",
-    "pack",
-    "row_metric",
-    "split_params",
-    "unpack",
-    "with_each",
-    "without_each",
-]

@@ -10,12 +10,22 @@ from ._stepwise import stepwise
 
 
 class Sequential(Search):
-    """Add or remove the best group, one at a time."""
+    """Add or remove the best group, one at a time.
 
-    def __init__(self, tol: float | None, floating: bool, patience: int | None) -> None:
+    With ``while_gaining``, as for AIC and BIC, the score alone decides an open size.
+    """
+
+    def __init__(
+        self,
+        tol: float | None,
+        floating: bool,
+        patience: int | None,
+        while_gaining: bool,
+    ) -> None:
         self.tol = tol
         self.floating = floating
         self.patience = patience
+        self.while_gaining = while_gaining
 
     def needs(self) -> set[str]:
         return set()
@@ -23,7 +33,8 @@ class Sequential(Search):
     def run(self, evaluator: Evaluator, space: SearchSpace) -> Subset:
         backward = space.direction == "backward"
         best: Subset | None = None
-        if space.own_size and self.tol is None and not backward and space.prerequisites:
+        to_half = space.own_size and self.tol is None and not self.while_gaining
+        if to_half and not backward and space.prerequisites:
             # A group that brings its prerequisites must not pass the half.
             most = max(space.n_groups // 2, len(space.start), space.min_size)
             space = replace(space, max_size=most)
@@ -39,6 +50,14 @@ class Sequential(Search):
             gains = evaluator.beats(step, current, math.nextafter(self.tol, -math.inf))
             return None if gains else "tol"
 
+        def without_gain(current: Subset, step: Subset | None) -> str | None:
+            if step is None:
+                return None
+            needed = self.tol or 0.0
+            if backward:  # a tie goes to the smaller subset
+                needed = math.nextafter(needed, -math.inf)
+            return None if evaluator.beats(step, current, needed) else "tol"
+
         def out_of_patience(current: Subset, step: Subset | None) -> str | None:
             nonlocal best
             if self.patience is None or step is not None:
@@ -53,7 +72,8 @@ class Sequential(Search):
             evaluator.expect(_n_candidates(space))
         if backward and not space.own_size and space.allows(space.start):
             evaluator.best([space.start])  # keeping everything is a candidate too
-        rule = as_scikit_learn if space.own_size else out_of_patience
+        own_rule = without_gain if self.while_gaining else as_scikit_learn
+        rule = own_rule if space.own_size else out_of_patience
         return stepwise(evaluator, space, floating=self.floating, reason_to_stop=rule)
 
 

@@ -26,15 +26,17 @@ class BestFirstSelector(BaseSelector):
     {sizes}
         If the search ends at another size than the one asked for, features are added
         or removed greedily from there.
-    tol : float, default=0.001
+    tol : float, default=None
         The least gain that counts, in the units of the score. A negative value lets a
-        smaller subset win at that loss.
+        smaller subset win at that loss. None means 0.001, or less for an error in the
+        units of a y whose deviation is below 1.
     direction : {"forward", "backward", "both"}, default="forward"
         Only where to start: "backward" starts full, and the others empty.
     {scoring}
     cv : int, splitter or iterable, default=10
-        As in scikit-learn. The folds are drawn once, so all candidates meet the same.
-        Data too small for the default of 10 gets as many as it can fill.
+        As in scikit-learn, but a number of folds keeps ``groups`` and copies of rows
+        together. The folds are drawn once, so all candidates meet the same. Data
+        too small for the default of 10 gets as many as it can fill.
     patience : int, default=5
         Stop after this many expansions in a row that bring no gain. 1 is hill climbing.
     compound : bool, default=False
@@ -72,7 +74,7 @@ class BestFirstSelector(BaseSelector):
         estimator: Any,
         *,
         n_features_to_select: Any = "auto",
-        tol: float | None = 0.001,
+        tol: float | None = None,
         direction: str = "forward",
         scoring: Any = None,
         cv: Any = _KOHAVIS_FOLDS,

@@ -13,6 +13,7 @@ from ..evaluation import (
     draw_folds,
     is_fold_count,
 )
+from ..evaluation.criteria import is_criterion
 from ..search._sequential import Sequential
 from ._base import BaseSelector
 from ._docs import with_shared_docs
@@ -30,7 +31,8 @@ class SequentialFeatureSelector(BaseSelector):
     {estimator}
     {sizes}
         As in scikit-learn, that rule is: half of the features if ``tol`` is None,
-        else stop at the first step that gains less than ``tol``.
+        else stop at the first step that gains less than ``tol``. With "neg_aic" or
+        "neg_bic", it stops where the criterion no longer improves.
     tol : float, default=None
         The least gain that counts. Going backward it may be negative, which lets a
         smaller subset win at that loss.
@@ -38,7 +40,8 @@ class SequentialFeatureSelector(BaseSelector):
         Start empty and add, or start full and remove.
     {scoring}
     cv : int, splitter or iterable, default=5
-        As in scikit-learn. The folds are drawn once, so all candidates meet the same.
+        As in scikit-learn, but a number of folds keeps ``groups`` together. The folds
+        are drawn once, so all candidates meet the same.
     floating : bool, default=False
         After each step, step back for as long as that beats the best subset yet seen
         of that size.
@@ -151,4 +154,6 @@ class SequentialFeatureSelector(BaseSelector):
         return draw_folds(cv, problem, split_params, default=default)
 
     def _new_search(self) -> Sequential:
-        return Sequential(self.tol, self.floating, self.patience)
+        return Sequential(
+            self.tol, self.floating, self.patience, is_criterion(self.scoring)
+        )

@@ -50,3 +50,12 @@ def test_patience_counts_expansions_without_a_gain():
     # The start and x0 are expanded with a gain, and three more without.
     assert len(selector.path_) + 1 == 2 + 3
     assert selector.stop_reason_ == "patience"
+
+
+@pytest.mark.parametrize(
+    "scoring", ["neg_mean_squared_error", "neg_mean_absolute_error"]
+)
+def test_the_default_tol_suits_a_target_in_tiny_units(scoring):
+    X, y = planted()
+    selector = BestFirstSelector(Ridge(), scoring=scoring).fit(X, y * 1e-4)
+    assert chosen(selector) == ["x0", "x1"]

@@ -4,6 +4,7 @@
 says which of its settings point at columns, and how they are spelled.
 """
 
+# ruff: noqa: F401
 from ._estimator import (
     category_columns,
     narrow_estimator,
@@ -19,21 +20,3 @@ from ._fit_params import (
 from ._kept import NarrowingError, cannot_narrow, column_positions, is_by_name
 from ._present import PresentColumns
 from ._walk import column_settings, needs_narrowing
-
-__all__ = [
-    "NarrowingError",
-    "PresentColumns",
-    "cannot_narrow",
-    "category_columns",
-    "column_positions",
-    "column_settings",
-    "holds_columns",
-    "holds_tables",
-    "is_by_name",
-    "is_per_row",
-    "map_tables",
-    "narrow_estimator",
-    "narrow_fit_params",
-    "needs_narrowing",
-    "widen_estimator",
-]

@@ -19,7 +19,8 @@ _LIBRARIES = (
     FeatureEngine(),
     OtherPackages(),
 )
-SETTING_NAMES = frozenset(name for library in _LIBRARIES for name in library.rules)
+# In a parameter grid, "alpha" nearly always belongs to a model that takes one number.
+SETTING_NAMES = {name for library in _LIBRARIES for name in library.rules} - {"alpha"}
 FIT_NAMES = frozenset(name for library in _LIBRARIES for name in library.fit_rules)
 
 

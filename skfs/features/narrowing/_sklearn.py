@@ -71,6 +71,8 @@ _SETTINGS: dict[str, tuple[tuple[str, ...], Rule]] = {
     "length_scale_bounds": (("Kernel",), _scale_bounds),
     "metric_params": (("NeighborsBase", "KernelDensity"), _metric_params),
     "init_D": (("LWPRRegressor",), square),
+    "alpha": (("CoxPHSurvivalAnalysis",), entries),
+    "penalty_factor": (("CoxnetSurvivalAnalysis",), entries),
 }
 
 

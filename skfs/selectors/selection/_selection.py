@@ -45,6 +45,14 @@ if TYPE_CHECKING:
 _CUT_SHORT = ("max_time", "max_evaluations", "callback", "interrupted")
 # These say nothing against the scores so far, so the best of them is kept.
 _INTERRUPTIONS = (KeyboardInterrupt, BrokenExecutor, MemoryError)
+# Scores that are in the units of y, by the power of those units.
+_ERROR_POWERS = {
+    "neg_mean_squared_error": 2,
+    "neg_root_mean_squared_error": 1,
+    "neg_mean_absolute_error": 1,
+    "neg_median_absolute_error": 1,
+    "neg_max_error": 1,
+}
 
 
 class Selection:
@@ -63,6 +71,7 @@ class Selection:
     backend: Backend
     evaluator: Evaluator
     folds: Folds
+    search: Search
 
     def __init__(
         self, selector: "BaseSelector", X: Any, y: Any, params: dict[str, Any]
@@ -81,6 +90,7 @@ class Selection:
 
     def run(self, search: Search) -> Subset:
         """Search with an exact engine if one holds to the end, else by refitting."""
+        self.search = search
         remembering = ignoring_own_changes if self._folder else nullcontext
         with noting_interrupts(), remembering(self.problem):
             return self._run(search)
@@ -202,10 +212,11 @@ class Selection:
     ) -> Evaluator:
         selector = self.selector
         store = ScoreStore(self._folder, problem, folds) if self._folder else None
+        default_tol = selector._default_tol * _unit_of_score(problem)
         kind = LeftOutBackend if folds.left_out else Backend
         return Evaluator(
             kind(problem, folds, limits, exact, store, selector.n_jobs),
-            tol=selector._default_tol if selector.tol is None else selector.tol,
+            tol=default_tol if selector.tol is None else selector.tol,
             size_penalty=getattr(selector, "size_penalty", 0.0),
             delta=getattr(selector, "delta", 0.05),
             prerequisites=self.space.prerequisites,
@@ -261,3 +272,11 @@ class Selection:
             if reason != "interrupted":
                 backend.confirm_winner(winner)
         return winner
+
+
+def _unit_of_score(problem: Problem) -> float:
+    """Give 1, or less where y varies so little that every error is tiny."""
+    if not (isinstance(problem.scoring, str) and problem.scoring in _ERROR_POWERS):
+        return 1.0
+    deviation = np.asarray(problem.y, dtype=float).std(axis=0).mean()
+    return min(float(deviation), 1.0) ** _ERROR_POWERS[problem.scoring]

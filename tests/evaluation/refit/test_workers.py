@@ -91,6 +91,16 @@ def traced_lasso(folder, die_at_size=None):
     return {"estimator": Traced(0.1), "scoring": scorer}
 
 
+def test_an_estimators_own_jobs_stay_on_its_worker(client):
+    selector = SequentialFeatureSelector(
+        Lasso(), n_features_to_select=1, scoring=lambda *_: effective_n_jobs(None)
+    )
+    with parallel_config("dask"):
+        selector.fit(*planted(n_columns=4))
+    assert set(selector.cv_results_["mean_test_score"]) == {1}
+
+
+# Last, so that no test waits for the worker that restarts.
 @pytest.mark.parametrize("die_at_size", [None, 2])
 def test_dask_gives_the_same_result(client, tmp_path, die_at_size):
     X, y = planted()
@@ -109,13 +119,3 @@ def test_dask_gives_the_same_result(client, tmp_path, die_at_size):
     assert (tmp_path / "died").exists() == (die_at_size is not None)
     arrivals = [int(pid) for pid in (tmp_path / "arrivals").read_text().split()]
     assert all(arrivals.count(pid) == 1 for pid in workers)
-
-
-def test_an_estimators_own_jobs_stay_on_its_worker(client):
-    client.wait_for_workers(2)  # one may be restarting
-    selector = SequentialFeatureSelector(
-        Lasso(), n_features_to_select=1, scoring=lambda *_: effective_n_jobs(None)
-    )
-    with parallel_config("dask"):
-        selector.fit(*planted(n_columns=4))
-    assert set(selector.cv_results_["mean_test_score"]) == {1}

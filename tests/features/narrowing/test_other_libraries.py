@@ -67,6 +67,14 @@ def test_feature_engine_steps_that_find_their_own_columns(order):
     assert np.isfinite(selector.fit(frame, y).cv_results_["mean_test_score"]).all()
 
 
+def test_penalties_of_survival_models():
+    models = pytest.importorskip("sksurv.linear_model")
+    cox = models.CoxPHSurvivalAnalysis(alpha=np.array([0.0, 1, 2]))
+    net = models.CoxnetSurvivalAnalysis(penalty_factor=[0, 1, 2])
+    assert narrow_estimator(cox, [0, 2], 3, None).alpha.tolist() == [0, 2]
+    assert narrow_estimator(net, [0, 2], 3, None).penalty_factor == [0, 2]
+
+
 def test_a_sampler_inside_another():
     combine = pytest.importorskip("imblearn.combine")
     from imblearn.over_sampling import SMOTENC
