@@ -2,7 +2,7 @@
 
 # ruff: noqa: F401
 from ._cheapest import cheapest_completion, cheapest_with_prerequisites
-from ._clone import clone
+from ._clone import clone, with_attributes
 from ._columns import (
     as_floats,
     column_dtypes,

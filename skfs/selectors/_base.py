@@ -12,7 +12,14 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._checks import check_number, draw_seed
 from .._rollback import rollback_on_failure
-from ..evaluation import ExactEngine, Folds, Problem, draw_folds, is_fold_count
+from ..evaluation import (
+    ExactEngine,
+    Folds,
+    Problem,
+    default_folds,
+    draw_folds,
+    is_fold_count,
+)
 from ..features import check_table
 from ..search import Search
 from ._fitted import FittedSelector
@@ -51,6 +58,8 @@ class BaseSelector(CallbackSupportMixin, MetaEstimatorMixin, FittedSelector):
 
     _directions: tuple[str, ...] = ("forward", "backward", "both")
     _default_tol = 0.0
+    _default_n_folds = 0  # this many are lowered to what a small table can fill
+    _keeps_copies = True
 
     @abstractmethod
     def _new_search(self) -> Search:
@@ -70,7 +79,13 @@ class BaseSelector(CallbackSupportMixin, MetaEstimatorMixin, FittedSelector):
         exact: ExactEngine | None,
         needs: Set[str],
     ) -> Folds:
-        return draw_folds(cv, problem, split_params)
+        default = None
+        if is_fold_count(cv):
+            default = default_folds(
+                problem, split_params, keep_copies=self._keeps_copies
+            )
+            cv = default.most(cv) if cv == self._default_n_folds else cv
+        return draw_folds(cv, problem, split_params, default=default)
 
     def _shuffling_seed(self) -> int | None:
         """Give a seed for outer folds, if the selector's own folds are shuffled."""

@@ -1,10 +1,8 @@
 """Kohavi's best-first selector."""
 
-from collections.abc import Set
 from typing import Any
 
-from .._checks import check_number, check_option, is_integer
-from ..evaluation import ExactEngine, Folds, Problem, default_folds, draw_folds
+from .._checks import check_number, check_option
 from ..search._kohavi import PlainBestFirst
 from ._base import BaseSelector
 from ._docs import with_shared_docs
@@ -68,6 +66,7 @@ class BestFirstSelector(BaseSelector):
     """
 
     _default_tol = 0.001
+    _default_n_folds = _KOHAVIS_FOLDS
 
     def __init__(
         self,
@@ -128,19 +127,6 @@ class BestFirstSelector(BaseSelector):
         check_number("patience", self.patience, low=1, integer=True)
         check_option("compound", self.compound, (True, False))
         check_number("size_penalty", self.size_penalty, low=0)
-
-    def _draw_folds(
-        self,
-        cv: Any,
-        problem: Problem,
-        split_params: dict[str, Any],
-        exact: ExactEngine | None,
-        needs: Set[str],
-    ) -> Folds:
-        if not (is_integer(cv) and cv == _KOHAVIS_FOLDS):
-            return draw_folds(cv, problem, split_params)
-        default = default_folds(problem, split_params)
-        return draw_folds(default.most(cv), problem, split_params, default=default)
 
     def _new_search(self) -> PlainBestFirst:
         return PlainBestFirst(self.patience, self.compound)

@@ -1,18 +1,9 @@
 """The drop-in for scikit-learn's selector."""
 
-from collections.abc import Set
 from typing import Any
 
 from .._checks import check_number, check_option
 from .._warn import warn
-from ..evaluation import (
-    ExactEngine,
-    Folds,
-    Problem,
-    default_folds,
-    draw_folds,
-    is_fold_count,
-)
 from ..evaluation.criteria import is_criterion
 from ..search._sequential import Sequential
 from ._base import BaseSelector
@@ -71,6 +62,7 @@ class SequentialFeatureSelector(BaseSelector):
     """
 
     _directions = ("forward", "backward")
+    _keeps_copies = False  # scikit-learn does not, and its subset is to come out
 
     def __init__(
         self,
@@ -138,20 +130,6 @@ class SequentialFeatureSelector(BaseSelector):
                 "tol must be strictly positive when doing forward selection, but "
                 f"tol={self.tol!r}. Use direction='backward' to trade score for size."
             )
-
-    def _draw_folds(
-        self,
-        cv: Any,
-        problem: Problem,
-        split_params: dict[str, Any],
-        exact: ExactEngine | None,
-        needs: Set[str],
-    ) -> Folds:
-        if not is_fold_count(cv):
-            return draw_folds(cv, problem, split_params)
-        # Copies of rows are split as scikit-learn splits them, to give its subset.
-        default = default_folds(problem, split_params, keep_copies=False)
-        return draw_folds(cv, problem, split_params, default=default)
 
     def _new_search(self) -> Sequential:
         return Sequential(

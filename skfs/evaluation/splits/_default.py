@@ -1,6 +1,6 @@
 """The folds that a number stands for."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -72,9 +72,13 @@ class DefaultFolds:
 
     def split(self, n_folds: int, seed: int | None = None) -> list[Split]:
         """Give the folds, shuffled if there is a seed; fewer if groups are too few."""
-        options = {"shuffle": seed is not None, "random_state": seed}
+        return list(splits_of(self.assign(n_folds, seed)))
+
+    def assign(self, n_folds: int, seed: int | None = None) -> np.ndarray:
+        """Give the number of the fold that holds each row out."""
         rows, units = self._distinct_rows(), self.units
         strata = None if self.strata is None else self.strata[rows]
+        kind, groups = KFold if strata is None else StratifiedKFold, None
         if units is not None and self._grouped:
             if not units.any():
                 raise ValueError(
@@ -82,22 +86,24 @@ class DefaultFolds:
                     "two groups or more, or leave groups out."
                 )
             kind = GroupKFold if strata is None else StratifiedGroupKFold
-            splitter = kind(min(n_folds, int(units.max()) + 1), **options)
-            splits = splitter.split(rows, strata, units)
-            return [Split(train, test) for train, test in splits if len(test)]
-        kind = KFold if strata is None else StratifiedKFold
+            n_folds, groups = min(n_folds, int(units.max()) + 1), units
+        splitter = kind(n_folds, shuffle=seed is not None, random_state=seed)
         fold = np.empty(len(rows), dtype=np.intp)
-        for k, (_, test) in enumerate(kind(n_folds, **options).split(rows, strata)):
+        for k, (_, test) in enumerate(splitter.split(rows, strata, groups)):
             fold[test] = k
-        fold = fold if units is None else fold[units]
-        return [
-            Split(self._rows[fold != k], self._rows[fold == k]) for k in range(n_folds)
-        ]
+        fold = np.unique(fold, return_inverse=True)[1]  # a fold may have got no group
+        return fold if units is None or self._grouped else fold[units]
 
     def _distinct_rows(self) -> np.ndarray:
         if self.units is None or self._grouped:
             return self._rows
         return np.unique(self.units, return_index=True)[1]
+
+
+def splits_of(fold: np.ndarray) -> Iterator[Split]:
+    """Yield the splits that hold out each fold in turn."""
+    for k in range(fold.max() + 1):
+        yield Split(np.flatnonzero(fold != k), np.flatnonzero(fold == k))
 
 
 def _number(groups: Any) -> np.ndarray | None:

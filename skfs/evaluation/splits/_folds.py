@@ -1,7 +1,8 @@
 """The splits of one fit, drawn once."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,11 +19,11 @@ from sklearn.model_selection import (
 from sklearn.utils.multiclass import type_of_target
 
 from ..._checks import is_integer, reject
-from ...features import sklearn_name
+from ...features import sklearn_name, with_attributes
 from .._memory import refuse_oversized_archive
 from .._problem import Problem, Split
-from ._default import DefaultFolds
-from ._lazy import DrawnSplits, EachRow, join
+from ._default import DefaultFolds, splits_of
+from ._lazy import DrawnSplits, EachRow
 
 _N_FOLDS = 5
 _RESHUFFLED = (KFold, StratifiedKFold, GroupKFold, StratifiedGroupKFold)
@@ -74,27 +75,37 @@ def draw_folds(
     other splitters only the k-fold ones are repeated: reshuffling would break a time
     series, and means nothing for given splits.
     """
+    X, y, n_rows = problem.X, problem.y, problem.X.shape[0]
     if is_fold_count(cv):
         default = default or default_folds(problem, split_params)
-        rounds = [default.split(cv or _N_FOLDS, one) for one in (seed, *repeat_seeds)]
-        splits: Sequence[Split] = [split for one in rounds for split in one]
-        return Folds(splits, len(rounds[0]), len(splits))
+        rounds = [default.assign(cv or _N_FOLDS, one) for one in (seed, *repeat_seeds)]
+        counts = [int(fold.max()) + 1 for fold in rounds]
+        splits = _keep(chain(*map(splits_of, rounds)), sum(counts), n_rows)
+        return Folds(splits, counts[0], len(splits))
     if isinstance(cv, str) or not (hasattr(cv, "split") or isinstance(cv, Iterable)):
         expected = "a number of folds (2 or more), a splitter or a list of splits"
         raise reject("cv", cv, expected)
-    splitter = check_cv(cv)
-    splits = _split(splitter, problem, split_params)
-    n_folds = len(splits)
-    if not splits:
+    if type(cv) is LeaveOneOut and n_rows > 1:
+        next(cv.split(X, y, **split_params))  # for its warning about groups
+        return Folds(EachRow(n_rows), n_rows, n_rows)
+    splitters = [check_cv(cv)]
+    for seed in repeat_seeds if type(cv) in _RESHUFFLED else ():
+        splitters.append(with_attributes(cv, shuffle=True, random_state=seed))
+    rows = np.arange(n_rows)  # indexing it turns masks into positions
+    drawn = (
+        Split(rows[np.asarray(train)], rows[np.asarray(test)])
+        for splitter in splitters
+        for train, test in splitter.split(X, y, **split_params)
+    )
+    # Only scikit-learn's own splitters are sure to give as many as they say.
+    groups = split_params.get("groups")
+    n_folds = int(cv.get_n_splits(X, y, groups)) if sklearn_name(cv) else 0
+    if not (splits := _keep(drawn, n_folds * len(splitters), n_rows)):
         raise ValueError(
             f"cv={cv!r} gave no splits. If it is a generator, an earlier fit has used "
             "it up: pass the splitter itself, or a list of splits."
         )
-    for seed in repeat_seeds if type(splitter) in _RESHUFFLED else ():
-        again = copy(splitter)
-        again.shuffle, again.random_state = True, seed
-        splits = join(splits, _split(again, problem, split_params))
-    return Folds(splits, n_folds, len(splits))
+    return Folds(splits, len(splits) // len(splitters), len(splits))
 
 
 def is_fold_count(cv: Any) -> bool:
@@ -118,22 +129,10 @@ def outer_splitter(inner: Any, n_splits: int | None, grouped: bool) -> Any:
     return outer
 
 
-def _split(splitter: Any, problem: Problem, params: dict[str, Any]) -> Sequence[Split]:
-    X, y, n_rows = problem.X, problem.y, problem.X.shape[0]
-    if type(splitter) is LeaveOneOut and n_rows > 1:
-        next(splitter.split(X, y, **params))  # for its warning about groups
-        return EachRow(n_rows)
-    rows = np.arange(n_rows)  # indexing it turns masks into positions
-    splits = (
-        Split(rows[np.asarray(train)], rows[np.asarray(test)])
-        for train, test in splitter.split(X, y, **params)
-    )
-    # Only scikit-learn's own splitters are sure to give as many as they say.
-    if sklearn_name(splitter):
-        n_splits = int(splitter.get_n_splits(X, y, params.get("groups")))
-        if n_splits > _MANY_SPLITS and n_splits * n_rows > _MANY_POSITIONS:
-            refuse_oversized_archive(2, n_splits)
-            return DrawnSplits(splits, n_splits, n_rows)
+def _keep(splits: Iterator[Split], n_splits: int, n_rows: int) -> Sequence[Split]:
+    if n_splits > _MANY_SPLITS and n_splits * n_rows > _MANY_POSITIONS:
+        refuse_oversized_archive(2, n_splits)
+        return DrawnSplits(splits, n_splits, n_rows)
     return list(splits)
 
 

@@ -68,26 +68,3 @@ class DrawnSplits(Sequence[Split]):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _lock=Lock())
-
-
-class JoinedSplits(Sequence[Split]):
-    """One sequence of splits after another, with neither made any sooner."""
-
-    def __init__(self, first: Sequence[Split], second: Sequence[Split]) -> None:
-        self._first, self._second = first, second
-
-    def __len__(self) -> int:
-        return len(self._first) + len(self._second)
-
-    def __getitem__(self, number: Any) -> Any:
-        number, n_first = range(len(self))[number], len(self._first)
-        return (
-            self._first[number] if number < n_first else self._second[number - n_first]
-        )
-
-
-def join(first: Sequence[Split], second: Sequence[Split]) -> Sequence[Split]:
-    """Give the splits of ``first``, then those of ``second``."""
-    if isinstance(first, list) and isinstance(second, list):
-        return first + second
-    return JoinedSplits(first, second)
