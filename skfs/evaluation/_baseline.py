@@ -2,18 +2,27 @@
 
 import warnings
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 from sklearn.base import is_classifier, is_regressor
+from sklearn.dummy import DummyRegressor
+from sklearn.metrics import check_scoring
 
-from ..features import take_rows
+from ..features import clone, comes_from, final_estimator, is_a, take_rows
+from ._constants import (
+    ConstantClassifier,
+    ConstantRisk,
+    OffsetClassifier,
+    OffsetRegressor,
+)
 from ._problem import Problem, Split
-from .refit._engine import split_params
+from .refit._engine import scored_offset, split_params
 from .refit._scoring import direct_metric, direct_score, scoring_name
 
 
 def constant_scores(problem: Problem, splits: Iterable[Split]) -> list[float]:
-    """Score the majority class or the mean; NaN where that makes no sense."""
+    """Score a model that has an intercept at most; NaN where that makes no sense."""
     metric = direct_metric(problem)
     scores = []
     with warnings.catch_warnings():
@@ -21,7 +30,7 @@ def constant_scores(problem: Problem, splits: Iterable[Split]) -> list[float]:
         for split in splits:
             try:
                 score = _directly(problem, split, metric) if metric else None
-                score = _by_dummy(problem, split) if score is None else score
+                score = _by_constant_model(problem, split) if score is None else score
                 scores.append(float(score))
             except Exception:  # a scorer may need more than a constant can offer
                 scores.append(np.nan)
@@ -57,23 +66,46 @@ def _directly(problem: Problem, split: Split, metric: str) -> float | None:
     )
 
 
-def _by_dummy(problem: Problem, split: Split) -> float:
-    from sklearn.dummy import DummyClassifier, DummyRegressor
+def _by_constant_model(problem: Problem, split: Split) -> float:
+    estimator, scorer, (train, test) = problem.estimator, problem.scorer, split
+    if problem.scoring is None:  # a parameter search scores as it was told to
+        while is_a(estimator := final_estimator(estimator), "BaseSearchCV"):
+            if estimator.scoring is not None:
+                scorer = check_scoring(estimator.estimator, estimator.scoring)
+                break
+            estimator = estimator.estimator
+    model = _constant_model(problem, split)
+    if scorer is problem.scorer and problem.scoring is None:
+        model = _with_own_score(estimator, model)
+        scorer = check_scoring(model)
+    y, weights = take_rows(problem.y, train), take_rows(problem.fit_weight, train)
+    weighted = {} if weights is None else {"sample_weight": weights}
+    model.fit(np.zeros((len(train), 1)), y, **weighted)
+    y, n_columns = take_rows(problem.y, test), int(problem.scoring is None)
+    params = split_params(problem.score_params, test, problem.X.shape[0])
+    try:
+        return scorer(model, np.zeros((len(test), n_columns)), y, **params)
+    except LookupError:  # the user's function reads a column, such as a sum at stake
+        return scorer(model, take_rows(problem.X, test), y, **params)
 
-    estimator = problem.estimator
-    if not (is_classifier(estimator) or is_regressor(estimator)):
-        return np.nan
-    if problem.scoring is None and scoring_name(estimator, None) is None:
-        return np.nan  # the estimator's own score is on a scale unknown to us
-    model = DummyClassifier() if is_classifier(estimator) else DummyRegressor()
-    model.fit(
-        np.empty((len(split.train), 0)),
-        take_rows(problem.y, split.train),
-        take_rows(problem.fit_weight, split.train),
-    )
-    return problem.scorer(
-        model,
-        np.empty((len(split.test), 0)),
-        take_rows(problem.y, split.test),
-        **split_params(problem.score_params, split.test, problem.X.shape[0]),
-    )
+
+def _constant_model(problem: Problem, split: Split) -> Any:
+    classifies, offset = is_classifier(problem.estimator), scored_offset(problem)
+    if problem.survival is not None:
+        return ConstantRisk()
+    if offset is not None:
+        return (OffsetClassifier if classifies else OffsetRegressor)(offset, *split)
+    if classifies:
+        return ConstantClassifier()
+    if is_regressor(problem.estimator) or problem.queries is not None:
+        return DummyRegressor()
+    raise ValueError("No constant stands for an estimator of this kind.")
+
+
+def _with_own_score(estimator: Any, constant: Any) -> Any:
+    """Give a constant model whose ``score`` is on the scale of the estimator's."""
+    if scoring_name(estimator, None) or comes_from(estimator, "catboost"):
+        return constant
+    if comes_from(estimator, "sksurv.metrics"):  # a wrapper that brings a score
+        return clone(estimator).set_params(estimator=constant)
+    return clone(estimator)  # to be fitted on a column of zeros

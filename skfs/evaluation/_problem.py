@@ -14,6 +14,9 @@ from ..features import (
     narrow_fit_params,
     needs_narrowing,
 )
+from ._offsets import Offset, find_offset
+from ._queries import find_queries
+from ._survival import Survival, as_survival
 
 
 class Split(NamedTuple):
@@ -34,6 +37,7 @@ class Problem:
     X : ndarray, sparse matrix (CSC) or data frame
         In the form that the estimator is to get.
     y : ndarray or None
+        With an exposure, the rates.
     layout : FeatureLayout
     scoring : str, callable or None
         As the user gave it. Fast paths go by this, since scorers are opaque.
@@ -46,6 +50,8 @@ class Problem:
         Whether the params hold anything but those two: exact engines then decline.
     narrow : callable or None
         The user's own way to fit the estimator's settings to a subset.
+    exposure : ndarray or None
+        What the user's y was divided by. The weights already allow for it.
     """
 
     estimator: Any
@@ -60,6 +66,22 @@ class Problem:
     score_weight: np.ndarray | None = None
     other_params: bool = False
     narrow: Callable[[Any, list[Any]], Any] | None = None
+    exposure: np.ndarray | None = None
+
+    @cached_property
+    def survival(self) -> Survival | None:
+        """The events and times, if y is a survival target."""
+        return as_survival(self.y)
+
+    @cached_property
+    def offset(self) -> Offset | None:
+        """What a booster starts from, if its ``fit`` is given that."""
+        return find_offset(self.estimator, self.fit_params, self.X.shape[0])
+
+    @cached_property
+    def queries(self) -> np.ndarray | None:
+        """The number of each row's query, if the estimator is a ranker."""
+        return find_queries(self.estimator, self.fit_params, self.X.shape[0])
 
     @cached_property
     def narrows(self) -> bool:

@@ -10,27 +10,27 @@ from sklearn.utils import check_array
 from ._estimators import pipeline_steps
 
 
-def check_weights(sample_weight: Any, n_rows: int) -> np.ndarray:
+def check_weights(
+    sample_weight: Any, n_rows: int, name: str = "sample_weight"
+) -> np.ndarray:
     """Give one finite, non-negative float weight per row."""
     if np.isscalar(sample_weight):
         sample_weight = np.full(n_rows, sample_weight)
     weights = check_array(
-        sample_weight, ensure_2d=False, dtype=np.float64, input_name="sample_weight"
+        sample_weight, ensure_2d=False, dtype=np.float64, input_name=name
     )
     if weights.shape != (n_rows,):
         raise ValueError(
-            f"sample_weight has the shape {weights.shape}, but X has {n_rows} rows. "
-            "Give one weight per row."
+            f"{name} has the shape {weights.shape}, but X has {n_rows} rows. "
+            "Give one value per row."
         )
     if weights.min() < 0:
         raise ValueError(
-            f"sample_weight has the negative value {weights.min()}. Use 0 to leave a "
-            "row out."
+            f"{name} has the negative value {weights.min()}, in row "
+            f"{weights.argmin()}. Correct it, or leave the row out."
         )
     if not weights.any():
-        raise ValueError(
-            "sample_weight is all zero. At least one weight must be non-zero."
-        )
+        raise ValueError(f"{name} is all zero. At least one weight must be non-zero.")
     return weights
 
 

@@ -1,6 +1,12 @@
 """Akaike's and the Bayesian information criterion, from one fit on all rows."""
 
 from ._exact import exact_engine
-from ._scorer import all_rows_fold, get_scorer, is_criterion
+from ._scorer import all_rows_fold, criterion_as_released, get_scorer, is_criterion
 
-__all__ = ["all_rows_fold", "exact_engine", "get_scorer", "is_criterion"]
+__all__ = [
+    "all_rows_fold",
+    "criterion_as_released",
+    "exact_engine",
+    "get_scorer",
+    "is_criterion",
+]

@@ -1,28 +1,43 @@
 """Information criteria from an exact model's mean loss on its own training rows."""
 
+import sys
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 from sklearn.base import is_classifier
 
 from .._problem import Problem
 from ..exact import ExactEngine
-from ..exact._chunks import checkpoint
+from ..exact._chunks import checkpoint, in_chunks
 from ..exact._protocol import Changes, Declined, Fold
 from ..exact.metrics import Scoring, find_metric
 from ..exact.models._changes import changed_subsets, subset_sizes
-from ._likelihoods import drops_columns, from_mean_loss, variance_power
-from ._parameters import LEAST_EIGENVALUE, correlations, count_parameters
+from ._dispersion import DispersedLikelihood
+from ._likelihoods import (
+    drops_columns,
+    follows_from_loss,
+    from_mean_loss,
+    is_cox,
+    variance_power,
+)
+from ._parameters import COLLINEAR, Design, count_parameters, needs_good_columns
 from ._scorer import criterion, is_criterion
+from ._weights import read_weights
 
 _LOSSES: dict[float | None, str] = {
     None: "neg_log_loss",
     0: "neg_mean_squared_error",
     1: "neg_mean_poisson_deviance",
 }
-_MOST_CORRELATED = 1024  # more columns than this get no matrix of them all
-_DOUBT = 10  # an eigenvalue within this factor of the cut-off may fall either side
+_NOTHING = 1e-300  # a gamma model takes no target of zero
+_MOST_MEANS = 2**18
+_DOUBLE_EPS = float(np.finfo(np.float64).eps)
+# A singular value within this factor of a cut-off may fall on either side of it.
+_DOUBT, _MARGIN = 10, 1.01
 _ROUNDING = 1e-13  # relative, of the sums in a log-likelihood
 
 
@@ -39,8 +54,9 @@ class CriterionEngine(ExactEngine):
 
     def _make_model(self, fold: Fold) -> "CriterionModel":
         fold = replace(fold, y_test=fold.y_train, inverse=None)
-        model = super()._make_model(fold)
-        return CriterionModel(self._problem.scoring, self._plan.final, model, fold)
+        return CriterionModel(
+            self._problem, self._plan.final, fold, super()._make_model
+        )
 
 
 def _loss_metric(name: str, model: Any) -> Scoring:
@@ -51,62 +67,78 @@ def _loss_metric(name: str, model: Any) -> Scoring:
             f"Under scoring={name!r}, only a real fit shows which coefficients an L1 "
             "penalty sets to zero. Use a model without that penalty."
         )
-    if power not in _LOSSES:
-        raise Declined(
-            f"scoring={name!r} has an exact form for linear, logistic and Poisson "
-            "regression only. Other models can have one with the default scoring."
-        )
-    return find_metric(_LOSSES[power], model)
+    if is_cox(model):
+        return Scoring("partial_likelihood")
+    # With a dispersion, the absolute errors from a target of nothing are the means.
+    loss = _LOSSES[power] if follows_from_loss(model) else "neg_mean_absolute_error"
+    return find_metric(loss, model)
 
 
 class CriterionModel:
     """Wraps a FoldModel, on the fold that trains and tests on all rows."""
 
-    def __init__(self, name: str, estimator: Any, model: Any, fold: Fold) -> None:
+    def __init__(
+        self, problem: Problem, estimator: Any, fold: Fold, make: Callable[[Fold], Any]
+    ) -> None:
         if fold.y_train.ndim > 1:
-            raise Declined(f"scoring={name!r} needs a single target.")
-        self._name, self._model, self._fold = name, model, fold
-        self._power = variance_power(estimator)
-        self._intercept = bool(estimator.fit_intercept)
+            raise Declined(f"scoring={problem.scoring!r} needs a single target.")
+        self._name, self._estimator = problem.scoring, estimator
+        self._power, self._single = variance_power(estimator), fold.eps > _DOUBLE_EPS
         self._n_classes = np.ptp(fold.y_train) + 1 if is_classifier(estimator) else None
-        self._correlations, self._independent = None, False
-        if fold.X_train.shape[1] <= _MOST_CORRELATED:
-            self._correlations = correlations(
-                fold.X_train, fold.test_weight, self._intercept
-            )
-            least = np.linalg.eigvalsh(self._correlations)[0]
-            self._independent = least > _DOUBT * LEAST_EIGENVALUE
+        self._rows = read_weights(
+            self._power, fold.y_train, fold.test_weight, problem.exposure
+        )
+        self._survival, X = problem.survival, fold.X_train
+        X = X.tocsr() if sparse.issparse(X) else np.asarray(X)
+        self._design = Design(
+            X, self._rows.weight, getattr(estimator, "fit_intercept", True)
+        )
+        self._solved = needs_good_columns(estimator)
+        if self._solved and self._design.off_scale.any():  # as the scorer would do
+            X = self._design.standardised(X)
+            fold = replace(fold, X_train=X, X_test=X, inexact=None, alone=None)
+        self._dispersed, self._most_changes = None, sys.maxsize
+        if not follows_from_loss(estimator):
+            self._dispersed = DispersedLikelihood(self._power, self._rows)
+            self._most_changes = _MOST_MEANS // len(fold.y_train)
+            fold = replace(fold, y_test=np.full(len(fold.y_train), _NOTHING))
+        self._model = make(fold)
+        n_columns = X.shape[1]
+        self._independent = n_columns < len(fold.y_train) and (
+            self._rank(slice(None)) == n_columns
+        )
 
     def scores(self, base: np.ndarray, changes: Changes) -> np.ndarray:
-        y, weight = self._fold.y_train, self._fold.test_weight
-        n_rows = len(y) if weight is None else float(weight.sum())
-        losses = -self._model.scores(base, changes)
-        ranks = self._ranks(base, changes)
-        n_parameters = count_parameters(ranks, self._intercept, self._n_classes)
-        with np.errstate(invalid="ignore"):
-            likelihoods = from_mean_loss(self._power, losses, y, weight)
-            scores = criterion(self._name, likelihoods, n_parameters, n_rows)
-            margin = _ROUNDING * (np.abs(scores[0]) + n_rows)
+        return in_chunks(partial(self._scores, base), changes, self._most_changes)
+
+    def _scores(self, base: np.ndarray, changes: Changes) -> np.ndarray:
+        n = self._rows.n
+        if self._independent:  # as then are the columns of every subset
+            ranks = subset_sizes(base, changes)
+        else:
+            ranks = np.array(list(map(self._rank, changed_subsets(base, changes))))
+        n_parameters = count_parameters(ranks, self._estimator, self._n_classes)
+        size = n if self._survival is None else self._survival.event.sum()
+        with np.errstate(all="ignore"):
+            if self._dispersed is None:
+                losses = -self._model.scores(base, changes)
+                likelihoods = from_mean_loss(self._power, losses, self._rows)
+            else:
+                means = self._model.row_losses(base, changes)
+                likelihoods = self._dispersed.bounds(means, n_parameters)
+            scores = criterion(self._name, likelihoods, n_parameters, size)
+            margin = _ROUNDING * (np.abs(scores[0]) + n)
             scores += np.array([[0], [-1], [1]]) * margin
-        unsure = ~(np.isfinite(scores).all(axis=0) & (n_parameters < n_rows))
+        unsure = ~(np.isfinite(scores).all(axis=0) & (n_parameters < n))
         scores[:, unsure] = [[np.nan], [-np.inf], [np.inf]]
         return scores
 
-    def _ranks(self, base: np.ndarray, changes: Changes) -> np.ndarray:
-        """Give each subset's number of independent columns, or NaN if in doubt."""
-        if self._independent:  # as then are the columns of every subset
-            return subset_sizes(base, changes)
-        ranks, fold = np.empty(len(changes.adds)), self._fold
-        for c, kept in enumerate(changed_subsets(base, changes)):
-            checkpoint()
-            if self._correlations is None:
-                own = correlations(
-                    fold.X_train, fold.test_weight, self._intercept, kept
-                )
-            else:
-                own = self._correlations[kept[:, None], kept]
-            spectrum = np.linalg.eigvalsh(own) / LEAST_EIGENVALUE
-            rank = np.count_nonzero(spectrum > _DOUBT)
-            sure = rank == np.count_nonzero(spectrum > 1 / _DOUBT)
-            ranks[c] = rank if sure else np.nan
-        return ranks
+    def _rank(self, columns: Any) -> float:
+        """Count the independent columns; NaN where only the scorer can tell."""
+        checkpoint()
+        design = self._design
+        values = design.singular_values(columns)
+        values = values[values > design.rounding(False, columns) / _DOUBT]
+        clear = _DOUBT * design.rounding(self._single, columns)
+        clear = max(clear, _MARGIN * COLLINEAR * self._solved)
+        return len(values) if values.min(initial=np.inf) > clear else np.nan

@@ -6,6 +6,7 @@ import numpy as np
 from scipy import special
 
 from ...features import is_a
+from ._weights import Rows
 
 _SPARSE_MODELS = (
     "ElasticNet",
@@ -31,12 +32,19 @@ def variance_power(model: Any) -> float | None:
     return next((power for name, power in _POWERS.items() if is_a(model, name)), None)
 
 
+def is_cox(model: Any) -> bool:
+    """Tell whether this is scikit-survival's Cox model, with a partial likelihood."""
+    return is_a(model, "CoxPHSurvivalAnalysis")
+
+
 def lack_of_likelihood(model: Any) -> str | None:
     """Say why a final model has no likelihood, if it has none."""
     name, power = type(model).__name__, variance_power(model)
     if is_a(model, "LogisticRegression"):
         weighs = model.class_weight is not None
         return f"{name} with class_weight does not maximise one" if weighs else None
+    if is_cox(model):
+        return None
     if power is None:
         return f"skfs knows none for {name}"
     covered = power in (0, 3) or 1 <= power <= 2
@@ -54,27 +62,47 @@ def drops_columns(model: Any) -> bool:
     return not isinstance(ratios, str | None) and bool(np.any(ratios))
 
 
-def from_mean_loss(
-    power: float | None, loss: Any, y: np.ndarray, weight: np.ndarray | None
-) -> Any:
-    """Give the log-likelihood of a row, on average, from a mean loss.
+def follows_from_loss(model: Any) -> bool:
+    """Tell whether the likelihood depends on the predictions through one mean loss.
+
+    Elsewhere it has Pearson's dispersion too, as statsmodels' has.
+    """
+    power = variance_power(model)
+    return power in (None, 1) or (power == 0 and getattr(model, "link", "") != "log")
+
+
+def from_mean_loss(power: float | None, loss: Any, rows: Rows) -> Any:
+    """Give the log-likelihood from a weighted mean loss.
 
     That is the log loss for a ``power`` of None, the squared error for 0, and the
     Poisson deviance for 1. The normal variance is at its maximum-likelihood value.
     """
+    total = loss * rows.weight.sum()
     if power is None:
-        return -loss
+        return -total
     if power == 1:
-        saturated = special.xlogy(y, y) - y - special.gammaln(y + 1)
-        return np.average(saturated, weights=weight) - loss / 2
-    least = _LEAST_RESIDUAL**2 * np.average(y**2, weights=weight) or _LEAST_RESIDUAL
-    return -(np.log(2 * np.pi * np.maximum(loss, least)) + 1) / 2
+        counts = rows.y * rows.precision
+        saturated = special.xlogy(counts, counts) - counts - special.gammaln(counts + 1)
+        return rows.repeats @ saturated - total / 2
+    least = _LEAST_RESIDUAL**2 * (rows.weight @ rows.y**2) or _LEAST_RESIDUAL * rows.n
+    variance = np.maximum(total, least) / rows.n
+    units = rows.repeats @ np.log(np.sqrt(rows.precision) / rows.exposure)
+    return units - rows.n * (np.log(2 * np.pi * variance) + 1) / 2
 
 
-def log_densities(
-    power: float, y: np.ndarray, mu: np.ndarray, dispersion: float
+def with_dispersion(power: float, mu: np.ndarray, dispersion: float, rows: Rows) -> Any:
+    """Give the log-likelihood of the means ``mu``."""
+    densities = _log_densities(power, rows.y, mu, dispersion / rows.precision)
+    has_density = (rows.y > 0) | (power == 0)  # a total of zero has a probability
+    return rows.repeats @ (densities - has_density * np.log(rows.exposure))
+
+
+def _log_densities(
+    power: float, y: np.ndarray, mu: np.ndarray, dispersion: np.ndarray
 ) -> np.ndarray:
-    """Give those of the gamma, inverse Gaussian or compound Poisson distribution."""
+    """Give normal, gamma, inverse Gaussian or compound Poisson ones."""
+    if power == 0:
+        return -((y - mu) ** 2 / dispersion + np.log(2 * np.pi * dispersion)) / 2
     if power == 2:
         shape, ratio = 1 / dispersion, y / (mu * dispersion)
         return shape * np.log(ratio) - ratio - special.gammaln(shape) - np.log(y)

@@ -8,7 +8,9 @@ from scipy.sparse import issparse
 from sklearn import config_context
 
 from ...features import clone, comes_from, is_per_row, take_columns, take_rows
+from .._offsets import OFFSET_NAMES, Offset, add_offset
 from .._problem import Problem
+from .._queries import are_query_sizes, ids_from_sizes, sizes_from_ids
 from ..splits._folds import Folds
 from ._distinct_rows import predict_distinct
 from ._scoring import direct_metric, direct_score
@@ -16,13 +18,14 @@ from ._shortcuts import find_shortcuts
 
 
 def split_params(params: dict[str, Any], rows: np.ndarray, n_rows: int) -> Any:
-    """Cut the arguments that have one entry per row; pass the others whole."""
-    return {
-        name: take_rows(value, rows)
-        if _length(value) == n_rows and is_per_row(name)
-        else value
-        for name, value in params.items()
-    }
+    """Cut the arguments that describe rows or queries; pass the others whole."""
+    cut = dict(params)
+    for name, value in params.items():
+        if name.rpartition("__")[2] == "group" and are_query_sizes(value, n_rows):
+            cut[name] = sizes_from_ids(ids_from_sizes(value)[rows])
+        elif _length(value) == n_rows and is_per_row(name):
+            cut[name] = take_rows(value, rows)
+    return cut
 
 
 def _length(value: Any) -> int | None:
@@ -39,6 +42,12 @@ def _own_callbacks(params: dict[str, Any]) -> dict[str, Any]:
     return params
 
 
+def scored_offset(problem: Problem) -> Offset | None:
+    """Give the offset, unless the scorer has asked for it, to add it itself."""
+    asked = problem.score_params.keys() & OFFSET_NAMES.values()
+    return None if asked else problem.offset
+
+
 class RefitEngine:
     """Fits the real estimator on some columns of one split.
 
@@ -52,11 +61,15 @@ class RefitEngine:
         self.direct_metric = direct_metric(problem)
         self._narrows = problem.narrows
         self._shortcuts = find_shortcuts(problem)
+        self._offset = scored_offset(problem)
         self._has_fitted = False
         self._latest: tuple[bytes, Any, dict[str, Any]] = (b"", None, {})
 
     def fit(self, columns: np.ndarray, split: int) -> tuple[Any, Any, Any]:
-        """Give the fitted model with the X and y of the test rows."""
+        """Give the fitted model with the X and y of the test rows.
+
+        A booster's predictions for those rows start from their offset.
+        """
         problem, (train, test) = self.problem, self.splits[split]
         table, params = self._inputs(columns)
         model = self._unfitted(columns)
@@ -72,6 +85,8 @@ class RefitEngine:
         ):
             model.fit(take_rows(table, train), *y, **params)
         self._has_fitted = True
+        if self._offset is not None:
+            add_offset(model, self._offset, test)
         return model, take_rows(table, test), take_rows(problem.y, test)
 
     def score_fitted(self, model: Any, X: Any, y: Any, split: int) -> float:

@@ -22,6 +22,8 @@ def scoring_name(estimator: Any, scoring: Any) -> str | None:
     method = getattr(type(estimator), "score", None)
     if method is ClassifierMixin.score or _is_neighbors_classifier(estimator):
         return "accuracy"
+    if getattr(method, "__qualname__", "") == "SurvivalAnalysisMixin.score":
+        return "concordance"
     return "r2" if method is RegressorMixin.score else None
 
 

@@ -19,7 +19,7 @@ _PAIRS = ("eval_set", "validation_data", "validation_set")
 # These go with the validation rows, however many those are.
 _OF_VALIDATION_ROWS = (
     *("y_val", "y_valid", "y_validation", "Y_val", "eval_y"),
-    *("sample_weight_val", "val_sample_weight"),
+    *("sample_weight_val", "val_sample_weight", "eval_group", "eval_qid"),
 )
 
 
@@ -37,6 +37,16 @@ def holds_tables(name: str) -> bool:
 def is_per_row(key: str) -> bool:
     """Tell whether a fit argument of this name can have an entry for each row of X."""
     return not (holds_columns(key) or key.rpartition("__")[2] in _OF_VALIDATION_ROWS)
+
+
+def fit_argument(model: Any, params: dict[str, Any], name: str) -> Any:
+    """Give what a final model's ``fit`` gets as ``name``, by any prefix or alias."""
+    routing = get_config()["enable_metadata_routing"]
+    for key, value in params.items():
+        aliased = routing and name in _requested_as(model, key)
+        if aliased or key.rpartition("__")[2] == name:
+            return value
+    return None
 
 
 class _Receiver(NamedTuple):

@@ -7,13 +7,15 @@ import numpy as np
 from sklearn import get_config
 from sklearn.model_selection import KFold
 from sklearn.utils.metadata_routing import (
+    MetadataRequest,
     MetadataRouter,
     MethodMapping,
     process_routing,
 )
 
 from ..._checks import ParameterError
-from ...evaluation.criteria import get_scorer
+from ...evaluation._queries import QUERY_NAMES, is_ranker, mean_ndcg
+from ...evaluation.criteria import get_scorer, is_criterion
 from ...features import (
     check_weights,
     final_estimator,
@@ -22,6 +24,8 @@ from ...features import (
     pipeline_steps,
     weight_fit_params,
 )
+from ...features._objectives import tweedie_power
+from ._exposure import request_weights, takes_exposure
 
 # CatBoost's ``score`` gives these, but takes no weights.
 _CATBOOST_SCORES = {"CatBoostClassifier": "accuracy", "CatBoostRegressor": "r2"}
@@ -47,20 +51,38 @@ def build_router(selector: Any, cv: Any) -> MetadataRouter:
         to_estimator.add(caller="score", callee="score")
     router = MetadataRouter(owner=type(selector).__name__)
     router.add(estimator=estimator, method_mapping=to_estimator)
+    if tweedie_power(estimator) is not None and not takes_exposure(estimator):
+        own = MetadataRequest(owner=type(selector).__name__)
+        own.fit.add_request(param="exposure", alias=True)
+        own.score.add_request(param="exposure", alias=True)
+        router.add_self_request(own)
     # Only a splitter can request anything, and looking at a generator would use it up.
     router.add(
         splitter=cv if hasattr(cv, "split") else KFold(),
         method_mapping=MethodMapping().add(caller="fit", callee="split"),
     )
     return router.add(
-        scorer=get_scorer(estimator, selector.scoring),
+        scorer=get_scorer(estimator, _or_ranking(selector)),
         method_mapping=MethodMapping().add(caller="fit", callee="score"),
     )
 
 
+def _or_ranking(selector: Any) -> Any:
+    ranks = selector.scoring is None and is_ranker(selector.estimator)
+    return mean_ndcg if ranks else selector.scoring
+
+
 def resolve_scoring(selector: Any, params: dict[str, Any]) -> Any:
-    """Give ``scoring``, named outright where the model's own score takes no weights."""
+    """Give ``scoring``, named outright where the model's own score will not do.
+
+    A ranker's knows nothing of queries, and CatBoost's nothing of weights or offsets.
+    """
     scoring, model = selector.scoring, final_estimator(selector.estimator)
+    given = {key.rpartition("__")[2] for key in params if params[key] is not None}
+    if given.intersection(QUERY_NAMES):
+        scoring = _or_ranking(selector)
+    if scoring is None and "baseline" in given:
+        scoring = _catboost_score(model)
     unweighted = params.get("sample_weight") is None or routing_enabled()
     if scoring is not None or unweighted or not hasattr(model, "score"):
         return scoring
@@ -69,19 +91,51 @@ def resolve_scoring(selector: Any, params: dict[str, Any]) -> Any:
     weighs = _takes(model.score, "sample_weight") and not refuses
     if weighs or not _takes(model.fit, "sample_weight"):
         return None
-    for name, metric in _CATBOOST_SCORES.items():
-        if is_a(model, name) and model.score.__module__.startswith("catboost"):
-            return metric
+    if metric := _catboost_score(model):
+        return metric
     raise ValueError(
         f"sample_weight was given, but the score of {type(model).__name__} does not "
         "accept it. Name a scoring, such as 'r2', or leave the weights out."
     )
 
 
-def route(selector: Any, scorer: Any, params: dict[str, Any], n_rows: int) -> Metadata:
-    """Share out the extra arguments of ``fit``."""
+def _catboost_score(model: Any) -> str | None:
+    for name, metric in _CATBOOST_SCORES.items():
+        if is_a(model, name) and model.score.__module__.startswith("catboost"):
+            return metric
+    return None
+
+
+def route(
+    selector: Any,
+    estimator: Any,
+    scorer: Any,
+    params: dict[str, Any],
+    n_rows: int,
+    exposure: np.ndarray | None,
+) -> Metadata:
+    """Share out the extra arguments of ``fit``.
+
+    The weights that stand for an exposure go to the final model and the score, whatever
+    was requested. To that end, the requests of the clone ``estimator`` are changed.
+    """
     if not routing_enabled():
-        return _by_convention(selector, scorer, params, n_rows)
+        split_params, fields = _by_convention(selector, scorer, params, n_rows)
+    elif exposure is None:
+        return _by_request(selector, params, n_rows)
+    else:
+        request_weights(estimator)
+        others = {key: params[key] for key in params if key != "sample_weight"}
+        split_params, fields = _by_request(selector, others, n_rows)
+        for side in ("fit", "score"):
+            weights = fields[f"{side}_weight"] = params["sample_weight"]
+            fields[f"{side}_params"]["sample_weight"] = weights
+    if exposure is not None and is_criterion(selector.scoring):
+        fields["score_params"]["exposure"] = exposure
+    return Metadata(split_params, fields | {"exposure": exposure})
+
+
+def _by_request(selector: Any, params: dict[str, Any], n_rows: int) -> Metadata:
     direct = _for_unroutable(selector.estimator, params)
     routed = process_routing(
         selector, "fit", **{k: params[k] for k in params if k not in direct}

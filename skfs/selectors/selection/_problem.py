@@ -1,5 +1,8 @@
 """From a selector's arguments and data to the problem that evaluation solves."""
 
+from dataclasses import replace
+from inspect import signature
+from types import FunctionType
 from typing import Any
 
 import numpy as np
@@ -18,6 +21,7 @@ from ...features import (
     takes_nan,
 )
 from . import _inputs
+from ._exposure import as_rates
 from ._metadata import resolve_scoring, route
 
 
@@ -34,9 +38,11 @@ def build_problem(
         costs=selector.costs,
         shared_costs=selector.shared_costs,
     )
-    estimator, scoring = clone(selector.estimator), resolve_scoring(selector, params)
+    estimator = clone(selector.estimator)
+    y, params, exposure = as_rates(estimator, y, params)
+    scoring = resolve_scoring(selector, params)
     scorer = get_scorer(estimator, scoring)
-    metadata = route(selector, scorer, params, X.shape[0])
+    metadata = route(selector, estimator, scorer, params, X.shape[0], exposure)
     fit_params = metadata.problem_fields["fit_params"]
     problem = Problem(
         estimator,
@@ -48,7 +54,17 @@ def build_problem(
         narrow=selector.narrow,
         **metadata.problem_fields,
     )
-    return X, problem, metadata.split_params
+    _ = problem.offset  # a wrong one is refused here, and not in each fit
+    return X, _with_queries(problem), metadata.split_params
+
+
+def _with_queries(problem: Problem) -> Problem:
+    """Tell a ranker's scoring function each row's query, if it asks by name."""
+    if problem.queries is None or not isinstance(problem.scoring, FunctionType):
+        return problem
+    asked = signature(problem.scoring).parameters.keys() & {"qid", "group_id"}
+    given = dict.fromkeys(sorted(asked), problem.queries)
+    return replace(problem, score_params=given | problem.score_params)
 
 
 def check_cells(X: Any, problem: Problem) -> tuple[str, int]:
@@ -71,4 +87,5 @@ def check_cells(X: Any, problem: Problem) -> tuple[str, int]:
 def fit_final_model(problem: Problem, X: Any, y: Any, columns: np.ndarray) -> Any:
     """Fit the estimator on these columns of all rows, as the user gave them."""
     model, params = problem.narrowed(columns), problem.narrowed_fit_params(columns)
+    y = y if problem.exposure is None else problem.y
     return model.fit(take_columns(X, columns), y, **params)

@@ -16,7 +16,7 @@ from sklearn.linear_model import (
 )
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.preprocessing import OneHotEncoder, StandardScaler, TargetEncoder
 from statsmodels import api as sm
 
 from skfs import (
@@ -63,8 +63,18 @@ def select(estimator, X, y, scoring="neg_bic", engine="auto", **params):
         (GammaRegressor(**TIGHT), AMOUNTS, sm.families.Gamma(LOG)),
         (TweedieRegressor(power=3, **TIGHT), AMOUNTS, sm.families.InverseGaussian(LOG)),
         (TweedieRegressor(power=1.4, **TIGHT), COUNTS, sm.families.Tweedie(LOG, 1.4)),
+        (TweedieRegressor(link="log", **TIGHT), AMOUNTS, sm.families.Gaussian(LOG)),
     ],
-    ids=["ols", "no-intercept", "logit", "poisson", "gamma", "inverse", "tweedie"],
+    ids=[
+        "ols",
+        "no-intercept",
+        "logit",
+        "poisson",
+        "gamma",
+        "inverse",
+        "tweedie",
+        "log",
+    ],
 )
 def test_criteria_are_those_of_statsmodels(estimator, y, family, weight):
     rows = np.repeat(np.arange(len(y)), 1 if weight is None else weight)
@@ -74,6 +84,59 @@ def test_criteria_are_those_of_statsmodels(estimator, y, family, weight):
     for name, expected in (("neg_aic", theirs.aic), ("neg_bic", theirs.bic_llf)):
         ours = get_scorer(estimator, name)(estimator, X, y, sample_weight=weight)
         assert -ours == pytest.approx(expected, rel=1e-5)
+
+
+@pytest.mark.parametrize("engine", ["auto", "refit"])
+@pytest.mark.parametrize("scaled", [False, True])
+@pytest.mark.parametrize(
+    ("estimator", "family"),
+    [
+        (LinearRegression(), sm.families.Gaussian()),
+        (PoissonRegressor(alpha=0, tol=1e-8), sm.families.Poisson()),
+        (logistic(tol=1e-8), sm.families.Binomial()),
+    ],
+    ids=["ols", "poisson", "logit"],
+)
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+def test_a_cubic_in_the_year_keeps_its_parameters(estimator, family, scaled, engine):
+    year, rng = 1990.0 + np.arange(150) % 31, np.random.default_rng(1)
+    t = (year - 2005) / 15
+    y = rng.poisson(np.exp(2 * t**3))
+    y = y > 0 if isinstance(estimator, LogisticRegression) else y
+    model = make_pipeline(StandardScaler(), estimator) if scaled else estimator
+    selector = SequentialFeatureSelector(
+        model, n_features_to_select=3, scoring="neg_bic", engine=engine
+    ).fit(np.vander(year, 4)[:, :3], y)
+    theirs = sm.GLM(y * 1.0, np.vander(t, 4), family).fit()
+    assert -selector.best_score_ == pytest.approx(theirs.bic_llf, rel=1e-7)
+
+
+@pytest.mark.parametrize("engine", ["auto", "refit"])
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+def test_the_units_of_columns_do_not_matter(engine):
+    table = X * [1, 1e7, 100, 1e-4, 1] + [0, 0, 2000, 0, 0]
+    for estimator, y in ((LinearRegression(), NORMAL), (logistic(), LABELS)):
+        plain, raw = (select(estimator, one, y, engine=engine) for one in (X, table))
+        assert raw.get_support(indices=True).tolist() == [1, 3]
+        assert raw.best_score_ == pytest.approx(plain.best_score_, rel=1e-5)
+
+
+@pytest.mark.parametrize("engine", ["exact", "refit"])
+@pytest.mark.parametrize("scale", [1e-3, 1e3])
+def test_weights_that_count_no_rows_add_nothing_to_n(scale, engine):
+    weight = np.random.default_rng(1).uniform(0.5, 2, 150)
+    table, options = X[:, [1, 3]], {"sample_weight": scale * weight}
+    design = sm.add_constant(table)
+    normal = select(LinearRegression(), table, NORMAL, engine=engine, **options)
+    assert -normal.best_score_ == pytest.approx(
+        sm.WLS(NORMAL, design, weight).fit().bic
+    )
+
+    labels = select(logistic(tol=1e-8), table, LABELS, engine=engine, **options)
+    binomial = sm.families.Binomial()
+    theirs = sm.GLM(LABELS, design, binomial, freq_weights=weight / weight.mean()).fit()
+    assert -labels.best_score_ == pytest.approx(-2 * theirs.llf + 3 * np.log(150))
 
 
 def test_each_class_but_one_has_its_own_parameters():
@@ -103,8 +166,14 @@ def test_a_column_of_levels_counts_by_its_parameters(drop, engine):
 @pytest.mark.parametrize("weight", [None, REPEATS], ids=["", "weights"])
 @pytest.mark.parametrize(
     ("estimator", "y"),
-    [(Ridge(), NORMAL), (LogisticRegression(), LABELS), (PoissonRegressor(), COUNTS)],
-    ids=["ridge", "logit", "poisson"],
+    [
+        (Ridge(), NORMAL),
+        (LogisticRegression(), LABELS),
+        (PoissonRegressor(), COUNTS),
+        (GammaRegressor(), AMOUNTS),
+        (TweedieRegressor(power=1.4), COUNTS),
+    ],
+    ids=["ridge", "logit", "poisson", "gamma", "tweedie"],
 )
 def test_the_exact_engine_scores_as_refitting_does(estimator, y, weight):
     table = np.c_[X, X[:, 0] + X[:, 1], np.full(150, 0.1)]
@@ -195,7 +264,14 @@ def test_assess_reports_a_held_out_score():
         (TweedieRegressor(power=5), AMOUNTS, {}, "power=5"),
         (LogisticRegression(class_weight="balanced"), LABELS, {}, "class_weight"),
         (Ridge(), np.c_[NORMAL, COUNTS], {}, "single target"),
-        (Ridge(), NORMAL, {"sample_weight": np.full(150, 1 / 150)}, "more rows"),
+        (Ridge(), NORMAL, {"sample_weight": np.arange(150) < 2}, "more rows"),
+        (make_pipeline(TargetEncoder(), Ridge()), NORMAL, {}, "TargetEncoder.*learns"),
+        (
+            make_pipeline(make_column_transformer((TargetEncoder(), [0])), Ridge()),
+            NORMAL,
+            {},
+            "TargetEncoder.*learns",
+        ),
     ],
 )
 def test_what_has_no_criterion_is_refused(estimator, y, params, reason):
