@@ -96,6 +96,11 @@ class Backend:
             )
         return self.exact.fallback_reason
 
+    def expect(self, n_subsets: int) -> None:
+        """Tell an exact engine of the work in sight, which may repay compiling it."""
+        if self._runner is not None:
+            self._runner.expect(n_subsets)
+
     def fill(self, rows: np.ndarray, splits: np.ndarray) -> None:
         """See that these subsets have an estimate on these splits."""
         archive, bounder = self.archive, self._bounder

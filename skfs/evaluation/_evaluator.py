@@ -163,7 +163,8 @@ class Evaluator:
             self.backend.on_move()
 
     def expect(self, n_subsets: int) -> None:
-        """Refuse a search that is sure to score more subsets than memory can hold."""
+        """Note that so many subsets are sure to be scored; refuse them if too many."""
+        self.backend.expect(n_subsets)
         if not self.limited:
             refuse_oversized_archive(n_subsets, self._archive.done.shape[1])
 

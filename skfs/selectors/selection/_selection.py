@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..._interrupts import noting_interrupts, raise_if_interrupted
+from ..._jit import compiling
 from ..._warn import warn
 from ...evaluation import (
     ESTIMATE,
@@ -92,7 +93,12 @@ class Selection:
         """Search with an exact engine if one holds to the end, else by refitting."""
         self.search = search
         remembering = ignoring_own_changes if self._folder else nullcontext
-        with noting_interrupts(), remembering(self.problem):
+        verbose, at_once = self.selector.verbose, self.selector.engine == "exact"
+        with (
+            noting_interrupts(),
+            remembering(self.problem),
+            compiling(verbose=verbose, at_once=at_once),
+        ):
             return self._run(search)
 
     def _run(self, search: Search) -> Subset:
