@@ -98,7 +98,7 @@ def _priced_path(evaluator: Evaluator, space: SearchSpace, path: _Path) -> Subse
         # Only a move that beats all cheaper ones can have the best ratio.
         front = []
         while step := evaluator.best(with_each(current, groups)):
-            price = prices[groups == next(iter(step - current))].item()
+            price = prices[np.isin(groups, list(step - current))].max()
             front.append((step, price))
             groups, prices = groups[prices < price], prices[prices < price]
         if not front:

@@ -7,13 +7,13 @@ import numpy as np
 from scipy.special import stdtrit
 from sklearn.base import clone
 
-from .._checks import check_number, is_integer, private_generator, reject
+from .._checks import check_number, draw_seed, private_generator, reject
 from ..evaluation import (
     ExactEngine,
     Folds,
     Problem,
     draw_folds,
-    k_fold,
+    is_fold_count,
 )
 from ..search import Search
 from ..search._finalists import WithFinalists
@@ -101,7 +101,7 @@ class ProbabilisticWrapperSelector(BaseSelector):
         *,
         search: str | Search = "best_first",
         n_features_to_select: Any = "auto",
-        tol: float | None = 0.001,
+        tol: float | None = None,
         direction: str = "forward",
         scoring: Any = None,
         cv: Any = 5,
@@ -113,6 +113,7 @@ class ProbabilisticWrapperSelector(BaseSelector):
         feature_groups: Any = None,
         fixed_features: Any = None,
         initial_features: Any = None,
+        requires: Any = None,
         costs: Any = None,
         shared_costs: Any = None,
         budget: float | None = None,
@@ -140,6 +141,7 @@ class ProbabilisticWrapperSelector(BaseSelector):
         self.feature_groups = feature_groups
         self.fixed_features = fixed_features
         self.initial_features = initial_features
+        self.requires = requires
         self.costs = costs
         self.shared_costs = shared_costs
         self.budget = budget
@@ -184,12 +186,15 @@ class ProbabilisticWrapperSelector(BaseSelector):
         # The record has room for every split of every subset, used or not.
         n_repeats = self.max_repeats if "repeats" in needs else 1
         first_seed, *seeds = rng.randint(_SEED_LIMIT, size=n_repeats).tolist()
-        if seeds and (cv is None or (is_integer(cv) and cv >= 2)):
-            # On sorted rows, unshuffled folds would not estimate what the repeats do.
-            cv = k_fold(
-                problem, 5 if cv is None else cv, grouped=False, seed=first_seed
-            )
-        return draw_folds(cv, problem, split_params, seeds)
+        # On sorted rows, unshuffled folds would not estimate what the repeats do.
+        seed = first_seed if seeds else None
+        return draw_folds(cv, problem, split_params, seeds, seed=seed)
+
+    def _shuffling_seed(self) -> int | None:
+        if not is_fold_count(self.cv):
+            return super()._shuffling_seed()
+        repeats = self.max_repeats > 1 and "repeats" in self._new_search().needs()
+        return draw_seed(self.random_state) if repeats else None
 
     def _record(self, selection: Selection) -> None:
         super()._record(selection)

@@ -9,16 +9,15 @@ from sklearn.model_selection import (
     LeaveOneOut,
 )
 
-from .._checks import check_number, private_generator
+from .._checks import check_number, draw_seed, private_generator
 from ..evaluation import (
     ExactEngine,
     Folds,
     Problem,
+    default_folds,
     draw_folds,
-    k_fold,
     leaving_out_is_cheap,
     left_out_folds,
-    most_folds,
     row_metric,
 )
 from ..evaluation.screening import screens
@@ -56,7 +55,7 @@ class HoeffdingRaceSelector(BaseSelector):
     cv : "auto", int, splitter or iterable, default="auto"
         "auto" is leave-one-out where an exact engine makes it cheap. Else it is five
         shuffled folds, or three when screening 1,000 rows or more; they keep
-        ``groups`` together if ``fit`` is given any.
+        ``groups`` and copies of rows together.
     delta : float, default=0.05
         The risk accepted of dropping a race's true winner. It is a true bound only
         under leave-one-out, with "hoeffding", "bernstein" or "betting", and without
@@ -113,6 +112,7 @@ default="auto"
         feature_groups: Any = None,
         fixed_features: Any = None,
         initial_features: Any = None,
+        requires: Any = None,
         costs: Any = None,
         shared_costs: Any = None,
         budget: float | None = None,
@@ -138,6 +138,7 @@ default="auto"
         self.feature_groups = feature_groups
         self.fixed_features = fixed_features
         self.initial_features = initial_features
+        self.requires = requires
         self.costs = costs
         self.shared_costs = shared_costs
         self.budget = budget
@@ -158,7 +159,7 @@ default="auto"
         return isinstance(self.cv, str) and self.cv == "auto"
 
     def _routed_cv(self) -> Any:
-        return GroupKFold() if self._auto_cv() else self.cv  # which asks for groups
+        return GroupKFold() if self._auto_cv() else super()._routed_cv()
 
     def _draw_folds(
         self,
@@ -168,20 +169,29 @@ default="auto"
         exact: ExactEngine | None,
         needs: Set[str],
     ) -> Folds:
-        rng, n_rows = private_generator(self.random_state), problem.X.shape[0]
-        if self._auto_cv():
-            groups = split_params.get("groups")
-            if groups is None and n_rows > 1 and leaving_out_is_cheap(problem, exact):
+        n_rows = problem.X.shape[0]
+        if not self._auto_cv():
+            if type(cv) is LeaveOneOut and n_rows > 1 and row_metric(problem):
                 return left_out_folds(n_rows)
-            n_units = n_rows if groups is None else len(np.unique(groups))
-            screened = screens(self.screen, problem, exact, needs)
-            wanted = _FEW_FOLDS if screened and n_rows >= _MANY_ROWS else _N_FOLDS
-            n_folds = most_folds(problem, min(wanted, n_units))
-            seed = rng.randint(2**31 - 1)
-            cv = k_fold(problem, n_folds, grouped=groups is not None, seed=seed)
-        elif type(cv) is LeaveOneOut and n_rows > 1 and row_metric(problem):
+            return draw_folds(cv, problem, split_params)
+        default = default_folds(problem, split_params)
+        if (
+            default.units is None
+            and n_rows > 1
+            and leaving_out_is_cheap(problem, exact)
+        ):
             return left_out_folds(n_rows)
-        return draw_folds(cv, problem, split_params)
+        screened = screens(self.screen, problem, exact, needs)
+        n_folds = default.most(
+            _FEW_FOLDS if screened and n_rows >= _MANY_ROWS else _N_FOLDS
+        )
+        seed = self._shuffling_seed()
+        return draw_folds(n_folds, problem, split_params, seed=seed, default=default)
+
+    def _shuffling_seed(self) -> int | None:
+        if self._auto_cv():
+            return draw_seed(self.random_state)
+        return super()._shuffling_seed()
 
     def _new_search(self) -> Race:
         return Race(self.bound, private_generator(self.random_state))
