@@ -1,15 +1,15 @@
-"""Run benchmarks, and write their sections of docs/benchmarks.md."""
+"""Run benchmarks, and write their results to benchmarks/results."""
 
 import argparse
 import importlib
+import os
 import pkgutil
 from pathlib import Path
 
 import benchmarks
-from benchmarks._page import write_section
 from benchmarks._report import Report, Unavailable
 
-DOCS = Path(__file__).parents[1] / "docs"
+RESULTS = Path(__file__).with_name("results")
 
 
 def find_names():
@@ -18,7 +18,7 @@ def find_names():
     return sorted(module.name for module in modules if not module.name.startswith("_"))
 
 
-def run(name, quick, folder, docs):
+def run(name, quick, folder, results):
     module = importlib.import_module(f"benchmarks.{name}")
     print(f"\n## {module.TITLE}\n", flush=True)
     report = Report(name, quick=quick, folder=folder)
@@ -28,12 +28,12 @@ def run(name, quick, folder, docs):
         print(f"Skipped: {reason}")
         return
     if not quick:
-        report.save_figures(docs)
-        section = f"## {module.TITLE}\n\n{report.markdown()}"
-        write_section(docs / "benchmarks.md", name, module.ORDER, section)
+        report.save_figures(results)
+        page = f"# {module.TITLE}\n\n{report.markdown()}\n"
+        (results / f"{name}.md").write_text(page, encoding="utf-8")
 
 
-def main(argv=None, docs=DOCS):
+def main(argv=None, results=RESULTS):
     known = find_names()
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument(
@@ -53,8 +53,9 @@ def main(argv=None, docs=DOCS):
         parser.error(f"--data {arguments.data} is not a folder")
     if arguments.quick:
         print("Quick mode: small stand-in data. The figures are no measurement.")
+    os.environ.setdefault("SKFS_COMPILE", "always")  # so that warm code is timed
     for name in arguments.names or known:
-        run(name, arguments.quick, arguments.data, docs)
+        run(name, arguments.quick, arguments.data, results)
 
 
 if __name__ == "__main__":

@@ -163,6 +163,30 @@ SETS = {
     "reviews": Source(
         "work/reviews.npz", None, "Julian McAuley and Jure Leskovec, Stanford's SNAP"
     ),
+    "questionnaire": Source(
+        "work/questionnaire.csv.gz", None, "William Revelle; the bfi items of R's psych"
+    ),
+    "light-chain": Source(
+        "work/light-chain.csv.gz", None, "Dispenzieri et al., 2012; from R's survival"
+    ),
+    "bank": Source("tall/bank.csv.gz", None, "Moro, Laureano and Cortez, 2011"),
+    "california4": Source("tall/california4.csv.gz", None, "Pace and Barry, 1997"),
+    "pendigits": Source("tall/pendigits.csv.gz", None, "Alpaydin and Alimoglu"),
+    **{
+        name: Source(f"few-rows/{name}.csv.gz", None, credit)
+        for name, credit in {
+            "arcene": "Isabelle Guyon, NIPS 2003",
+            "tox": "TOX-171, of Arizona State University's collection",
+            "tissue": "Rafael Irizarry; from R's dslabs",
+            "surgery-proteins": "Hedou et al., 2024",
+            "liver-injury": f"hepatic_injury_qsar, {_MODELDATA}",
+            "stroke": f"ischemic_stroke, {_MODELDATA}",
+            "gasoline": "Kalivas, 1997; from R's pls",
+            "meats": f"Tecator; {_MODELDATA}",
+            "chemical-yield": f"chem_proc_yield, {_MODELDATA}",
+            "lymphoma-survival": "Rosenwald et al., 2003; from SurvSet",
+        }.items()
+    },
 }
 
 # The sixteen sets of Holte (1993), which Kohavi (1994) reports on.
@@ -170,7 +194,7 @@ HOLTE = [name for name, source in SETS.items() if source.file.startswith("holte/
 
 
 def load(name, folder=None):
-    """Return a DataFrame and a Series; pixels in [0, 1]; or sparse word counts."""
+    """Return X and y, in the forms that this folder's README lists."""
     source = SETS[name]
     if folder is None:
         table = _fetch(name, source)
@@ -187,8 +211,20 @@ def load(name, folder=None):
     else:
         # Only an empty cell is missing: "None" and "NA" can be categories.
         table = pd.read_csv(folder / source.file, keep_default_na=False, na_values=[""])
+    if name == "questionnaire":
+        return table, _scale_scores(table)
+    if list(table.columns[-2:]) == ["time", "event"]:
+        outcome = table[["event", "time"]].astype({"event": bool, "time": float})
+        return table.iloc[:, :-2], np.asarray(outcome.to_records(index=False))
     X, y = table.iloc[:, :-1], table.iloc[:, -1]
     return _as_pixels(X, y) if source.file == "mnist.npz" else (X, y)
+
+
+def _scale_scores(items):
+    """Average the items that share a letter. Answers run from 1 to 6."""
+    reversed_items = ["A1", "C4", "C5", "E1", "E2", "O2", "O5"]
+    keyed = items.assign(**{name: 7 - items[name] for name in reversed_items})
+    return keyed.T.groupby(lambda name: name[0]).mean().T
 
 
 def _fetch(name, source):

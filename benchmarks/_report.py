@@ -14,7 +14,7 @@ _ALWAYS_LISTED = ("skfs", "scikit-learn", "numpy", "scipy", "numba")
 
 
 class Report:
-    """Collects one benchmark's section, and prints each part as it comes."""
+    """Collects one benchmark's page, and prints each part as it comes."""
 
     def __init__(self, name, *, quick, folder=None):
         self.name = name
@@ -69,13 +69,13 @@ class Report:
         self._figures[path] = figure
         self.text(f"![{description}]({path})")
 
-    def save_figures(self, docs):
+    def save_figures(self, folder):
         for path, figure in self._figures.items():
-            (docs / path).parent.mkdir(parents=True, exist_ok=True)
-            figure.savefig(docs / path, dpi=110, bbox_inches="tight")
+            (folder / path).parent.mkdir(parents=True, exist_ok=True)
+            figure.savefig(folder / path, dpi=110, bbox_inches="tight")
 
     def markdown(self):
-        """Return the section's body, closed by how it was made."""
+        """Return the page's body, closed by how it was made."""
         option = "" if self._folder is None else " --data FOLDER"
         versions = ", ".join(" ".join(pair) for pair in self._versions.items())
         closing = [

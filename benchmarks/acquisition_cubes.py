@@ -8,7 +8,6 @@ from benchmarks import _acquisition as common
 from skfs.datasets import make_context_cube, make_cube
 
 TITLE = "Buying features: cubes"
-ORDER = 63
 
 CONTEXT = {"feature_groups": {"context": range(5)}, "costs": [0.2] * 5 + [1] * 50}
 PROBLEMS = [

@@ -14,7 +14,6 @@ from benchmarks import _acquisition as common
 from benchmarks._format import spread
 
 TITLE = "Buying features: cost curves on real data"
-ORDER = 61
 
 SMALL = {"max_iter": 35, "learning_rate": 0.25, "l2_regularization": 5}
 CLASSIFIER = HistGradientBoostingClassifier(**SMALL), "35 rounds of boosting"

@@ -7,7 +7,6 @@ from benchmarks import _acquisition as common
 from skfs.datasets import image_patches
 
 TITLE = "Buying features: MNIST patches"
-ORDER = 64
 
 
 def run(report):

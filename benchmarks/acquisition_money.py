@@ -13,7 +13,6 @@ from benchmarks._prices import TURNEY
 from skfs.features import take_columns, take_rows
 
 TITLE = "Buying features: spend plus errors"
-ORDER = 60
 
 ESTIMATOR = HistGradientBoostingClassifier(
     max_iter=60, max_leaf_nodes=15, l2_regularization=1, early_stopping=False

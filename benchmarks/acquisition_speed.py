@@ -10,7 +10,6 @@ from benchmarks._timing import timed
 from skfs.acquisition import SequentialFeatureClassifier
 
 TITLE = "Buying features: time"
-ORDER = 65
 
 
 def run(report):

@@ -8,7 +8,6 @@ from benchmarks import _acquisition as common
 from benchmarks._prices import TURNEY
 
 TITLE = "Buying features: thyroid tests"
-ORDER = 62
 
 
 def run(report):

@@ -8,7 +8,6 @@ from benchmarks._paper import (
 )
 
 TITLE = "The 2011 paper: MNIST, LSTM"
-ORDER = 82
 
 NETWORKS = {"The paper's LSTM": False, "LSTM told each patch's place": True}
 PUBLISHED = {
@@ -24,7 +23,7 @@ def run(report):
     images = load_images(report)
     n_repeats, rounds, epochs = (1, 2, 10) if report.quick else (3, 8, 15)
     report.text(f"""
-        [The paper's method](paper-2011.md) around its LSTM (49-50-10), trained once,
+        The method of the 2011 paper, around its LSTM (49-50-10), trained once,
         for {epochs} epochs, on uniformly random orders. The first network gets a
         patch's pixels and must guess where they come from, which is how we read the
         paper. The second is our change: a fixed random pattern for each place is added

@@ -16,7 +16,6 @@ from benchmarks._paper import (
 from skfs import SequentialFeatureClassifier
 
 TITLE = "The 2011 paper: MNIST, feed-forward network"
-ORDER = 80
 
 
 def masked_training(images, seed, width, rounds):
@@ -49,7 +48,7 @@ def run(report):
         network.fit(images.X, images.y)
     error = 100 * (1 - network.score(images.X_test, images.y_test))
     report.text(f"""
-        [The paper's method](paper-2011.md) around a network with {width} logistic
+        The method of the 2011 paper, around a network with {width} logistic
         hidden units, trained once on whole images (test error {error:.2f}%; the
         paper's, 1.18%). A patch costs 0.1, the reward is 1, and unseen pixels get their
         mean. Policies learn for {rounds} rounds on training images; the table is of the

@@ -18,7 +18,6 @@ from benchmarks._paper import (
 from benchmarks._prices import PIMA_MINUTES
 
 TITLE = "The 2011 paper: Pima"
-ORDER = 84
 
 COSTS = {
     "Equal costs": np.full(len(PIMA_MINUTES), EQUAL_COST),
@@ -63,7 +62,7 @@ def run(report):
         X, y = report.load("pima")
         X, y, n_repeats, rounds = X.to_numpy(float), y.to_numpy(str), 25, 8
     report.text(f"""
-        [The paper's method](paper-2011.md) around Gaussian naive Bayes with mean fill,
+        The method of the 2011 paper, around Gaussian naive Bayes with mean fill,
         and a reward of 1. Each of {n_repeats} repeats draws a new split, trains the
         classifier and {rounds} rounds of the policy on three quarters of the rows, and
         reports on the rest. **Episodes stop at the first right answer, which takes the

@@ -10,7 +10,6 @@ from benchmarks._timing import timed
 from skfs import SequentialFeatureClassifier
 
 TITLE = "Buying features: rounds and new prices"
-ORDER = 66
 
 TABLES = ("spambase", "splice", "satimage")
 ROUNDS = (1, 2, 3, None)

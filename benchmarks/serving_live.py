@@ -12,7 +12,6 @@ from benchmarks._timing import timed
 from skfs import SequentialFeatureClassifier
 
 TITLE = "Buying features: live use"
-ORDER = 67
 
 
 def run(report):

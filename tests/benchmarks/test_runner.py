@@ -15,61 +15,59 @@ DATA = Path(__file__).parents[3] / "shared" / "data"
 needs_data = pytest.mark.skipif(not DATA.exists(), reason="needs the data folder")
 
 MODULES = {
-    "early": (1, "report.text('one')"),
-    "late": (
-        2,
-        "report.table({'Set': n, 'Rows': len(X)} "
-        "for n, X, y in report.load_each(['pima', 'iris']))",
-    ),
-    "drawn": (
-        3,
-        "from matplotlib.figure import Figure; report.figure(Figure(), 'a', 'Blank')",
-    ),
-    "needy": (4, "report.require('no-such-package')"),
+    "early": "report.text('one')",
+    "late": "report.table({'Set': n, 'Rows': len(X)} "
+    "for n, X, y in report.load_each(['pima', 'iris']))",
+    "drawn": "from matplotlib.figure import Figure; report.figure(Figure(), 'a', 'A')",
+    "needy": "report.require('no-such-package')",
 }
 
 
 @pytest.fixture
-def docs(tmp_path, monkeypatch):
+def results(tmp_path, monkeypatch):
     """Swap the real benchmarks for the small ones above."""
-    for name, (order, body) in MODULES.items():
-        source = f"TITLE = {name.title()!r}\nORDER = {order}\ndef run(report): {body}"
+    for name, body in MODULES.items():
+        source = f"TITLE = {name.title()!r}\ndef run(report): {body}"
         (tmp_path / f"{name}.py").write_text(source)
     (tmp_path / "pima.csv").write_text("a,class\n1,x\n2,y\n")
-    (tmp_path / "docs").mkdir()
+    (tmp_path / "results").mkdir()
     monkeypatch.setattr(benchmarks, "__path__", [str(tmp_path)])
-    yield tmp_path / "docs"
+    yield tmp_path / "results"
     for name in MODULES:
         sys.modules.pop(f"benchmarks.{name}", None)
 
 
-def test_a_run_rewrites_only_its_own_section(docs):
-    main(["late", "--data", str(docs.parent)], docs)
+def test_a_run_rewrites_only_its_own_page(results):
+    main(["late", "--data", str(results.parent)], results)
     assert "benchmarks.early" not in sys.modules
     for _ in range(2):
-        main(["drawn", "early", "needy"], docs)
-    page = (docs / "benchmarks.md").read_text(encoding="utf-8")
-    titles = [line for line in page.splitlines() if line.startswith("## ")]
-    assert titles == ["## Early", "## Late", "## Drawn"]
+        main(["drawn", "early", "needy"], results)
+    assert sorted(page.stem for page in results.glob("*.md")) == [
+        "drawn",
+        "early",
+        "late",
+    ]
+    page = (results / "late.md").read_text(encoding="utf-8")
+    assert page.startswith("# Late")
     assert "| pima | 2 |" in page
     assert "Left out: the data folder has no holte/iris.csv" in page
     assert "Smith et al." in page
     assert "`python -m benchmarks --data FOLDER late`" in page
-    assert str(docs.parent) not in page
-    assert (docs / "images" / "drawn-a.png").exists()
+    assert str(results.parent) not in page
+    assert (results / "images" / "drawn-a.png").exists()
 
 
-def test_quick_mode_only_prints_and_loads_nothing(docs, capsys):
-    main(["--quick", "early", "drawn", "needy"], docs)
+def test_quick_mode_only_prints_and_loads_nothing(results, capsys):
+    main(["--quick", "early", "drawn", "needy"], results)
     assert "no-such-package is not installed" in capsys.readouterr().out
-    assert not list(docs.iterdir())
+    assert not list(results.iterdir())
     with pytest.raises(RuntimeError, match="Quick mode must not load 'pima'"):
-        main(["--quick", "late"], docs)
+        main(["--quick", "late"], results)
 
 
-def test_an_unknown_name_lists_the_known_ones(docs, capsys):
+def test_an_unknown_name_lists_the_known_ones(results, capsys):
     with pytest.raises(SystemExit):
-        main(["erly"], docs)
+        main(["erly"], results)
     assert "choose from drawn, early" in capsys.readouterr().err
 
 
