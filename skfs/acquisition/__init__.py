@@ -1,9 +1,15 @@
 """Estimators that buy features row by row."""
 
 from ._classifier import SequentialFeatureClassifier
-from ._export import export_policy
 from ._regressor import SequentialFeatureRegressor
-from ._scoring import NetRewardScorer, make_net_reward_scorer, mean_cost_scorer
+from .reports import (
+    NetRewardScorer,
+    PolicyTree,
+    distill,
+    export_policy,
+    make_net_reward_scorer,
+    mean_cost_scorer,
+)
 from .serving import Acquisition, Episode, FetchError
 
 __all__ = [
@@ -11,8 +17,10 @@ __all__ = [
     "Episode",
     "FetchError",
     "NetRewardScorer",
+    "PolicyTree",
     "SequentialFeatureClassifier",
     "SequentialFeatureRegressor",
+    "distill",
     "export_policy",
     "make_net_reward_scorer",
     "mean_cost_scorer",

@@ -5,6 +5,7 @@ from ._cost_curve import CostCurveDisplay
 from ._frequencies import SelectionFrequencyDisplay
 from ._learning import PolicyLearningDisplay
 from ._patches import PatchDisplay
+from ._policy_tree import PolicyTreeDisplay
 from ._purchases import PurchaseDisplay
 from ._race import RaceDisplay
 from ._selection_curve import SelectionCurveDisplay
@@ -13,6 +14,7 @@ __all__ = [
     "CostCurveDisplay",
     "PatchDisplay",
     "PolicyLearningDisplay",
+    "PolicyTreeDisplay",
     "PurchaseDisplay",
     "RaceDisplay",
     "SelectionCurveDisplay",

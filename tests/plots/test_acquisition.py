@@ -1,4 +1,5 @@
 from copy import copy
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
@@ -7,11 +8,12 @@ from matplotlib import pyplot
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.naive_bayes import GaussianNB
 
-from skfs import SequentialFeatureClassifier
+from skfs.acquisition import SequentialFeatureClassifier, distill
 from skfs.plots import (
     CostCurveDisplay,
     PatchDisplay,
     PolicyLearningDisplay,
+    PolicyTreeDisplay,
     PurchaseDisplay,
 )
 from tests.plots.drawn import ODD_NAMES, drawn_texts, row_names
@@ -80,3 +82,24 @@ def test_patches_are_the_cells_bought_in_their_order(clf):
     assert colour.axes_[0].images[0].get_array().shape == (1, 2, 3)
     with pytest.raises(ValueError, match="6 values in all"):
         PatchDisplay.from_estimator(clf, X, image_shape=(2, 2))
+
+
+def test_the_tree_s_texts_are_as_typed_and_do_not_overlap(clf):
+    tree = distill(clf, X, Y)
+    display = PolicyTreeDisplay.from_estimator(tree)
+    texts = drawn_texts(display)
+    assert f"buy {ODD_NAMES[0]}" in texts
+    assert (
+        sum("% of rows" in text.get_text() for text in display.ax_.texts)
+        == tree.n_leaves_
+        > 2
+    )
+    for own in (
+        display,
+        PolicyTreeDisplay(tree=tree).plot(pyplot.figure(figsize=(4, 2)).gca()),
+    ):
+        own.figure_.draw_without_rendering()
+        boxes = [text.get_window_extent() for text in own.ax_.texts]
+        assert not any(one.overlaps(other) for one, other in combinations(boxes, 2))
+    with pytest.raises(ValueError, match="as distill"):
+        PolicyTreeDisplay.from_estimator(clf)

@@ -1,6 +1,6 @@
 """Scorers that let a search over parameters see what predictions cost."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,24 +9,26 @@ from sklearn.calibration import CalibratedClassifierCV
 from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClassifierCV
 from sklearn.utils.validation import (
-    check_consistent_length,
     check_is_fitted,
-    column_or_1d,
 )
 
-from .._checks import check_number, reject
-from .._persistence import Versioned
-from ..features import is_pipeline, is_sampler, pipeline_steps
-from ._base import BaseSequentialEstimator
+from ..._checks import check_number, reject
+from ..._persistence import Versioned
+from ...features import is_pipeline, is_sampler, pipeline_steps
+from .._base import BaseSequentialEstimator
+from ..serving import Acquisition
+from ._inputs import checked_targets
+from ._stakes import error_costs, has_stakes, squared_errors, stakes_of
+from .tree import PolicyTree
 
 
-def unwrap(estimator: Any, X: Any) -> tuple[BaseSequentialEstimator, Any, bool]:
-    """Find the estimator that buys, inside pipelines, searches and calibrators.
+def unwrap(estimator: Any, X: Any) -> tuple[Any, Any, bool]:
+    """Find the estimator or tree that buys, inside pipelines, searches and calibrators.
 
     Also give the X that it gets, and whether a wrapper makes the decision in its place.
     """
     inner, overruled = estimator, False
-    while not isinstance(inner, BaseSequentialEstimator):
+    while not isinstance(inner, BaseSequentialEstimator | PolicyTree):
         if isinstance(inner, FrozenEstimator):
             inner = inner.estimator
         elif is_pipeline(inner):
@@ -112,36 +114,32 @@ class NetRewardScorer(Versioned):
         self, estimator: Any, X: Any, y: Any, sample_weight: Any = None
     ) -> float:
         buyer, table, overruled = unwrap(estimator, X)
-        y = column_or_1d(y)
-        check_consistent_length(X, y)
-        result = buyer.acquire(table)
-        prediction = estimator.predict(X) if overruled else result.prediction
+        y, result = checked_targets(buyer, X, y), buyer.acquire(table)
+        if overruled:
+            decided = np.zeros_like(result.abstained)
+            result = replace(result, prediction=estimator.predict(X), abstained=decided)
         if self.reward is None:
-            abstained = result.abstained & (not overruled)
-            earned = _own_earnings(buyer, y, prediction, abstained)
+            earned = _own_earnings(buyer, y, result)
         elif is_classifier(buyer):
-            earned = self.reward * (prediction == y)
+            earned = self.reward * (result.prediction == y)
         else:
-            earned = -self.reward * (prediction - y) ** 2
+            weights = stakes_of(buyer)["target_weights"]
+            earned = -self.reward * squared_errors(y, result) @ weights
         return float(np.average(earned - result.cost, weights=sample_weight))
 
 
-def _own_earnings(
-    buyer: Any, y: np.ndarray, prediction: np.ndarray, abstained: np.ndarray
-) -> np.ndarray:
-    task, reward = buyer._agent.task, buyer._limits().reward
-    if getattr(task, "error_costs", None) is not None:
-        return -task.losses(y, prediction, abstained)
-    if reward is None or reward == np.inf:
+def _own_earnings(buyer: Any, y: np.ndarray, result: Acquisition) -> np.ndarray:
+    stakes = stakes_of(buyer)
+    if not has_stakes(stakes):
         raise ValueError(
             "make_net_reward_scorer() uses the model's own stakes, but this model has "
             "neither error_costs nor a finite reward. Set one of those, or give the "
             "scorer a reward."
         )
-    if not is_classifier(buyer):
-        return -reward * task.losses(y, prediction, abstained)
-    weights = (y[:, None] == task.classes) @ task.class_weights
-    return reward * weights * (prediction == y)
+    if stakes["error_costs"] is None and is_classifier(buyer):
+        weights = (y[:, None] == buyer.classes_) @ stakes["class_weights"]
+        return stakes["reward"] * weights * (result.prediction == y)
+    return -error_costs(buyer, y, result)
 
 
 def make_net_reward_scorer(reward: float | None = None) -> NetRewardScorer:

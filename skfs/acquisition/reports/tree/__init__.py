@@ -1,0 +1,7 @@
+"""A small tree in a policy's place: how it is found, read, stored and run."""
+
+from ._distill import distill
+from ._tree import PolicyTree
+from ._wording import Step, steps
+
+__all__ = ["PolicyTree", "Step", "distill", "steps"]

@@ -1,0 +1,110 @@
+"""A tree's nodes and branches in words, for its printout and its picture."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._text import Line, amount, one_line, percent
+from ._schema import Json
+
+
+class Step(NamedTuple):
+    """A node as a reader sees it. Tests in a row on one column are one step."""
+
+    condition: str  # on the column of the step above
+    action: str
+    remark: str
+    column: str
+    under: list["Step"]
+
+
+class Values(NamedTuple):
+    """What a column can still hold on a branch: a range or labels, or nothing."""
+
+    low: float = -np.inf
+    high: float = np.inf
+    labels: list[Any] | None = None  # None is any but ``excluded``
+    excluded: tuple[Any, ...] = ()
+    missing: bool = True
+
+    def split(self, operator: str, value: Any) -> tuple["Values", "Values"]:
+        """Give those that pass a test, and those that fail it."""
+        if operator == "in":
+            known = value if self.labels is None else self.labels
+            passing = [v for v in known if v in value and v not in self.excluded]
+            rest = self.labels and [v for v in self.labels if v not in value]
+            no = self._replace(labels=rest, excluded=(*self.excluded, *value))
+            return Values(labels=passing, missing=False), no
+        cut = np.inf if operator == "known" else value
+        below = self._replace(high=min(self.high, cut))
+        above = self._replace(low=max(self.low, cut))
+        yes, no = (above, below) if operator == ">" else (below, above)
+        return yes._replace(missing=False), no
+
+    def __str__(self) -> str:
+        low, high = (repr(end).removesuffix(".0") for end in self[:2])
+        if self.labels is not None:
+            text = "is " + " or ".join(map(repr, self.labels))
+        elif self.excluded:
+            text = "is anything else"
+        elif self.low >= self.high:
+            return "is missing"
+        else:
+            bounds = [f"> {low}"] * (low != "-inf") + [f"<= {high}"] * (high != "inf")
+            text = " and ".join(bounds) or "is known"
+        return text + " or missing" * self.missing
+
+
+def steps(tree: Json, node: Json, condition: str = "", seen: Any = None) -> Step:
+    """Give the step at a node, with all under it. ``seen`` has ``Values`` by column."""
+    if "column" not in node:
+        return Step(condition, _answer(tree, node), _evidence(tree, node), "", [])
+    column, seen = node["column"], seen or {}
+    branches = sorted(
+        _branches(node, column, seen.get(column, Values())),
+        key=lambda branch: branch[0].low,
+    )
+    under = [
+        steps(tree, child, one_line(values), seen | {column: values})
+        for values, child in branches
+    ]
+    bought = [tree["features"][place] for place in node["buy"]]
+    names = [
+        feature["name"]
+        if isinstance(feature["name"], str)
+        else " + ".join(feature["columns"])
+        for feature in bought
+        if not feature["fixed"]
+    ]
+    action = "buy " + ", then ".join(names) if names else ""
+    return Step(condition, one_line(action), "", one_line(column), under)
+
+
+def printout(step: Step, column: str = "") -> Line:
+    text = ": ".join(filter(None, [f"{column} {step.condition}".strip(), step.action]))
+    under = [printout(child, step.column) for child in step.under]
+    return Line(f"{text} ({step.remark})" if step.remark else text or "start", under)
+
+
+def _branches(node: Json, column: str, values: Values) -> Iterator[tuple[Values, Json]]:
+    if node.get("column") != column:
+        yield values, node
+        return
+    yes, no = values.split(node["operator"], node["value"])
+    yield from _branches(node["yes"], column, yes)
+    yield from _branches(node["no"], column, no)
+
+
+def _answer(tree: Json, leaf: Json) -> str:
+    if tree["classes"] is None:
+        return "predict " + ", ".join(map(amount, np.ravel(leaf["prediction"])))
+    return "abstain" if leaf["abstained"] else f"predict {one_line(leaf['prediction'])}"
+
+
+def _evidence(tree: Json, leaf: Json) -> str:
+    """Say how many rows reach a leaf, and how likely its prediction is to be right."""
+    rows = f"{percent(leaf['share'])} of rows"
+    if tree["classes"] is None or leaf["abstained"]:
+        return rows
+    return f"{rows}, p = {leaf['proba'][tree['classes'].index(leaf['prediction'])]:.2f}"
