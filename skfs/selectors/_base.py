@@ -28,6 +28,7 @@ from .results._results import compact_results, describe_path
 from .selection._arguments import check_common_arguments
 from .selection._callbacks import CallbackSupportMixin, callback_tasks, with_callbacks
 from .selection._metadata import build_router
+from .selection._notices import warn_of_doubts
 from .selection._problem import fit_final_model
 from .selection._selection import Selection
 
@@ -118,7 +119,7 @@ class BaseSelector(CallbackSupportMixin, MetaEstimatorMixin, FittedSelector):
             with callback_tasks(selection):
                 try:
                     self._run(selection)
-                    selection.warn_of_doubts()
+                    warn_of_doubts(selection)
                 finally:
                     if selection.winner is not None:
                         self._record(selection)

@@ -7,7 +7,7 @@ import pytest
 from scipy import sparse
 from sklearn.model_selection import KFold, StratifiedKFold
 
-from skfs.datasets import make_monks
+from skfs.datasets import make_monks, make_parity
 from skfs.evaluation import DefaultFolds
 
 
@@ -58,6 +58,7 @@ def equal_by_chance():
     party = rng.integers(2, size=400)
     idle = rng.normal(size=(400, 4)) * (rng.random((400, 1)) < 0.5)
     yield make_monks(300, random_state=0)
+    yield make_parity(1000, n_features=8, n_informative=5, random_state=0)
     yield bits, bits[:, 0] ^ bits[:, 1]
     yield np.tile(np.indices((2, 2, 2)).reshape(3, -1).T, (20, 1)), np.zeros(160)
     yield np.eye(20)[levels], levels % 2
@@ -84,11 +85,9 @@ def test_groups_are_joined_by_their_copies():
     assert straddling(folds, groups % 20) == 0
 
 
-@pytest.mark.parametrize("key", ["group", "ranker__group", "qid", "group_id"])
-def test_queries_stay_whole(key):
+def test_queries_stay_whole():
     X, queries = np.random.default_rng(0).normal(size=(70, 2)), np.arange(70) // 10
-    params = {key: [10] * 7 if key.endswith("group") else queries}
-    folds = DefaultFolds(X, X[:, 0], classifies=False, fit_params=params)
+    folds = DefaultFolds(X, X[:, 0], classifies=False, queries=queries)
     assert straddling(folds, queries) == 0
 
 

@@ -15,10 +15,12 @@ import numpy as np
 from ..._origins import is_installed
 from ...features import is_frame
 from .._problem import Problem
+from ..criteria import criterion_as_released
 from ._released import narrows_as_released, released_form, released_name
 from ._sources import source_digest
 
 _NARROWING_VERSION = 2  # raise it when a subset would get another estimator
+_SCORING_VERSION = 2  # likewise, when the same fit would get another score
 _UNPICKLABLE = (pickle.PicklingError, TypeError, ValueError, RecursionError)
 # A recipe's digest after a fit, and what it was before the fit.
 _DIGEST_BEFORE: dict[str, str] = {}
@@ -30,6 +32,8 @@ def problem_fingerprint(problem: Problem) -> str:
     digest = _DIGEST_BEFORE.get(recipe.digest, recipe.digest)
     if recipe.own_modules:
         digest += source_digest(recipe.own_files, recipe.own_modules)
+    if problem.offset is not None or not criterion_as_released(problem):
+        digest += f" scoring {_SCORING_VERSION}"
     return joblib.hash((problem.X, problem.y, digest), "sha1")
 
 

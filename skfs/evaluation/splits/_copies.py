@@ -61,12 +61,16 @@ def find_copies(X: Any, y: Any = None) -> np.ndarray | None:
 
 
 def _exceed_chance(target: np.ndarray, blocks: np.ndarray) -> bool:
-    whole = target + blocks.sum(axis=0)
-    by_chance = max(
-        _pairs_by_chance(whole, [(whole - target, target)]),
-        _pairs_by_chance(whole, combinations(blocks, 2)),
+    """Test with y as one block against X, and among X's own blocks.
+
+    The second leaves y out, since it may change with every near miss, as a parity does.
+    """
+    cells = blocks.sum(axis=0)
+    tests = [(cells + target, [(cells, target)]), (cells, combinations(blocks, 2))]
+    return all(
+        _equal_pairs(whole) > _EXCESS * _pairs_by_chance(whole, pairs) + _FEW_PAIRS
+        for whole, pairs in tests
     )
-    return _equal_pairs(whole) > _EXCESS * by_chance + _FEW_PAIRS
 
 
 def _is_discrete(X: Any, rows: np.ndarray) -> bool:

@@ -1,6 +1,6 @@
 """The folds that a number stands for."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -43,7 +43,7 @@ class DefaultFolds:
         *,
         classifies: bool,
         groups: Any = None,
-        fit_params: Mapping[str, Any] | None = None,
+        queries: np.ndarray | None = None,
         keep_copies: bool = True,
     ) -> None:
         self._rows = np.arange(X.shape[0])
@@ -51,7 +51,7 @@ class DefaultFolds:
         if classifies and y is not None:
             labelled = type_of_target(y) in ("binary", "multiclass")
             self.strata = np.ravel(y) if labelled else None
-        groups = _join(_number(groups), _queries(fit_params or {}, X.shape[0]))
+        groups = _join(_number(groups), queries)
         copies = find_copies(X, y) if keep_copies else None
         self.units = _join(groups, copies)
         self._grouped = groups is not None
@@ -116,17 +116,6 @@ def _number(groups: Any) -> np.ndarray | None:
             "a row that belongs with no other can have a label of its own."
         )
     return np.unique(labels, return_inverse=True)[1]
-
-
-def _queries(fit_params: Mapping[str, Any], n_rows: int) -> np.ndarray | None:
-    """Give each row's query, from the sizes or the ids that a ranker's fit takes."""
-    for key, value in fit_params.items():
-        name = key.rpartition("__")[2]
-        if name == "group" and value is not None and np.sum(value) == n_rows:
-            return np.repeat(np.arange(len(value)), np.asarray(value, dtype=np.intp))
-        if name in ("qid", "group_id") and np.shape(value) == (n_rows,):
-            return _number(value)
-    return None
 
 
 def _join(one: np.ndarray | None, other: np.ndarray | None) -> np.ndarray | None:

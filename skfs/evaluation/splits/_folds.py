@@ -55,7 +55,7 @@ def default_folds(
         problem.y,
         classifies=is_classifier(problem.estimator),
         groups=split_params.get("groups"),
-        fit_params=problem.fit_params,
+        queries=problem.queries,
         keep_copies=keep_copies,
     )
 

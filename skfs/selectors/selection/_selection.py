@@ -33,7 +33,7 @@ from ...evaluation.criteria import all_rows_fold, exact_engine, is_criterion
 from ...evaluation.screening import Screen, screens
 from ...search import Search
 from ...search._base import walk_to_answer
-from . import _notices
+from ._notices import CUT_SHORT
 from ._problem import build_problem, check_cells
 from ._progress import progress_bar
 from ._sizes import build_space, starts_strong
@@ -43,7 +43,6 @@ from ._winner import choose_winner, finish_one, refine_winner, sharpen
 if TYPE_CHECKING:
     from .._base import BaseSelector
 
-_CUT_SHORT = ("max_time", "max_evaluations", "callback", "interrupted")
 # These say nothing against the scores so far, so the best of them is kept.
 _INTERRUPTIONS = (KeyboardInterrupt, BrokenExecutor, MemoryError)
 # Scores that are in the units of y, by the power of those units.
@@ -152,21 +151,6 @@ class Selection:
             evaluator.backend.workers.close()
             self._other_fits += int(evaluator.backend.archive.fits.sum())
 
-    def warn_of_doubts(self) -> None:
-        """Tell the user what may be wrong with the winner."""
-        assert self.winner is not None
-        backend, reason = self.backend, self.evaluator.stop_reason
-        _notices.warn_if_useless(backend, self.evaluator, self.winner)
-        _notices.warn_of_failures(backend)
-        if reason in _CUT_SHORT:
-            _notices.warn_if_cut_short(reason, self.winner)
-        if self._wanted == "one_se" and backend.archive.n_counted < 2:
-            warn(
-                "n_features_to_select='one_se' needs two splits or more: one split has "
-                "no standard error, so the best score won. Ask for 'best', or "
-                "cross-validate with more splits."
-            )
-
     @property
     def _wanted(self) -> Any:
         return self.selector.n_features_to_select
@@ -271,7 +255,7 @@ class Selection:
             space,
             self._wanted,
             answer,
-            any_size=reason in _CUT_SHORT,
+            any_size=reason in CUT_SHORT,
         )
         if winner is not None:
             sharpen(backend, winner)
