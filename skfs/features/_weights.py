@@ -22,7 +22,7 @@ def check_weights(
     if weights.shape != (n_rows,):
         raise ValueError(
             f"{name} has the shape {weights.shape}, but X has {n_rows} rows. "
-            "Give one value per row."
+            f"Give one {name.removeprefix('sample_')} per row."
         )
     if weights.min() < 0:
         raise ValueError(

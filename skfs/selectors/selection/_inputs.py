@@ -4,15 +4,18 @@ from typing import Any
 
 import numpy as np
 from scipy.sparse import issparse
+from sklearn.base import is_classifier
 from sklearn.utils import check_array, check_consistent_length, get_tags
 
 from ...features import (
     holds_columns,
     is_frame,
+    is_pandas,
     is_stock,
     needs_narrowing,
     number_columns,
     refuse_precomputed,
+    refuse_too_many_classes,
 )
 
 
@@ -48,7 +51,7 @@ def prepare_target(y: Any, X: Any, estimator: Any, scoring: Any) -> Any:
                 "y is None."
             )
         return None
-    if hasattr(y, "iloc") and (callable(scoring) or not is_stock(estimator)):
+    if is_pandas(y) and (callable(scoring) or not is_stock(estimator)):
         target = y
     else:
         target = y if issparse(y) else np.asarray(y)
@@ -57,6 +60,8 @@ def prepare_target(y: Any, X: Any, estimator: Any, scoring: Any) -> Any:
     check_consistent_length(X, target)
     if not issparse(target):
         _refuse_gaps_in_labels(np.asarray(target))
+        if is_classifier(estimator):
+            refuse_too_many_classes(target)
     return target
 
 

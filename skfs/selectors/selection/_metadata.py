@@ -171,7 +171,6 @@ def _by_convention(
     """Send groups to the splitter, weights to fit and score, and the rest to fit."""
     others = {k: v for k, v in params.items() if k not in ("groups", "sample_weight")}
     _refuse_unknown(selector, others)
-    fields: dict[str, Any] = {"fit_params": others, "other_params": bool(others)}
     groups = params.get("groups")
     if groups is not None and np.shape(groups)[:1] != (n_rows,):
         raise ValueError(
@@ -179,6 +178,10 @@ def _by_convention(
             "one label per row; groups of columns go in feature_groups."
         )
     split_params = {} if groups is None else {"groups": groups}
+    for prefix, step in pipeline_steps(selector.estimator) if split_params else ():
+        if _splits_by_group(step):
+            others.setdefault(f"{prefix}groups", groups)
+    fields: dict[str, Any] = {"fit_params": others, "other_params": bool(others)}
     if params.get("sample_weight") is None:
         return Metadata(split_params, fields)
 
@@ -197,6 +200,15 @@ def _by_convention(
         "score_weight": weights,
     }
     return Metadata(split_params, fields)
+
+
+def _splits_by_group(step: Any) -> bool:
+    """Tell whether a step, such as a parameter search, needs groups for its own cv."""
+    cv = getattr(step, "cv", None)
+    asks = hasattr(cv, "get_metadata_routing") and cv.get_metadata_routing().consumes(
+        "split", ["groups"]
+    )
+    return bool(asks) and _takes(step.fit, "groups")
 
 
 def _refuse_unknown(selector: Any, params: dict[str, Any]) -> None:

@@ -13,6 +13,7 @@ from ...evaluation.criteria import get_scorer
 from ...features import (
     check_table,
     clone,
+    column_labels,
     column_names,
     refuse_non_finite,
     refuse_unusable,
@@ -32,7 +33,7 @@ def build_problem(
     X = check_table(selector, X, reset=True, accept_sparse="csc")
     layout = resolve_layout(
         X.shape[1],
-        column_names(X),
+        column_labels(X),
         feature_groups=selector.feature_groups,
         fixed_features=selector.fixed_features,
         costs=selector.costs,

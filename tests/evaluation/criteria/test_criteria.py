@@ -277,3 +277,13 @@ def test_assess_reports_a_held_out_score():
 def test_what_has_no_criterion_is_refused(estimator, y, params, reason):
     with pytest.raises(ValueError, match=reason):
         select(estimator, X, y, **params)
+
+
+@pytest.mark.parametrize("direction", ["forward", "backward"])
+@pytest.mark.parametrize("columns", [[1, 3], [0, 1, 2, 3, 4]], ids=["all", "some"])
+def test_the_size_left_alone_is_the_criterions(columns, direction):
+    table = np.c_[X[:, columns], np.zeros((150, 4 * (len(columns) > 2)))]
+    selector = SequentialFeatureSelector(
+        LinearRegression(), scoring="neg_bic", direction=direction
+    ).fit(table, NORMAL)
+    assert selector.transform(table).tolist() == X[:, [1, 3]].tolist()
