@@ -24,3 +24,9 @@ def markdown_table(rows):
         "| " + " | ".join(str(cell).replace("|", r"\|") for cell in line) + " |"
         for line in lines
     )
+
+
+def lead(differences, digits=1):
+    """Write a mean of paired differences and its standard error: "+1.2 (0.4)"."""
+    error = np.std(differences, ddof=1) / np.sqrt(len(differences))
+    return f"{np.mean(differences):+.{digits}f} ({error:.{digits}f})"

@@ -5,6 +5,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from benchmarks import _acquisition as common
+from benchmarks._format import spread
 from skfs.datasets import make_context_cube, make_cube
 
 TITLE = "Buying features: cubes"
@@ -36,7 +37,7 @@ def run(report):
     common.warm_up()
     report.text(
         f"Accuracy in percent on fresh rows, over {len(seeds)} seeds, with a network "
-        f"of two layers of 64. {common.BASELINES} {common.ONE_STEP_TEXT} "
+        "of two layers of 64. "
         "The data are generated, and constants were tuned on other draws of them. "
         "Figures from the true densities are quoted from a separate calculation."
     )
@@ -48,6 +49,13 @@ def run(report):
             X, y = generate(n_rows + n_test, random_state=seed)
             data = X[:n_rows], y[:n_rows], X[n_rows:], y[n_rows:]
             trials.append(common.Trial(estimator, *data, seed, pricing))
-        report.text(f"{about} {n_rows:,} training rows. {common.describe(trials)}")
-        report.table(common.budget_table(trials, [3, 5]))
-        report.table(common.mean_budget_table(trials, [3, 5]))
+        seconds = spread([trial.seconds for trial in trials], digits=0)
+        report.text(f"{about} A fit on {n_rows:,} rows took {seconds} CPU seconds.")
+        report.table(
+            {"Limit": f"`{limit}`"}
+            | {
+                str(size): spread([t.ours(**{limit: size})[1].mean() for t in trials])
+                for size in (3, 5)
+            }
+            for limit in ("budget", "mean_budget")
+        )

@@ -23,11 +23,15 @@ def run(report):
     network = MLPClassifier(
         layers, max_iter=40, batch_size=400, learning_rate_init=0.0015
     )
-    trials = [common.Trial(network, *data, 0, pricing)]
+    trial = common.Trial(network, *data, 0, pricing)
     report.text(
         "Test accuracy in percent, with 16 patches at a cost of 1 each and a network "
         f"with hidden layers of {layers}. One seed, since a fit is long. No label is "
         "read at prediction. The 2011 paper reports a mean of 3.06 patches with the "
-        f"label in hand. {common.describe(trials)}"
+        f"label in hand. The fit took {trial.seconds:.0f} CPU seconds."
     )
-    report.table(common.mean_budget_table(trials, [2, 2.5, 3, 4]))
+    points = {limit: trial.ours(mean_budget=limit) for limit in (2, 2.5, 3, 4)}
+    report.table(
+        {"`mean_budget`": limit, "Cost": f"{cost:.2f}", "Score": f"{score.mean():.2f}"}
+        for limit, (cost, score) in points.items()
+    )

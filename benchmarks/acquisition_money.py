@@ -4,11 +4,10 @@ from itertools import combinations, product
 
 import numpy as np
 from sklearn.ensemble import HistGradientBoostingClassifier
-from sklearn.metrics import average_precision_score
 from sklearn.model_selection import StratifiedKFold
 
 from benchmarks import _acquisition as common
-from benchmarks._format import spread
+from benchmarks._format import lead
 from benchmarks._prices import TURNEY
 from skfs.features import take_columns, take_rows
 
@@ -53,6 +52,20 @@ def thyroid(report):
     return X.drop(columns="FTI"), y, TURNEY["thyroid"], 3, 200
 
 
+def bank(report):
+    """Who the client is comes free. A call's length is not known before the call."""
+    X, y = report.load("bank")
+    X, free = X.drop(columns="duration"), ["age", "job", "marital", "education"]
+    return X, y, {"costs": dict.fromkeys(X, 0.5) | dict.fromkeys(free, 0)}, "no", 20
+
+
+def light_chain(report):
+    X, outcome = report.load("light-chain")
+    X = X.drop(columns=["sample.yr", "flc.grp"])  # the date, and a sum of two tests
+    costs = {"age": 0, "sex": 0, "kappa": 2, "lambda": 2, "creatinine": 1, "mgus": 3}
+    return X, outcome["event"], {"costs": costs}, False, 100
+
+
 def fraud(report):
     """A free channel says which of four bought groups of three carries the signal."""
     rng, n_rows = np.random.default_rng(0), 1500 if report.quick else 30_000
@@ -66,97 +79,75 @@ def fraud(report):
     return X, y.astype(int), pricing, 0, 100
 
 
-TABLES = [credit, churn, sick_euthyroid, thyroid, fraud]
+TABLES = [credit, churn, sick_euthyroid, thyroid, bank, light_chain, fraud]
+
+
+def with_stakes(table, report):
+    """Give X, y, the arguments for skfs, and the ordinary class."""
+    X, y, pricing, ordinary, false_alarm = table(report)
+    labels = np.unique(y).tolist()
+    stakes = {k: false_alarm * (1 if k == ordinary else MISS) for k in labels}
+    settings = pricing | {"error_costs": stakes}
+    return common.as_categories(X), np.asarray(y), settings, ordinary
 
 
 def run(report):
-    tables, seeds = ([fraud], [0]) if report.quick else (TABLES, range(5))
+    tables, n_folds = ([fraud], 2) if report.quick else (TABLES, 3)
     common.warm_up()
     report.text(
         f"""
-        Mean spend plus cost of errors on the test rows; lower is better. Each of
-        {len(seeds)} seeds holds out another quarter of the rows. Every method uses 60
-        rounds of boosting. A miss costs {MISS} false alarms, and a false alarm 100, or
-        200 for the two thyroid sets. Their tests have Turney's prices; the other prices
-        are made up, and are in the benchmark's source. The fraud table is generated.
+        Mean spend plus cost of errors; lower is better. Each row is tested once, in one
+        of {n_folds} folds. Every method uses 60 rounds of boosting. A miss costs {MISS}
+        false alarms, and a false alarm 100, or 200 for the two thyroid sets and 20 for
+        bank. The thyroid tests have Turney's prices; the other prices are made up, and
+        are in the benchmark's source. The fraud table is generated.
 
-        The baselines take prefixes of skfs's forward order (`order_`), and are tuned on
-        three folds of the training rows. *Static* buys one prefix for all rows, and has
-        a tuned decision threshold. *Cascade* buys a longer prefix too where the first
-        model's score is within a tuned band, and tunes both prefixes and thresholds.
-        *Saving* is against the baseline with the lower mean.
+        The rivals take prefixes of skfs's `order_`, and are tuned on three folds of the
+        training rows. *Static* buys one prefix for all rows, and has a tuned decision
+        threshold. *Cascade* buys a longer prefix too where the first model's score is
+        within a tuned band, and tunes both prefixes and thresholds. *Saving* is against
+        the rival with the lower mean, with its paired standard error in brackets.
 
-        Constants were tuned on validation rows of these tables, from the first seed's
-        training rows, which the other seeds test on.
+        No constant was tuned on churn. On the others, tuning used validation rows,
+        which are among the test rows here.
         """
     )
-    rows, checks, savings = [], [], []
+    rows, savings = [], []
     for table in tables:
-        X, y, pricing, ordinary, false_alarm = table(report)
-        stakes = {k: false_alarm * (1 if k == ordinary else MISS) for k in np.unique(y)}
-        settings = {**pricing, "error_costs": stakes}
-        trials = [
-            common.Trial(ESTIMATOR, *common.split(X, y, seed), seed, settings)
-            for seed in seeds
-        ]
-        ours, static, cascade, *figures = np.transpose(
-            [_measure(trial, stakes, ordinary) for trial in trials]
-        )
+        X, y, settings, ordinary = with_stakes(table, report)
+        stakes, found, seconds = settings["error_costs"], np.zeros((4, len(y))), []
+        folds = StratifiedKFold(n_folds, shuffle=True, random_state=0)
+        for seed, (train, test) in enumerate(folds.split(X, y)):
+            data = take_rows(X, train), y[train], take_rows(X, test), y[test]
+            trial = common.Trial(ESTIMATOR, *data, seed, settings)
+            result, costly = trial.acquire(), trial.model.classes_ != ordinary
+            errors = np.array([stakes[k] for k in y[test]]) * (
+                result.prediction != y[test]
+            )
+            rivals = _baselines(trial, stakes, costly)
+            found[:, test] = result.cost, result.cost + errors, *rivals
+            seconds.append(trial.seconds)
+        spend, ours, static, cascade = found
         better = min(static, cascade, key=np.mean)
-        savings.append(100 * (1 - ours.mean() / better.mean()))
-        name = table.__name__.replace("_", "-")
+        saving = 100 * (better - ours) / better.mean()
+        savings += [] if table is fraud and not report.quick else [saving.mean()]
         rows.append(
             {
-                "Data": name,
-                "skfs": spread(ours, 2),
-                "Static": spread(static, 2),
-                "Cascade": spread(cascade, 2),
-                "Saving, %": f"{savings[-1]:.1f}",
-                "By seed, %": ", ".join(f"{s:.0f}" for s in 100 * (1 - ours / better)),
-                "Fit, CPU s": spread([trial.seconds for trial in trials]),
+                "Data": table.__name__.replace("_", "-"),
+                "skfs": f"{ours.mean():.2f}",
+                "Of which spend": f"{spend.mean():.2f}",
+                "Static": f"{static.mean():.2f}",
+                "Cascade": f"{cascade.mean():.2f}",
+                "Saving, %": lead(saving),
+                "Fit, CPU s": f"{np.mean(seconds):.0f}",
             }
         )
-        headings = (
-            "Spend",
-            "Base rate",
-            "Mean probability",
-            "AP, all bought",
-            "AP, plain",
-        )
-        cells = [spread(v, 3 if at else 2) for at, v in enumerate(figures)]
-        checks.append({"Data": name, **dict(zip(headings, cells, strict=True))})
     report.table(rows)
-    report.text(
-        f"The mean saving is {np.mean(savings):.1f}%. Below are skfs's spend, its mean "
-        "probability of the costly classes beside their share of the test rows, and "
-        "average precision (AP) with everything bought, beside the plain estimator's."
-    )
-    report.table(checks)
-
-
-def _measure(trial, stakes, ordinary):
-    result, y = trial.model.acquire(trial.X_test), trial.y_test
-    errors = np.array([stakes[label] for label in y]) * (result.prediction != y)
-    costly, (everything, plain) = (
-        trial.model.classes_ != ordinary,
-        trial.with_everything(),
-    )
-    precisions = [
-        average_precision_score(y != ordinary, proba[:, costly].sum(axis=1))
-        for proba in (everything.proba, plain.predict_proba(trial.X_test))
-    ]
-    return (
-        (result.cost + errors).mean(),
-        *_baselines(trial, stakes, costly),
-        result.cost.mean(),
-        (y != ordinary).mean(),
-        result.proba[:, costly].sum(axis=1).mean(),
-        *precisions,
-    )
+    report.text(f"The mean saving on the real tables is {np.mean(savings):.1f}%.")
 
 
 def _baselines(trial, stakes, costly):
-    """Tune on out-of-fold predictions; give the static and cascade test totals."""
+    """Tune on out-of-fold predictions; give both rivals' totals for each test row."""
     classes = trial.model.classes_
     worth = np.array([stakes[label] for label in classes])
 
@@ -177,7 +168,7 @@ def _baselines(trial, stakes, costly):
         test.append(outcomes(tested, trial.X_test, trial.y_test, size))
     means = np.array([totals.mean(axis=1) for _, totals in tuning])
     size, factor = np.unravel_index(means.argmin(), means.shape)
-    static = test[size][1][factor].mean()
+    static = test[size][1][factor]
 
     best, cascade = np.inf, None
     for first, second in combinations(range(len(sizes)), 2):
@@ -200,7 +191,7 @@ def _baselines(trial, stakes, costly):
                     test[second][1][inside.argmin()],
                     test[first][1][outside.argmin()],
                 )
-                cascade = np.where(band, *totals).mean()
+                cascade = np.where(band, *totals)
     return static, cascade
 
 
