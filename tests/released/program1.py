@@ -214,6 +214,7 @@ def fetcher(table):
 def buyer_answers(model, table):
     y = LABELS if hasattr(model, "classes_") else VALUES
     curve = model.cost_curve(table, y, mean_budgets=[1, 3])
+    reward = np.inf if getattr(model, "error_costs", None) else 20
     oracle = model.stopping == "oracle"
     return {
         **fields_of(model, ["classes_", "policy_", "order_", "masking_", "history_"]),
@@ -221,7 +222,7 @@ def buyer_answers(model, table):
         "score": model.score(table, y),
         "batch": purchases_of(model.acquire(table, y if oracle else None)),
         "budget": purchases_of(model.acquire(table, budget=3, mean_budget=np.inf)),
-        "reward": purchases_of(model.acquire(table, reward=20)),
+        "reward": purchases_of(model.acquire(table, reward=reward)),
         "lazy": purchases_of(model.acquire_lazily(fetcher(table), len(table))),
         "live": finish(model.start(), table.iloc[1]),
         "curve": fields_of(curve, ["mean_budget", "mean_cost", "score"]),
