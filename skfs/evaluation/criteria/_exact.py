@@ -7,7 +7,6 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 from sklearn.base import is_classifier
 
 from .._problem import Problem
@@ -24,7 +23,13 @@ from ._likelihoods import (
     is_cox,
     variance_power,
 )
-from ._parameters import COLLINEAR, Design, count_parameters, needs_good_columns
+from ._parameters import (
+    COLLINEAR,
+    MOST_COLUMNS,
+    Design,
+    count_parameters,
+    needs_good_columns,
+)
 from ._scorer import criterion, is_criterion
 from ._weights import read_weights
 
@@ -89,13 +94,12 @@ class CriterionModel:
             self._power, fold.y_train, fold.test_weight, problem.exposure
         )
         self._survival, X = problem.survival, fold.X_train
-        X = X.tocsr() if sparse.issparse(X) else np.asarray(X)
-        self._design = Design(
-            X, self._rows.weight, getattr(estimator, "fit_intercept", True)
+        self._X, self._solved = X, needs_good_columns(estimator)
+        self._design = (
+            self._describe(slice(None)) if X.shape[1] <= MOST_COLUMNS else None
         )
-        self._solved = needs_good_columns(estimator)
-        if self._solved and self._design.off_scale.any():  # as the scorer would do
-            X = self._design.standardised(X)
+        if self._solved and self._design and self._design.off_scale.any():
+            X = self._design.standardised(X[:, :])  # as the scorer would do
             fold = replace(fold, X_train=X, X_test=X, inexact=None, alone=None)
         self._dispersed, self._most_changes = None, sys.maxsize
         if not follows_from_loss(estimator):
@@ -103,10 +107,7 @@ class CriterionModel:
             self._most_changes = _MOST_MEANS // len(fold.y_train)
             fold = replace(fold, y_test=np.full(len(fold.y_train), _NOTHING))
         self._model = make(fold)
-        n_columns = X.shape[1]
-        self._independent = n_columns < len(fold.y_train) and (
-            self._rank(slice(None)) == n_columns
-        )
+        self._independent = self._design and self._rank(slice(None)) == X.shape[1]
 
     def scores(self, base: np.ndarray, changes: Changes) -> np.ndarray:
         return in_chunks(partial(self._scores, base), changes, self._most_changes)
@@ -133,10 +134,16 @@ class CriterionModel:
         scores[:, unsure] = [[np.nan], [-np.inf], [np.inf]]
         return scores
 
+    def _describe(self, columns: Any) -> Design:
+        return Design(self._X[:, columns], self._rows.weight, self._estimator)
+
     def _rank(self, columns: Any) -> float:
         """Count the independent columns; NaN where only the scorer can tell."""
         checkpoint()
-        design = self._design
+        if (design := self._design) is None:
+            design, columns = self._describe(columns), slice(None)
+            if self._solved and design.off_scale.any():
+                return np.nan
         values = design.singular_values(columns)
         values = values[values > design.rounding(False, columns) / _DOUBT]
         clear = _DOUBT * design.rounding(self._single, columns)

@@ -15,6 +15,7 @@ _SCALE_RANGE = 10.0
 # and on unit columns with a singular value below this.
 COLLINEAR = 1e-2
 _UNPENALISED_C, _UNPENALISED_ALPHA = 1e6, 1e-9  # customary ways to ask for no penalty
+MOST_COLUMNS = 1024  # a wider table is looked at one subset at a time
 _BLOCK_CELLS = 2**20
 
 
@@ -31,9 +32,9 @@ class Design:
         The columns that a solver needs standardised.
     """
 
-    def __init__(self, X: Any, weight: np.ndarray, centre: bool) -> None:
+    def __init__(self, X: Any, weight: np.ndarray, model: Any) -> None:
         share, (n_rows, n_columns) = weight / weight.sum(), X.shape
-        self._mean = np.ravel(X.T @ share) * centre
+        self._mean = np.ravel(X.T @ share) * getattr(model, "fit_intercept", True)
         triangle = np.empty((0, n_columns))
         step = max(_BLOCK_CELLS // (n_columns + 1), n_columns)
         for rows in (slice(start, start + step) for start in range(0, n_rows, step)):

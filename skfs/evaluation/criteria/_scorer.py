@@ -24,7 +24,13 @@ from ._likelihoods import (
     variance_power,
     with_dispersion,
 )
-from ._parameters import COLLINEAR, Design, count_parameters, needs_good_columns
+from ._parameters import (
+    COLLINEAR,
+    MOST_COLUMNS,
+    Design,
+    count_parameters,
+    needs_good_columns,
+)
 from ._weights import Rows, read_weights
 
 # Encoders that learn from y, and do not say so in their tags.
@@ -175,6 +181,8 @@ def criterion_as_released(problem: Problem) -> bool:
     """
     if not is_criterion(problem.scoring) or problem.survival is not None:
         return True
+    if problem.layout.n_columns > MOST_COLUMNS:
+        return False
     model = _unwrap(problem.estimator)[2]
     power, weight = variance_power(model), problem.score_weight
     try:
@@ -188,7 +196,7 @@ def criterion_as_released(problem: Problem) -> bool:
     except Exception:  # then nothing vouches for the subsets
         return False
     return (
-        (weight is None or np.allclose(rows.repeats, weight, rtol=1e-12))
+        (weight is None or np.allclose(rows.repeats, weight, rtol=1e-12, atol=0))
         and (power != 0 or follows_from_loss(model))
         and better is None
         and values.min(initial=1) > _RELEASED_CUTOFF
@@ -212,7 +220,7 @@ def _examine(model: Any, X: Any, rows: Rows) -> tuple[np.ndarray, np.ndarray | N
     X = check_array(X, accept_sparse="csr", dtype=[np.float64, np.float32])
     if drops_columns(model):
         X = X[:, np.atleast_2d(model.coef_).any(axis=0)]
-    design = Design(X, rows.weight, getattr(model, "fit_intercept", True))
+    design = Design(X, rows.weight, model)
     values = design.singular_values()
     values = values[values > design.rounding(X.dtype == np.float32)]
     solved = needs_good_columns(model)

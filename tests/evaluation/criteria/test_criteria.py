@@ -287,3 +287,12 @@ def test_the_size_left_alone_is_the_criterions(columns, direction):
         LinearRegression(), scoring="neg_bic", direction=direction
     ).fit(table, NORMAL)
     assert selector.transform(table).tolist() == X[:, [1, 3]].tolist()
+
+
+def test_a_wide_sparse_table_is_counted_a_subset_at_a_time():
+    table = sparse.hstack([X, sparse.random(150, 1100, 0.01, random_state=0)]).tocsr()
+    selector = SequentialFeatureSelector(
+        Ridge(tol=1e-10), n_features_to_select=2, scoring="neg_bic", engine="exact"
+    )
+    expected = selector.fit(X, NORMAL).best_score_
+    assert selector.fit(table, NORMAL).best_score_ == pytest.approx(expected)
