@@ -1,7 +1,6 @@
 """Feature selection and per-row feature buying for scikit-learn."""
 
 from . import datasets, search
-from ._format1 import answer_old_imports as _answer_old_imports
 from ._persistence import publish as _publish
 from .acquisition import (
     Acquisition,
@@ -27,6 +26,7 @@ from .selectors import (
     assess,
     relevance,
 )
+from .storage._old_modules import answer_old_imports as _answer_old_imports
 
 __version__ = "0.1.0"
 

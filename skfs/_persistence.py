@@ -1,4 +1,4 @@
-"""How skfs's objects are pickled: format 2.
+"""How skfs's objects are pickled: format 3.
 
 A pickle names public classes alone, by their public module. Private attributes hold
 arrays, numbers, strings, lists, tuples, dicts and the user's own estimators. Inside
@@ -7,12 +7,13 @@ the package they may also hold records, which are stored as dicts.
 
 import dataclasses
 from collections.abc import Callable
+from importlib import import_module
 from typing import Any, SupportsIndex, TypeVar
 
 from sklearn.base import BaseEstimator
 
-# Raise this, and migrate in __setstate__, when stored state changes its meaning.
-FORMAT_VERSION = 2
+# Raise this, and add a migration, when stored state changes its meaning.
+FORMAT_VERSION = 3
 
 _CLASS_OF_RECORD: dict[str, Any] = {}
 _NAME_OF_RECORD: dict[type, str] = {}
@@ -59,6 +60,8 @@ def from_plain(value: Any) -> Any:
     """Undo ``to_plain``."""
     value = _map_members(from_plain, value)
     if type(value) is dict and "_record" in value:
+        if value["_record"] not in _CLASS_OF_RECORD:  # one that only earlier fits have
+            import_module("skfs.storage._migration")
         return _CLASS_OF_RECORD[value.pop("_record")](**value)
     if type(value) is dict and "_frozenset" in value:
         return frozenset(value["_frozenset"])
@@ -99,12 +102,13 @@ class Versioned:
                 f"This {type(self).__name__} was stored in format {version}, and "
                 f"this skfs reads formats up to {FORMAT_VERSION}. Upgrade skfs."
             )
+        if version < FORMAT_VERSION:
+            from .storage._migration import open_earlier
+
+            open_earlier(self, state, version)
+            return
         for name, value in state.items():
             vars(self)[name] = from_plain(value) if name.startswith("_") else value
-        if version == 1:
-            from ._format1 import migrate
-
-            migrate(self)
 
 
 class VersionedEstimator(Versioned, BaseEstimator):

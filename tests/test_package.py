@@ -23,6 +23,7 @@ MAY_IMPORT = {
 
 def test_importing_loads_nothing_heavy():
     heavy = {"numba", "matplotlib", "distributed", "tqdm.auto", "sklearn.ensemble"}
+    heavy.add("skfs.storage._migration")  # only earlier formats need it
     code = f"import sys, skfs; print(sorted({heavy} & set(sys.modules)))"
     assert subprocess.check_output([sys.executable, "-c", code]).strip() == b"[]"
 
@@ -40,15 +41,12 @@ def test_imports_run_one_way(package):
     assert {name for name in imported if name[0] != "_"} <= MAY_IMPORT[package]
 
 
-def test_only_loading_depends_on_format_1():
+def test_the_trainer_and_storage_do_not_meet():
     root = Path(skfs.__file__).parent
-    importers = {
-        path.relative_to(root).as_posix()
-        for path in root.rglob("*.py")
-        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8")))
-        if isinstance(node, ast.ImportFrom) and "_format1" in (node.module or "")
-    }
-    assert importers == {"__init__.py", "_persistence.py"}
+    for path in (root / "storage").rglob("*.py"):
+        assert "acquisition.training" not in path.read_text(encoding="utf-8")
+    for path in (root / "acquisition" / "training").rglob("*.py"):
+        assert "@record" not in path.read_text(encoding="utf-8")
 
 
 def test_the_tour(capsys):

@@ -1,7 +1,7 @@
-"""What only pickles of format 1 need. No other code depends on it.
+"""The private modules by which pickles of format 1 name their classes.
 
-Those pickles name classes by private modules, many of which are gone. An import that
-finds no such file is answered here, from the module that now has the classes.
+Many are gone. An import that finds no such file is answered here, from the module
+that now has the classes.
 """
 
 import sys
@@ -11,36 +11,24 @@ from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
 
-from . import acquisition
-
 _SELECTORS = "assess best_first probabilistic race relevance sequential"
 _SEARCHES = (
     "annealing base beam best_first bidirectional branch_and_bound exhaustive floating "
     "genetic hill_climb palo plus_minus race schemata"
 )
+_BUYING = (
+    "beliefs cells encoding episode fetching limits models network policy run scorers "
+    "states tasks values"
+)
 _MOVED = {
     **{f"skfs.selectors._{name}": "skfs" for name in _SELECTORS.split()},
     **{f"skfs.search._{name}": "skfs.search" for name in _SEARCHES.split()},
+    **{f"skfs.acquisition._{name}": "skfs.storage.format1" for name in _BUYING.split()},
     "skfs.evaluation._subset": "skfs.search",
     "skfs.features._layout": "skfs.features",
     "skfs.features._narrow": "skfs",
     "skfs.lwpr._regressor": "skfs",
-    **acquisition.MOVED,
 }
-
-# Attributes that came later, with the values that keep the old behaviour.
-_NEW_ATTRIBUTES: dict[str, dict[str, Any]] = {
-    "BaseSelector": {"narrow": None, "screen": None, "_start_score": float("nan")},
-    "SequentialFeatureSelector": {"patience": None},
-}
-
-
-def migrate(loaded: Any) -> None:
-    """Bring an object that has just been given format-1 state up to date."""
-    for kind in type(loaded).__mro__:
-        for name, value in _NEW_ATTRIBUTES.get(kind.__name__, {}).items():
-            vars(loaded).setdefault(name, value)
-    acquisition.migrate(loaded)
 
 
 class _MovedModules(MetaPathFinder, Loader):

@@ -1,4 +1,8 @@
-"""Every name that a format-1 pickle can look up in a module that is gone."""
+"""Buying policies of format 1, and every name that their pickles look up.
+
+They encode cells, value actions and stop in ways that format 3 cannot express, so the
+code that predicts with them is kept here. Any change would change their answers.
+"""
 
 # ruff: noqa: F401
 
@@ -14,6 +18,7 @@ from ...acquisition import (
 )
 from ...acquisition.data import Cells
 from ._agent import Agent
+from ._migration import migrate
 from ._policy import Policy, Prices
 from ._predictors import Augmented, Filled, Masker, Model, Refitted
 from ._tariff import Plan, Tariff

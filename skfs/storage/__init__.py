@@ -1,0 +1,1 @@
+"""How skfs's objects are stored, and how those of earlier formats are opened."""

@@ -1,0 +1,26 @@
+"""Opening an object that was stored in an earlier format."""
+
+from inspect import signature
+from typing import Any
+
+from .._persistence import from_plain
+from . import format1
+
+
+def open_earlier(loaded: Any, state: dict[str, Any], version: int) -> None:
+    """Give ``loaded`` the state that it had in that format."""
+    for name, value in state.items():
+        vars(loaded)[name] = from_plain(value) if name.startswith("_") else value
+    for name, default in _defaults(loaded).items():
+        vars(loaded).setdefault(name, default)
+    if version == 1:
+        format1.migrate(loaded)
+
+
+def _defaults(loaded: Any) -> dict[str, Any]:
+    """Give an estimator's default arguments, of which it may lack the later ones."""
+    if not hasattr(loaded, "get_params"):
+        return {}
+    own = next(k for k in type(loaded).__mro__ if k.__module__.split(".")[0] == "skfs")
+    parameters = signature(own.__init__).parameters.values()
+    return {one.name: one.default for one in parameters if one.default is not one.empty}
