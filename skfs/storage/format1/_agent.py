@@ -85,6 +85,16 @@ class Agent:
 
     answer = believe
 
+    @property
+    def answerer(self) -> "Agent":
+        return self
+
+    def std(self, inputs: Inputs, states: States) -> np.ndarray:
+        return np.full(states.belief.shape, np.nan)
+
+    def unread(self, states: States) -> np.ndarray:
+        return getattr(self.predictor, "unread", np.zeros_like)(states.held)
+
     def choose(
         self, plan: Plan, inputs: Inputs, states: States, labels: Any = None
     ) -> Decision:

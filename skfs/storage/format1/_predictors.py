@@ -89,6 +89,10 @@ class Augmented:
     columns: np.ndarray
     flagged: np.ndarray  # the groups that get a column saying whether they are held
 
+    def unread(self, held: np.ndarray) -> np.ndarray:
+        read = self.masker.owners[self.columns]
+        return held & ~np.isin(np.arange(held.shape[1]), read)
+
     def inputs(self, cells: Cells, rows: np.ndarray, held: np.ndarray) -> Any:
         table = self.model.prepare(self.masker.table(cells, rows, held, self.columns))
         if sparse.issparse(table) and table.shape[1] <= DENSE_COLUMNS:
@@ -124,12 +128,18 @@ class Refitted:
     subsets: np.ndarray
     models: list[Model]
 
-    def output(self, cells: Cells, rows: np.ndarray, when: np.ndarray) -> np.ndarray:
-        held = when != 0
+    def unread(self, held: np.ndarray) -> np.ndarray:
+        return held & ~self.subsets[self._nearest(held)]
+
+    def _nearest(self, held: np.ndarray) -> np.ndarray:
         # Ignoring a cell loses its information. Faking one misleads, which is worse.
         ignored = (held * self.importance) @ ~self.subsets.T
         faked = (~held * self.importance) @ self.subsets.T
-        nearest = (2 * ignored + 3 * faked).argmin(axis=1)
+        return (2 * ignored + 3 * faked).argmin(axis=1)
+
+    def output(self, cells: Cells, rows: np.ndarray, when: np.ndarray) -> np.ndarray:
+        held = when != 0
+        nearest = self._nearest(held)
         result = np.empty((len(rows), len(self.task.prior)))
         for index in np.unique(nearest):
             own, model = nearest == index, self.models[index]

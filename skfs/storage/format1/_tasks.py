@@ -114,6 +114,9 @@ class Regression:
     def prediction(self, belief: np.ndarray) -> np.ndarray:
         return belief[:, 0] * self.scale + self.center
 
+    def unscaled(self, deviations: np.ndarray) -> np.ndarray:
+        return deviations[:, 0] * self.scale
+
     def proba(self, belief: np.ndarray) -> np.ndarray | None:
         return None
 
