@@ -108,6 +108,8 @@ class Confirmation:
 def _responses(name: str, model: Any, X: Any, y: Any) -> np.ndarray:
     """Give the real counterpart of ``FoldModel.row_losses``."""
     y = np.asarray(y)
+    if name == "concordance":
+        return model.predict(X)
     if name == "neg_mean_absolute_error":
         errors = np.subtract(np.reshape(model.predict(X), y.shape), y, dtype=np.float64)
         return np.abs(errors).reshape(len(y), -1).mean(axis=1)

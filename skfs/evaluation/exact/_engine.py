@@ -161,6 +161,8 @@ class ExactEngine:
         if is_classifier(final):
             soft = "neg_log_loss" if hasattr(final, "predict_proba") else "decision"
             scorings = [soft] + ["accuracy"] * (self._scoring.name in LABEL_METRICS)
+        elif self._problem.survival is not None:
+            scorings = ["concordance"]
         found, whole = {}, adding(np.arange(len(columns)))
         for scoring in scorings:
             try:

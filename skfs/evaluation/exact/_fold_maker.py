@@ -7,9 +7,9 @@ import numpy as np
 from scipy import sparse
 from sklearn.base import is_classifier
 
+from ...features import column_dtypes
 from .._problem import Problem, Split
 from ._inputs import (
-    column_dtypes,
     densify,
     encode_target,
     finite_matrix,
@@ -48,7 +48,12 @@ class FoldMaker:
             return getattr(model_class, f"takes_{form}", False)
 
         classify = is_classifier(plan.final)
-        self._y, self.classes = encode_target(problem.y, classify)
+        if not takes("survival"):
+            self._y, self.classes = encode_target(problem.y, classify)
+        elif problem.survival is not None and problem.survival.time.min() >= 0:
+            self._y, self.classes = problem.y, None
+        else:
+            raise Declined("y is no survival target. Make it with sksurv.util.Surv.")
         if self._y.ndim > 1 and not takes("targets"):
             raise Declined(
                 f"The exact engine for {final} takes one target, and y has "

@@ -2,65 +2,20 @@
 
 from typing import Any
 
-import narwhals.stable.v2 as nw
 import numpy as np
 from scipy import sparse
 
+from ...features import as_floats, nearest_dtype
 from ._protocol import Declined
 
 # Sparse X is made dense only up to this size, 16 MB.
 _MAX_DENSIFIED_CELLS = 2**21
-_TEXT = np.dtype(object)
-_OTHER = np.dtype("V1")
-
-
-def column_dtypes(X: Any) -> list[np.dtype]:
-    """Give each column's nearest numpy dtype.
-
-    Text and categories are ``object``. What scikit-learn treats in ways of its own
-    (dates, sparse columns, half and extended precision) is ``void``.
-    """
-    if isinstance(X, np.ndarray) or sparse.issparse(X):
-        return [_numpy_dtype(X.dtype)] * X.shape[1]
-    if hasattr(X, "iloc"):
-        return [_numpy_dtype(dtype) for dtype in X.dtypes]
-    return [_narwhals_dtype(dtype) for dtype in nw.from_native(X).schema.dtypes()]
-
-
-def _numpy_dtype(dtype: Any) -> np.dtype:
-    if hasattr(dtype, "fill_value"):  # a sparse column of pandas
-        return _OTHER
-    if dtype.kind in "OU":
-        return _TEXT
-    if dtype.kind in "biu" or (dtype.kind == "f" and dtype.itemsize in (4, 8)):
-        return getattr(dtype, "numpy_dtype", dtype)
-    return _OTHER
-
-
-def _narwhals_dtype(dtype: Any) -> np.dtype:
-    if dtype in (nw.String, nw.Categorical, nw.Enum):
-        return _TEXT
-    if dtype == nw.Boolean:
-        return np.dtype(bool)
-    name = str(dtype).lower()
-    if (dtype.is_integer() or dtype.is_float()) and name in np.sctypeDict:
-        return _numpy_dtype(np.dtype(name))
-    return _OTHER
 
 
 def least_precision(dtypes: Any) -> float:
     """Give the machine epsilon that computing with these dtypes may come down to."""
     single = any(dtype.kind == "f" and dtype.itemsize == 4 for dtype in set(dtypes))
     return float(np.finfo(np.float32 if single else np.float64).eps)
-
-
-def as_floats(X: Any) -> np.ndarray:
-    """Give numeric columns as float64, with NaN for missing values."""
-    if hasattr(X, "iloc"):
-        return X.to_numpy(dtype=np.float64, na_value=np.nan)
-    if not isinstance(X, np.ndarray):
-        X = nw.from_native(X).select(nw.all().cast(nw.Float64)).to_numpy()
-    return np.asarray(X, dtype=np.float64)
 
 
 def densify(X: Any) -> np.ndarray:
@@ -92,7 +47,7 @@ def finite_matrix(
 
 def finite_sparse(X: Any) -> Any:
     """Give a sparse matrix as canonical CSR of finite float64."""
-    if _numpy_dtype(X.dtype) == _OTHER or not np.isfinite(X.data).all():
+    if nearest_dtype(X.dtype).kind == "V" or not np.isfinite(X.data).all():
         raise Declined(
             "X holds NaN or infinity, or has an unusual dtype. Make it finite float64."
         )
@@ -111,7 +66,7 @@ def encode_target(y: Any, classify: bool) -> tuple[np.ndarray, np.ndarray | None
             "Exact engines need y as one column of labels, or as dense columns of "
             "numbers. Select for one target at a time."
         )
-    kind = _numpy_dtype(y.dtype).kind
+    kind = nearest_dtype(y.dtype).kind
     numeric = kind in "biuf" and np.isfinite(y).all()
     if not classify:
         if not numeric:

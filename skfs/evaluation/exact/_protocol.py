@@ -113,6 +113,8 @@ class FoldModel(Protocol):
       last bits of a lone StandardScaler's output may then differ from the real ones.
     - ``takes_targets``: several targets of a regression.
     - ``takes_inverse``: a transformed target.
+    - ``takes_survival``: y as scikit-survival's records. Its ``row_losses`` are then
+      the predicted risks, under the scoring "concordance".
 
     It sets ``interprets`` to False if its kernels are hopelessly slow uncompiled.
     """

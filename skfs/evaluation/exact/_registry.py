@@ -10,11 +10,11 @@ from sklearn.base import clone
 
 from ...features import sklearn_name
 from ._protocol import Declined
-from .models import bayes, iterative, linear, neighbors
+from .models import bayes, cox, iterative, linear, neighbors
 
 _MODELS = {
     name: entry._replace(module=f"{family.__name__}.{entry.module}")
-    for family in (linear, iterative, bayes, neighbors)
+    for family in (linear, iterative, bayes, neighbors, cox)
     for name, entry in family.MODELS.items()
 }
 _N_TRIAL_ROWS = 12  # of each class: enough for an estimator's own ten folds
@@ -23,10 +23,12 @@ _N_TRIAL_ROWS = 12  # of each class: enough for an estimator's own ten folds
 def find_model(estimator: Any) -> Any:
     """Give the class of the FoldModel that stands for ``estimator``."""
     name = sklearn_name(estimator)
+    if type(estimator).__module__.startswith("sksurv."):
+        name = type(estimator).__name__
     if name not in _MODELS:
         raise Declined(
             f"There is no exact engine for {type(estimator).__name__}. There is one "
-            f"for each of scikit-learn's {', '.join(_MODELS)}, but not for subclasses."
+            f"for each of {', '.join(_MODELS)}, but not for subclasses."
         )
     entry = _MODELS[name]
     decline_unknown(estimator, entry.parameters)
@@ -66,6 +68,8 @@ def check_parameters(estimator: Any, classes: np.ndarray | None) -> None:
     # Only fit validates parameters, so fit one column that suits every estimator.
     y = np.repeat([1.0, 2.0] if classes is None else classes, _N_TRIAL_ROWS)
     X = (np.arange(len(y)) % 4).astype(np.float64)[:, None]
+    if type(estimator).__name__ in cox.MODELS:
+        y = np.array([(True, time) for time in y], dtype="?,f8")
     check_fit(clone(estimator), X, y)
 
 

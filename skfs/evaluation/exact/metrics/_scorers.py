@@ -84,6 +84,7 @@ _NAMES = {
     "neg_mean_poisson_deviance": _FUNCTIONS["mean_poisson_deviance"][0],
     "neg_mean_gamma_deviance": _FUNCTIONS["mean_gamma_deviance"][0],
     "decision": Scoring("decision"),  # no score: it shows a model's decision values
+    "concordance": Scoring("concordance"),
 }
 _POWERS = {"PoissonRegressor": 1.0, "GammaRegressor": 2.0}
 _WAY_OUT = "The manual's page on exact engines lists the scores that have one."
@@ -134,6 +135,8 @@ def _default_metric(estimator: Any) -> Scoring:
     if is_classifier(estimator):
         return _NAMES["accuracy"]
     kind = type(estimator).__name__
+    if kind == "CoxPHSurvivalAnalysis":
+        return _NAMES["concordance"]
     power = estimator.power if kind == "TweedieRegressor" else _POWERS.get(kind)
     return _NAMES["r2"] if power is None else Scoring("d2_tweedie_score", power=power)
 

@@ -10,8 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from ....features import is_frame, sklearn_name, take_columns
-from .._inputs import column_dtypes
+from ....features import column_dtypes, is_frame, sklearn_name, take_columns
 from ._plan import Stage, Step
 
 

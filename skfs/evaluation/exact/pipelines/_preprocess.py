@@ -13,7 +13,10 @@ import numpy as np
 from scipy import sparse
 
 from ....features import (
+    as_floats,
+    column_dtypes,
     is_frame,
+    is_pandas,
     narrow_estimator,
     sklearn_name,
     take_columns,
@@ -21,7 +24,7 @@ from ....features import (
 )
 from ..._problem import Split
 from .._chunks import checkpoint
-from .._inputs import as_floats, column_dtypes, least_precision
+from .._inputs import least_precision
 from . import _last_bit
 from ._block import Block, as_numbers, mostly_zeros, side_by_side, too_wide
 from ._levels import TextLevels, level_wise_steps
@@ -69,7 +72,7 @@ class PreprocessedFold:
         self._y = take_rows(y, split.train)
 
         flags = np.flatnonzero([dtype.kind == "b" for dtype in dtypes])
-        if len(flags) and is_frame(X) and not hasattr(X, "iloc"):
+        if len(flags) and is_frame(X) and not is_pandas(X):
             # A boolean null is None on its own, and NaN beside numbers.
             nulls = np.isnan(as_floats(take_columns(X, flags)))
             self._foreign[flags] = nulls.any(axis=0)
@@ -187,7 +190,7 @@ class PreprocessedFold:
         block = self._set_aside(block, self._foreign[block.sources])
         if sparse.issparse(block.train):
             return block
-        if hasattr(block.train, "iloc"):
+        if is_pandas(block.train):
             # ColumnTransformer refuses pandas.NA, depending on its output setting.
             masked = [
                 hasattr(dtype, "na_value") and not isinstance(dtype.na_value, float)
@@ -336,7 +339,7 @@ def _positions(wanted: np.ndarray, among: np.ndarray) -> np.ndarray:
 
 
 def _dtype_labels(frame: Any) -> np.ndarray:
-    if not hasattr(frame, "iloc"):
+    if not is_pandas(frame):
         return np.array(
             [type(d).__name__ for d in nw.from_native(frame).schema.dtypes()]
         )

@@ -297,9 +297,9 @@ class BernoulliBayesModel(LeavesOneOut, _CountsModel):
         self._logs, self._off_logs, self._log_errors = self._tabulate(0)
         # Classes of one size and prior tie exactly on a column that they count alike.
         alike = self._whole and not (np.ptp(self._mass) or np.ptp(self._log_prior))
-        self._telling = np.ones(len(self._logs), dtype=np.intp)
+        self._informative = np.ones(len(self._logs), dtype=np.intp)
         if alike and self._metric.counted:
-            self._telling[np.ptp(self._counts, axis=1) == 0] = 0
+            self._informative[np.ptp(self._counts, axis=1) == 0] = 0
 
     def _convert(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         threshold = self._threshold
@@ -325,7 +325,7 @@ class BernoulliBayesModel(LeavesOneOut, _CountsModel):
         terms = _presence_terms(self._off_logs, self._log_errors, base, changes)
         error = terms.error + self._prior_error
         offset = terms.offset + self._log_prior
-        tied = add_up(self._telling.__getitem__, base, changes) == 0
+        tied = add_up(self._informative.__getitem__, base, changes) == 0
         tied &= subset_sizes(base, changes) == 1
         for term in (offset, terms.scale, error):
             term[tied] *= 0  # which keeps NaN
