@@ -29,8 +29,6 @@ from .splits._folds import (
     default_folds,
     draw_folds,
     is_fold_count,
-    k_fold,
-    most_folds,
     outer_splitter,
 )
 from .splits._left_out import LeftOutBackend, leaving_out_is_cheap, left_out_folds

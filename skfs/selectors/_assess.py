@@ -21,8 +21,7 @@ from ..evaluation import (
 )
 from ..evaluation.criteria import is_criterion
 from ..features import Label, clone, final_estimator, take_rows
-from ._base import BaseSelector
-from .selection._selection import Selection
+from ._base import BaseSelector, new_selection
 
 _FEATURES_IN_SUMMARY = 15
 _OWN_SCORES = {"ClassifierMixin.score": "accuracy", "RegressorMixin.score": "r2"}
@@ -160,7 +159,7 @@ def assess(
     reporting = clone(selector)
     if scoring is not None or is_criterion(selector.scoring):
         reporting.set_params(scoring=scoring)
-    selection = Selection(reporting, X, y, params)
+    selection = new_selection(reporting, X, y, params)
     X, problem = selection.X, selection.problem
     folds = _outer_folds(selector, cv, problem, params.get("groups"))
     outcomes = Parallel(n_jobs)(

@@ -115,7 +115,7 @@ class BaseSelector(CallbackSupportMixin, MetaEstimatorMixin, FittedSelector):
             The fitted selector.
         """
         with rollback_on_failure(self, "_results"):
-            selection = Selection(self, X, y, params)
+            selection = new_selection(self, X, y, params)
             with callback_tasks(selection):
                 try:
                     self._run(selection)
@@ -160,7 +160,7 @@ class BaseSelector(CallbackSupportMixin, MetaEstimatorMixin, FittedSelector):
         resized._keep(groups, score)
         if self.refit:
             check_table(self, X, reset=False, accept_sparse="csc")
-            resized._fit_final_model(Selection(resized, X, y, params), y)
+            resized._fit_final_model(new_selection(resized, X, y, params), y)
         return resized
 
     def _fit_final_model(self, selection: Selection, y: Any) -> None:
@@ -200,3 +200,10 @@ class BaseSelector(CallbackSupportMixin, MetaEstimatorMixin, FittedSelector):
 
     def _routed_cv(self) -> Any:
         return GroupKFold() if is_fold_count(self.cv) else self.cv  # asks for groups
+
+
+def new_selection(
+    selector: BaseSelector, X: Any, y: Any, params: dict[str, Any]
+) -> Selection:
+    """Check a selector's arguments and data, and give the run that they describe."""
+    return Selection(selector, X, y, params)

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from sklearn import config_context
-from sklearn.linear_model import Ridge
+from sklearn.linear_model import PoissonRegressor, Ridge
 from sklearn.model_selection import (
     GroupKFold,
     KFold,
@@ -129,3 +129,45 @@ def test_outer_folds_are_of_the_selectors_kind(inner, outer):
     selector = SequentialFeatureSelector(Ridge(), n_features_to_select=2, cv=inner)
     expected = cross_val_score(Ridge(), X, y, cv=outer)
     np.testing.assert_allclose(assess(selector, X, y).baseline_scores, expected)
+
+
+def test_an_exposure_applies_outside_too():
+    X, _ = planted(n_columns=2)
+    rng = np.random.default_rng(0)
+    years = rng.uniform(0.1, 9, len(X))
+    counts = rng.poisson(years * np.exp(0.5 * X["x0"]))
+    model = PoissonRegressor(alpha=0)
+    selector = SequentialFeatureSelector(model, n_features_to_select=1, cv=2)
+    result = assess(selector, X, counts, cv=2, exposure=years)
+    rates = counts / years
+    expected = [
+        model.fit(X[["x0"]].iloc[a], rates[a], years[a]).score(
+            X[["x0"]].iloc[b], rates[b], years[b]
+        )
+        for a, b in KFold(2).split(X)
+    ]
+    np.testing.assert_allclose(result.test_scores, expected)
+
+
+def test_offsets_and_queries_apply_outside_too():
+    lightgbm = pytest.importorskip("lightgbm")
+    X, y = planted(n_columns=2)
+    quick = {"n_estimators": 10, "learning_rate": 0.5, "n_jobs": 1, "verbose": -1}
+    selector = SequentialFeatureSelector(
+        lightgbm.LGBMRegressor(min_child_samples=3, **quick), cv=2
+    )
+    result = assess(selector, X, y, cv=2, init_score=3 * X["x0"].to_numpy())
+    assert result.frequencies["x1"] == 1 and result.test_scores.min() > 0.95
+    selector.set_params(estimator=lightgbm.LGBMRanker(min_child_samples=3, **quick))
+    result = assess(selector, X, (X["x1"] > 0) * 1, cv=2, group=[10] * 20)
+    assert result.frequencies["x1"] == 1 and result.test_scores.min() > 0.95
+
+
+def test_a_survival_target_is_assessed():
+    models = pytest.importorskip("sksurv.linear_model")
+    X, risk = planted(n_columns=3)
+    y = np.zeros(len(X), dtype=[("event", bool), ("time", float)])
+    y["event"][:60], y["time"] = True, np.exp(-risk / 9)  # the events come first
+    selector = SequentialFeatureSelector(models.CoxPHSurvivalAnalysis(1), cv=2)
+    result = assess(selector, X, y, cv=2)
+    assert result.frequencies["x0"] == 1 and result.test_scores.min() > 0.7

@@ -16,7 +16,6 @@ from sklearn.model_selection import (
     TimeSeriesSplit,
     check_cv,
 )
-from sklearn.utils.multiclass import type_of_target
 
 from ..._checks import is_integer, reject
 from ...features import sklearn_name, with_attributes
@@ -134,28 +133,3 @@ def _keep(splits: Iterator[Split], n_splits: int, n_rows: int) -> Sequence[Split
         refuse_oversized_archive(2, n_splits)
         return DrawnSplits(splits, n_splits, n_rows)
     return list(splits)
-
-
-def k_fold(
-    problem: Problem, n_folds: int, *, grouped: bool, seed: int | None = None
-) -> Any:
-    """Give the k-fold splitter that suits the target; it shuffles if given a seed."""
-    if _stratifies(problem):
-        kind = StratifiedGroupKFold if grouped else StratifiedKFold
-    else:
-        kind = GroupKFold if grouped else KFold
-    return kind(n_folds, shuffle=seed is not None, random_state=seed)
-
-
-def most_folds(problem: Problem, wanted: int) -> int:
-    """Lower a default number of folds to what a small data set can fill."""
-    if _stratifies(problem):
-        limit = np.unique(np.asarray(problem.y), return_counts=True)[1].max()
-    else:
-        limit = problem.X.shape[0] // 2  # R2 is undefined on a single row
-    return max(min(wanted, int(limit)), 2)
-
-
-def _stratifies(problem: Problem) -> bool:
-    labelled = is_classifier(problem.estimator) and problem.y is not None
-    return labelled and type_of_target(problem.y) in ("binary", "multiclass")
