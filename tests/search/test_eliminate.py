@@ -12,6 +12,7 @@ from sklearn.model_selection import cross_val_score
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from xgboost import XGBClassifier
 
 from skfs import ProbabilisticWrapperSelector
 from skfs.search import Eliminate
@@ -77,6 +78,13 @@ def test_encoders_and_groups(form):
         make_pipeline(encoder, Ridge()), 2, feature_groups={"pair": ["x0", "x1"]}
     )
     assert chosen(selector.fit(X, y)) == ["colour", "x0", "x1"]
+
+
+def test_a_linear_booster_is_not_judged_by_its_scrambled_weights():
+    X = np.random.default_rng(0).normal(size=(300, 7))
+    y = np.argmax([X[:, 2], X[:, 5], 0 * X[:, 0]], axis=0)
+    model = XGBClassifier(booster="gblinear", n_estimators=10, n_jobs=1)
+    assert eliminate(model, 2).fit(X, y).get_support(indices=True).tolist() == [2, 5]
 
 
 def test_memory_spares_its_fits(tmp_path):

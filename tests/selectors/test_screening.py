@@ -6,10 +6,10 @@ from sklearn.cluster import KMeans
 from sklearn.compose import make_column_transformer
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.metrics import make_scorer, mean_pinball_loss
 from sklearn.model_selection import GroupKFold, KFold, LeaveOneOut, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.tree import DecisionTreeRegressor
-from xgboost import XGBRegressor
 
 from skfs import HoeffdingRaceSelector, SequentialFeatureSelector
 from tests.selectors.common import Spy, chosen, every_selector, planted
@@ -31,7 +31,7 @@ def n_scored(selector):
 @pytest.mark.parametrize("screen", ["auto", 2])
 @pytest.mark.parametrize("direction", ["forward", "backward"])
 def test_few_candidates_are_fitted_and_the_score_is_real(make, screen, direction):
-    X, y = planted(120, 14)
+    X, y = planted(120, 9)
     options = {"n_features_to_select": 2, "cv": KFold(2), "direction": direction}
     selector = make(Spy(), screen=screen, **options)
     if "max_repeats" in selector.get_params():
@@ -39,7 +39,9 @@ def test_few_candidates_are_fitted_and_the_score_is_real(make, screen, direction
     assert chosen(selector.fit(X, y)) == ["x0", "x1"]
     expected = cross_val_score(Spy(), X[["x0", "x1"]], y, cv=KFold(2)).mean()
     assert selector.best_score_ == pytest.approx(expected)
-    assert n_scored(selector) < n_scored(selector.set_params(screen=None).fit(X, y))
+    n_screened = n_scored(selector)
+    selector.set_params(estimator=Ridge(), screen=None)  # the same search, by algebra
+    assert n_screened < n_scored(selector.fit(X, y))
 
 
 @pytest.mark.parametrize("direction", ["forward", "backward"])
@@ -72,7 +74,7 @@ def test_path_and_races_lead_to_features_that_help_only_together(direction, scre
 
 def test_importances_own_choice_is_a_finalist():
     X, y = planted(300, 20)
-    model = LGBMRegressor(**SMALL)
+    model = LGBMRegressor(**SMALL, importance_type="gain")
     selector = race(model, 6).fit(X, y + np.random.default_rng(1).normal(size=300))
     fitted = model.fit(X, y + np.random.default_rng(1).normal(size=300))
     top = X.columns[np.argsort(-fitted.feature_importances_, kind="stable")[:6]]
@@ -119,18 +121,59 @@ def test_auto_steps_aside_and_a_count_does_not(model, options):
     assert n_scored(race(model, 1, screen=2, **options).fit(X, y)) < 6
 
 
-@pytest.mark.parametrize("target", [None, np.zeros(60, "?,f8")])
-def test_targets_that_no_stand_in_can_learn(target):
+def test_no_stand_in_learns_without_a_target():
     X, model = planted(60)[0], KMeans(2, n_init=1)
-    assert n_scored(race(model, 1, cv=2).fit(X, target)) == 6
+    assert n_scored(race(model, 1, cv=2).fit(X)) == 6
     with pytest.raises(ValueError, match="screen=2 needs a target"):
-        race(model, 1, cv=2, screen=2).fit(X, target)
+        race(model, 1, cv=2, screen=2).fit(X)
 
 
-def test_auto_steps_aside_for_survival_times():
-    X, y = planted(60)
-    model = XGBRegressor(objective="survival:cox", n_estimators=2, n_jobs=1)
-    assert n_scored(race(model, 1, cv=2).fit(X, y)) == 6
+def test_auto_steps_aside_for_a_loss_of_the_users_own():
+    def objective(y, predicted):
+        return predicted - y, np.ones(len(y))
+
+    model = LGBMRegressor(**SMALL, objective=objective, min_child_samples=5)
+    assert n_scored(race(model, 1, cv=2).fit(*planted(60))) == 6
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_screening_follows_a_quantile(seed):
+    rng = np.random.default_rng(seed)
+    X = rng.uniform(-1, 1, size=(1500, 10))
+    y = 1.2 * X[:, :5].sum(axis=1) + rng.normal(size=1500) * np.where(
+        X[:, 7] > 0, 3, 0.3
+    )
+    model = LGBMRegressor(**SMALL, objective="quantile", alpha=0.95, num_leaves=4)
+    scoring = make_scorer(mean_pinball_loss, alpha=0.95, greater_is_better=False)
+    assert race(model, 1, scoring=scoring).fit(X, y).support_[7]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_screening_follows_absolute_error(seed):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(600, 20))
+    y = X[:, 1] + 0.5 * rng.normal(size=600) + 100 * (rng.random(600) < 0.1)
+    model = LGBMRegressor(**SMALL, objective="l1", num_leaves=4)
+    assert race(model, 1, scoring="neg_mean_absolute_error").fit(X, y).support_[1]
+
+
+def test_screening_starts_from_a_boosters_offset():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(800, 12))
+    y = rng.poisson(np.exp(X[:, :4].sum(axis=1) / 2 + 0.3 * X[:, 9]))
+    model = LGBMRegressor(**SMALL, objective="poisson", num_leaves=4)
+    selector = race(model, 1, scoring="neg_mean_poisson_deviance")
+    assert selector.fit(X, y, init_score=X[:, :4].sum(axis=1) / 2).support_[9]
+
+
+def test_screening_takes_survival_times():
+    ensemble = pytest.importorskip("sksurv.ensemble")
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(200, 20))
+    times, ends = rng.exponential(np.exp(-1.5 * X[:, 6])), rng.exponential(2, 200)
+    y = np.rec.fromarrays([times < ends, np.minimum(times, ends)])
+    selector = race(ensemble.RandomSurvivalForest(5, random_state=0), 1, cv=2).fit(X, y)
+    assert selector.support_[6] and n_scored(selector) < 10
 
 
 def test_groups_of_rows_do_not_fool_the_stand_in():

@@ -1,84 +1,63 @@
-"""Any table's columns as floats, which is all that a stand-in reads."""
+"""Any table's columns as numbers, which is all that a stand-in reads."""
 
 from collections.abc import Iterator
 from typing import Any
 
-import narwhals.stable.v2 as nw
 import numpy as np
 from scipy.sparse import issparse
 
-from ...features import category_columns, is_frame
+from ...features import (
+    as_floats,
+    category_columns,
+    number_columns,
+    read_floats,
+    take_columns,
+    take_rows,
+)
 from .._problem import Problem, Split
 
+_BLOCK_CELLS = 2**22  # so that a sparse table is never dense all at once
 _PRIOR_ROWS = 10  # a category's mean target is shrunk as if by so many average rows
 _FEW_LEVELS = 31  # these can each have a bin in the trees
 _MOST_DISTINCT = 0.5  # strings that differ in more of the rows are text, not categories
 
 
-def read_columns(
-    problem: Problem, rows: np.ndarray, targets: np.ndarray, splits: list[Split]
-) -> Iterator[np.ndarray | None]:
-    """Yield ``rows`` of each column, with NaN for a gap; None for free text.
+def read_blocks(problem: Problem, rows: np.ndarray) -> Iterator[np.ndarray]:
+    """Yield ``rows`` of X in order of its columns, with a row for each column.
 
-    ``targets`` and ``splits`` are those of ``rows``. They turn categories into numbers.
+    Numbers and times come as floats, with NaN for a gap. A column of categories or
+    text comes alone, as objects.
     """
-    estimator, layout = problem.estimator, problem.layout
+    X, layout = problem.X, problem.layout
+    X = X if len(rows) == X.shape[0] else take_rows(X, rows)
     # Numbers that a booster's settings make categories.
-    coded = set(category_columns(estimator, layout.n_columns, layout.column_names))
-    for at, cells in enumerate(_columns(problem.X, rows)):
-        if cells.dtype.kind == "f" and at not in coded:
-            yield cells
-            continue
-        levels = _levels(cells)
-        is_text = levels.max() > max(_MOST_DISTINCT * len(rows), _FEW_LEVELS)
-        yield None if is_text else _mean_targets(levels, targets, splits)
+    coded = category_columns(problem.estimator, layout.n_columns, layout.column_names)
+    plain = np.zeros(layout.n_columns, dtype=bool)
+    plain[np.setdiff1d(number_columns(X), coded)] = True
+    width = max(_BLOCK_CELLS // len(rows), 1)
+    cuts = np.flatnonzero(~(plain[1:] & plain[:-1])) + 1
+    cuts = np.union1d(cuts, np.arange(width, len(plain), width))
+    for run in np.split(np.arange(len(plain)), cuts):
+        if plain[run[0]]:
+            block = take_columns(X, run)
+            yield as_floats(block.toarray() if issparse(block) else block).T
+        else:
+            cells = read_floats(X, int(run[0]))[None]
+            yield cells.astype(object) if run[0] in coded else cells
 
 
-def _columns(X: Any, rows: np.ndarray) -> Iterator[np.ndarray]:
-    """Yield each column: as floats if it holds numbers or times, else as objects."""
-    if issparse(X):
-        X = X.tocsc()[rows]
-        for start, stop in zip(X.indptr, X.indptr[1:], strict=False):
-            yield (
-                np.bincount(X.indices[start:stop], X.data[start:stop], len(rows)) * 1.0
-            )
-    elif not is_frame(X):
-        for at in range(X.shape[1]):
-            yield _floats_if_numbers(X[rows, at])
-    else:
-        for column in nw.from_native(X, eager_only=True).iter_columns():
-            column = column if len(rows) == len(column) else column[rows]
-            yield _frame_column(column)
+def is_text(levels: np.ndarray) -> bool:
+    """Tell free text or an id from categories, by the numbered cells."""
+    return levels.max() > max(_MOST_DISTINCT * len(levels), _FEW_LEVELS)
 
 
-def _frame_column(column: Any) -> np.ndarray:
-    present = ~column.is_null().to_numpy().astype(bool)
-    known = column.drop_nulls()
-    if column.dtype in (nw.Datetime, nw.Date):
-        known = known.dt.timestamp("ms")
-    if known.dtype.is_numeric() or known.dtype in (nw.Boolean, nw.Duration):
-        cells = np.full(len(column), np.nan)
-        cells[present] = known.to_numpy().astype(float)
-        return cells
-    cells = np.full(len(column), None)
-    cells[present] = np.fromiter(known.to_list(), dtype=object)
-    return _floats_if_numbers(cells) if column.dtype == nw.Object else cells
-
-
-def _floats_if_numbers(cells: np.ndarray) -> np.ndarray:
-    try:
-        return cells.astype(float)
-    except (TypeError, ValueError):
-        return cells
-
-
-def _levels(cells: np.ndarray) -> np.ndarray:
+def number_levels(cells: np.ndarray) -> np.ndarray:
     """Number the distinct cells, by their text, since not all can be hashed."""
     numbers: dict[str, int] = {}
     return np.array([numbers.setdefault(str(cell), len(numbers)) for cell in cells])
 
 
-def _mean_targets(
+def mean_targets(
     levels: np.ndarray, targets: np.ndarray, splits: list[Split]
 ) -> np.ndarray:
     """Replace each category by its mean target, so that one cut can divide them."""

@@ -5,43 +5,16 @@ Summed over a set of rows as G and H, they give that set the worth
 
     W = sum over outputs of G^2 / (H + penalty),
 
-and a split gains W(left) + W(right) - W(both).
+and a split gains W(left) + W(right) - W(both). The kernels allocate nothing, which
+halves the time to compile them.
 """
 
 import numpy as np
 
 from ..._jit import kernel
 
-SQUARED, LOGISTIC, SOFTMAX = range(3)
-
-
-@kernel
-def fill_statistics(
-    link: int,
-    raw: np.ndarray,
-    targets: np.ndarray,
-    weights: np.ndarray,
-    rows: np.ndarray,
-    out: np.ndarray,
-) -> None:
-    """Write the statistics of ``rows`` at the raw predictions."""
-    k = raw.shape[1]
-    for i in rows:
-        top, total = 0.0, 0.0
-        if link == SOFTMAX:
-            for c in range(k):
-                top = max(top, raw[i, c])
-            for c in range(k):
-                out[i, c] = np.exp(raw[i, c] - top)
-                total += out[i, c]
-        for c in range(k):
-            mean, curvature = raw[i, c], 1.0
-            if link != SQUARED:
-                mean = out[i, c] / total if link == SOFTMAX else 1 / (1 + np.exp(-mean))
-                curvature = mean * (1 - mean)
-            out[i, c] = weights[i] * (targets[i, c] - mean)
-            out[i, k + c] = weights[i] * curvature
-        out[i, 2 * k] = 1.0
+# What is kept of a node: its stretch of the rows, and its split. A leaf has none.
+_START, _STOP, _COLUMN, _FIRST_RIGHT = range(4)
 
 
 @kernel
@@ -86,14 +59,21 @@ def _best_split(
                     best, best_bin = worth, at
     for c in range(k):
         best -= total[c] ** 2 / (total[k + c] + penalty)
-    return max(best, 0.0), best_bin
+    return (best if best > 0 else 0.0), best_bin
+
+
+@kernel
+def _clear(histograms: np.ndarray) -> None:
+    flat = histograms.flat
+    for at in range(histograms.size):
+        flat[at] = 0.0
 
 
 @kernel
 def _fill_histograms(
     bins: np.ndarray, statistics: np.ndarray, rows: np.ndarray, out: np.ndarray
 ) -> None:
-    out.fill(0.0)
+    _clear(out)
     for i in rows:
         if statistics.shape[1] == 3:
             g, h = statistics[i, 0], statistics[i, 1]
@@ -110,119 +90,102 @@ def _fill_histograms(
 
 
 @kernel
-def _grow(
+def add_tree(
     bins: np.ndarray,
     statistics: np.ndarray,
     rows: np.ndarray,
     histograms: np.ndarray,
-    penalty: float,
-    least_rows: int,
+    nodes: np.ndarray,
+    totals: np.ndarray,
+    settings: tuple[float, float, int, float],
+    raw: np.ndarray,
     gains: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Grow a tree whose node i has the children 2i and 2i + 1; reorder ``rows``.
+) -> None:
+    """Grow a tree on ``rows``, which it reorders; add its prediction to all of ``raw``.
 
-    Give each node's column (-1 for a leaf), last bin on the left, and statistics.
+    ``bins`` has a row for each row of X. Each column's gain is added to ``gains``.
+    Node i has the children 2i and 2i + 1. ``histograms`` is room for the inner nodes,
+    and ``nodes`` and ``totals``, which are zeros, for all. Node 0 is scratch space.
     """
+    rate, penalty, least_rows, longest_step = settings
     n_inner, n_columns, n_bins, width = histograms.shape
-    columns, cuts = np.full(2 * n_inner, -1), np.full(2 * n_inner, -1)
-    starts, stops = np.full(2 * n_inner, 0), np.full(2 * n_inner, 0)
-    totals, scratch = np.zeros((2 * n_inner, width)), np.zeros(width)
-    stops[1] = len(rows)
-    _fill_histograms(bins, statistics, rows, histograms[1])
-    for at in range(n_bins):
-        for s in range(width):
-            totals[1, s] += histograms[1, 0, at, s]
+    nodes[1, _STOP] = len(rows)
     for node in range(1, n_inner):
-        if stops[node] - starts[node] < 2 * least_rows:
+        start, stop, sibling = nodes[node, _START], nodes[node, _STOP], node ^ 1
+        if stop == start:
             continue
-        best = 0.0
+        if node % 2 == 0 or node == 1:  # count the smaller child; the other is the rest
+            is_larger = node > 1 and stop - start > nodes[sibling, _STOP] - stop
+            small = sibling if is_larger else node
+            own = rows[nodes[small, _START] : nodes[small, _STOP]]
+            _fill_histograms(bins, statistics, own, histograms[small])
+            both, one = histograms[node >> 1].flat, histograms[small].flat
+            other = histograms[small ^ 1].flat
+            for at in range(n_columns * n_bins * width):
+                other[at] = both[at] - one[at]
+        if node == 1:
+            for at in range(n_bins):
+                for s in range(width):
+                    totals[1, s] += histograms[1, 0, at, s]
+        if stop - start < 2 * least_rows:
+            continue
+        best, column, cut = 0.0, -1, -1
         for j in range(n_columns):
-            gain, cut = _best_split(
-                histograms[node, j], totals[node], scratch, penalty, least_rows
+            gain, at = _best_split(
+                histograms[node, j], totals[node], totals[0], penalty, least_rows
             )
             if gain > best:
-                best, columns[node], cuts[node] = gain, j, cut
-        if columns[node] < 0:
+                best, column, cut = gain, j, at
+        if column < 0:
             continue
-        column, cut, left, right = columns[node], cuts[node], 2 * node, 2 * node + 1
         gains[column] += best
-        middle = starts[node]
-        for at in range(starts[node], stops[node]):
+        left, right, middle = 2 * node, 2 * node + 1, start
+        for at in range(start, stop):
             row = rows[at]
             rows[at], rows[middle] = rows[middle], row
             middle += bins[row, column] <= cut
-        starts[left], stops[left] = starts[node], middle
-        starts[right], stops[right] = middle, stops[node]
+        nodes[node, _COLUMN], nodes[node, _FIRST_RIGHT] = column, cut + 1
+        nodes[left, _START], nodes[left, _STOP] = start, middle
+        nodes[right, _START], nodes[right, _STOP] = middle, stop
         for s in range(width):
             for at in range(cut + 1):
                 totals[left, s] += histograms[node, column, at, s]
             totals[right, s] = totals[node, s] - totals[left, s]
-        if right < n_inner:  # count the smaller child; the other is what remains
-            small = left if totals[left, -1] < totals[right, -1] else right
-            own = rows[starts[small] : stops[small]]
-            _fill_histograms(bins, statistics, own, histograms[small])
-            flat = histograms.reshape(n_inner, -1)
-            for at in range(flat.shape[1]):
-                flat[small ^ 1, at] = flat[node, at] - flat[small, at]
-    return columns, cuts, totals
-
-
-@kernel
-def boost(
-    bins: np.ndarray,
-    n_bins: int,
-    link: int,
-    targets: np.ndarray,
-    weights: np.ndarray,
-    train: np.ndarray,
-    raw: np.ndarray,
-    gains: np.ndarray,
-    settings: tuple[int, int, float, float, int, float],
-) -> None:
-    """Fit on the rows ``train``, and add every row's prediction to ``raw``.
-
-    ``bins`` has a row for each row of X. Each column's gain is added to ``gains``.
-    """
-    n_trees, depth, rate, penalty, least_rows, longest_step = settings
     k = raw.shape[1]
-    statistics, rows = np.zeros((len(raw), 2 * k + 1)), train.copy()
-    histograms = np.empty((2**depth, bins.shape[1], n_bins, 2 * k + 1))
-    for _ in range(n_trees):
-        fill_statistics(link, raw, targets, weights, train, statistics)
-        columns, cuts, steps = _grow(
-            bins, statistics, rows, histograms, penalty, least_rows, gains
-        )
-        for node in range(len(steps)):
-            for c in range(k):
-                step = rate * steps[node, c] / (steps[node, k + c] + penalty)
-                steps[node, c] = min(max(step, -longest_step), longest_step)
-        for i in range(len(raw)):
-            node = 1
-            while columns[node] >= 0:
-                node = 2 * node + (bins[i, columns[node]] > cuts[node])
-            for c in range(k):
-                raw[i, c] += steps[node, c]
+    for node in range(len(totals)):
+        for c in range(k):
+            step = rate * totals[node, c] / (totals[node, k + c] + penalty)
+            step = step if step < longest_step else longest_step
+            totals[node, c] = step if step > -longest_step else -longest_step
+    for i in range(len(raw)):
+        node = 1
+        while nodes[node, _FIRST_RIGHT] > 0:
+            goes_right = bins[i, nodes[node, _COLUMN]] >= nodes[node, _FIRST_RIGHT]
+            node = 2 * node + goes_right
+        for c in range(k):
+            raw[i, c] += totals[node, c]
 
 
 @kernel
 def add_split_gains(
     bins: np.ndarray,
-    n_bins: int,
     statistics: np.ndarray,
     cells: np.ndarray,
     totals: np.ndarray,
+    histograms: np.ndarray,
+    scratch: np.ndarray,
     penalty: float,
     least_rows: int,
     out: np.ndarray,
 ) -> None:
     """Add to ``out`` each column's best gain in each cell of a partition of the rows.
 
-    ``bins`` has a row for each column of X, and ``totals`` one for each cell.
+    ``bins`` has a row for each column of X; ``totals`` and ``histograms``, which is
+    scratch space, have one for each cell.
     """
     width = statistics.shape[1]
-    histograms, scratch = np.zeros((len(totals), n_bins, width)), np.zeros(width)
     for j in range(len(bins)):
-        histograms.fill(0.0)
+        _clear(histograms)
         if width == 3:
             for i in range(len(cells)):
                 cell, at = cells[i], bins[j, i]

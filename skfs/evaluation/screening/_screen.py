@@ -7,20 +7,20 @@ from itertools import chain, compress
 from typing import Any
 
 import numpy as np
-from sklearn.utils import get_tags
 
-from ...features import family, final_estimator, is_a, nested_estimators
+from ...features import family, final_estimator
 from .._evaluator import Evaluator
-from .._problem import Problem
+from .._problem import Problem, Split
 from .._subset import Subset
 from ..criteria._exact import exact_engine
 from ..exact import Declined, ExactEngine
 from ..splits._folds import Folds
 from ._importances import Importances
 from ._linear import LinearStandIn
-from ._splits import few_splits, leaves_one_out
+from ._objective import is_linear
+from ._splits import few_splits, leaves_one_out, rows_of
 from ._stand_in import StandIn
-from ._target import can_learn
+from ._target import can_learn, can_stand_in, class_codes, sample_rows
 
 _LEAST_ROWS = 30  # on fewer the stand-in's trees cannot split
 _LENGTH, _USUAL_DELTA = 3, 0.05  # of a shortlist under "auto", at that risk
@@ -29,11 +29,6 @@ _N_REMOVALS_TRIED = 3
 _SCARCE_ROWS = 100  # below this, a greedy path lost a point or two to its pruned form
 _MOST_GROUPS_TRIED = 32  # in larger subsets, one group hardly moves the stand-in's loss
 _MOST_IMPORTANCE_ROWS = 30_000  # a fit on all columns is the dearest of a search
-# Behind these steps, a linear model is no longer linear in the columns of X.
-_BENDING = (
-    *("PolynomialFeatures", "SplineTransformer", "KBinsDiscretizer"),
-    *("FunctionTransformer", "Nystroem", "RBFSampler"),
-)
 
 
 def screens(
@@ -49,8 +44,9 @@ def screens(
     if screen != "auto":
         if not can_learn(problem.y):
             raise ValueError(
-                f"screen={screen!r} needs a target y of classes or finite numbers. Use "
-                "screen=None, or 'auto', which steps aside where it cannot apply."
+                f"screen={screen!r} needs a target y of classes, finite numbers or "
+                "survival times. Use screen=None, or 'auto', which steps aside where "
+                "it cannot apply."
             )
         return bool(screen < problem.layout.n_groups)
     n_rows = problem.X.shape[0]
@@ -60,8 +56,7 @@ def screens(
         and not (folds is not None and leaves_one_out(folds, n_rows))
         and n_rows >= _LEAST_ROWS
         and problem.layout.n_groups > _LENGTH
-        and _predicts_y(problem.estimator)
-        and can_learn(problem.y)
+        and can_stand_in(problem)
         and not _has_exact_engine(problem)  # even unused: `engine` changes no result
     )
 
@@ -72,19 +67,6 @@ def _has_exact_engine(problem: Problem) -> bool:
     except Declined:
         return False
     return True
-
-
-def _predicts_y(estimator: Any) -> bool:
-    """Tell a classifier or regressor from a clusterer or a model of survival times."""
-    model = final_estimator(estimator)
-    settings = model.get_params(deep=False) if hasattr(model, "get_params") else {}
-    # XGBoost and CatBoost code censoring into the sign of a plain y.
-    objective = str(settings.get("objective") or settings.get("loss_function")).lower()
-    return (
-        get_tags(estimator).estimator_type in ("classifier", "regressor", None)
-        and hasattr(estimator, "predict")
-        and not objective.startswith(("survival", "cox"))
-    )
 
 
 class Screen:
@@ -98,7 +80,7 @@ class Screen:
 
     def __init__(self, evaluator: Evaluator, folds: Folds, screen: int | str) -> None:
         self._evaluator = evaluator
-        self._backend = evaluator._backend
+        self._backend = evaluator.backend
         self._problem = self._backend.problem
         self._folds = folds
         self._automatic = isinstance(screen, str)
@@ -114,6 +96,7 @@ class Screen:
             self._automatic
             and self.length == _LENGTH
             and family(problem.estimator) in ("boosting", "forest")
+            and not is_linear(problem.estimator)
             and not callable(problem.scoring)
             and not self._stand_ins[0].unreadable.any()
         )
@@ -121,7 +104,7 @@ class Screen:
     @property
     def scarce(self) -> bool:
         """Whether rows, or those outside the largest class, are too few for greed."""
-        return self._stand_ins[0].n_telling_rows < _SCARCE_ROWS
+        return self._stand_ins[0].n_minority_rows < _SCARCE_ROWS
 
     def shortlist(
         self, subset: Subset, groups: Sequence[int], length: int | None = None
@@ -153,6 +136,11 @@ class Screen:
         """Give the main stand-in's cross-validated loss."""
         return self._stand_ins[0].loss(frozenset(subset))
 
+    def by_importance(self, subset: Subset) -> list[int]:
+        """Give the members, the most important to the main stand-in first."""
+        worth = self._stand_ins[0].fit(frozenset(subset)).importances
+        return sorted(subset, key=lambda group: -worth[group])
+
     def importances(self) -> list[np.ndarray]:
         """Give the groups' importances to the main stand-in, and to the estimator.
 
@@ -162,7 +150,9 @@ class Screen:
         found = [self._stand_ins[0].fit(frozenset(everything)).importances]
         model = final_estimator(self._problem.estimator)
         if hasattr(type(model), "feature_importances_"):
-            own = Importances(self._evaluator).own(everything, _MOST_IMPORTANCE_ROWS)
+            classes = class_codes(self._problem)
+            rows = sample_rows(rows_of(self._splits), classes, _MOST_IMPORTANCE_ROWS)
+            own = Importances(self._evaluator).own(everything, rows)
             found += [] if own is None else [own]
         return found
 
@@ -199,16 +189,17 @@ class Screen:
         return order.tolist()
 
     @cached_property
+    def _splits(self) -> list[Split]:
+        return few_splits(self._folds, self._problem.X.shape[0])
+
+    @cached_property
     def _stand_ins(self) -> list[StandIn]:
         """Give the stand-ins that suit the estimator, the main one first."""
-        problem = self._problem
-        splits = few_splits(self._folds, problem.X.shape[0])
-        parts = nested_estimators(problem.estimator)
-        kind = family(problem.estimator)
-        if kind == "linear" and not any(is_a(part, *_BENDING) for part in parts):
+        problem, splits = self._problem, self._splits
+        if is_linear(problem.estimator):
             return [LinearStandIn(problem, splits)]
         from ._trees import TreeStandIn  # this loads numba
 
-        if kind in ("boosting", "forest", "tree"):
+        if family(problem.estimator) in ("boosting", "forest", "tree"):
             return [TreeStandIn(problem, splits)]
         return [TreeStandIn(problem, splits), LinearStandIn(problem, splits)]

@@ -8,8 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from .._problem import Problem, Split
-from ._columns import read_columns
-from ._target import class_codes, encode_target, sample_rows
+from ._columns import is_text, mean_targets, number_levels, read_blocks
+from ._losses import Logistic
+from ._splits import rows_of
+from ._target import Target, class_codes, encode_target, sample_rows
 
 _MOST_ROWS = 30_000  # enough to rank columns; the real estimator sees all
 _MOST_CELLS = 2**26  # of the sample, so that a wide table gets fewer rows
@@ -32,7 +34,9 @@ class StandIn(ABC):
     fit, loss, gains : callable
         Of a frozenset of groups: the Fit, its loss alone, and for every group a rough
         figure of what adding it would gain.
-    n_telling_rows : int
+    rows : ndarray
+        The sample, in order.
+    n_minority_rows : int
         Those outside the largest class; for a regression, half of all.
     unreadable : ndarray of bool
         The groups that hold free text or the like, of which a stand-in knows nothing.
@@ -41,20 +45,23 @@ class StandIn(ABC):
     _most_columns: int  # in one fit; beyond, those that are weakest alone are left out
 
     def __init__(self, problem: Problem, splits: list[Split]) -> None:
-        rng = np.random.default_rng(0)  # not every selector has a random_state
         self._problem, self._layout = problem, problem.layout
         self._owners = problem.layout.group_of_column()
         classes = class_codes(problem)
-        used = np.unique(np.concatenate([part for one in splits for part in one]))
         size = min(_MOST_ROWS, _MOST_CELLS // problem.layout.n_columns)
-        self._rows = rows = sample_rows(used, classes, size, rng)
+        self.rows = rows = sample_rows(rows_of(splits), classes, size)
         self._splits = [
             Split(*(np.flatnonzero(np.isin(rows, part)) for part in one))
             for one in splits
         ]
-        self._target = encode_target(problem, classes, rows, rng)
+        loss, weights = encode_target(problem, rows)
+        if isinstance(loss, Logistic) and classes is not None and not problem.offset:
+            # Halfway to balanced classes: rare ones count for more in AUC and F1.
+            lift = np.bincount(classes[rows])[classes[rows]] ** -0.5
+            weights = weights * lift / lift.mean()
+        self._target = Target(loss, weights)
         usual = len(rows) // 2 if classes is None else np.bincount(classes[rows]).max()
-        self.n_telling_rows = int(len(rows) - usual)
+        self.n_minority_rows = int(len(rows) - usual)
         self.unreadable = np.zeros(problem.layout.n_groups, dtype=bool)
         self.fit = lru_cache(_FITS_KEPT)(self._fit)
         self.loss = lru_cache(None)(lambda groups: self.fit(groups).loss)
@@ -68,14 +75,18 @@ class StandIn(ABC):
     def _column_gains(self, groups: frozenset[int]) -> np.ndarray:
         """Give what each column would gain on the errors that ``groups`` leave."""
 
-    def _columns(self) -> Iterator[np.ndarray]:
-        """Yield each column of the sample as floats, with NaN for a gap."""
-        found = read_columns(
-            self._problem, self._rows, self._target.values, self._splits
-        )
-        for owner, values in zip(self._owners, found, strict=True):
-            self.unreadable[owner] |= values is None
-            yield np.zeros(len(self._rows)) if values is None else values
+    def _blocks(self) -> Iterator[np.ndarray]:
+        """Yield the sample as floats, a row for each column, with NaN for a gap."""
+        at, residuals = 0, self._target.residuals()[0]
+        for block in read_blocks(self._problem, self.rows):
+            if block.dtype == object:
+                levels = number_levels(block[0])
+                if is_text(levels):
+                    self.unreadable[self._owners[at]] = True
+                    levels = np.zeros_like(levels)
+                block = mean_targets(levels, residuals, self._splits)[None]
+            at += len(block)
+            yield block
 
     def _fit(self, groups: frozenset[int]) -> Fit:
         columns = self._layout.columns(groups)

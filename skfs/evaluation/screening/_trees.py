@@ -6,6 +6,7 @@ import numpy as np
 
 from .._problem import Problem, Split
 from . import _kernels
+from ._losses import Logistic
 from ._stand_in import Fit, StandIn
 
 _N_BINS = 32  # bin 0 holds the missing values, and bin 1 the lowest value
@@ -26,74 +27,79 @@ class Settings(NamedTuple):
 
 
 class TreeStandIn(StandIn):
-    """Gradient boosting, by log loss or by squared error on standardised targets."""
+    """Gradient boosting, by the loss of the target."""
 
     def __init__(self, problem: Problem, splits: list[Split]) -> None:
         super().__init__(problem, splits)
-        targets, classes, weights = self._target
-        n_rows, n_outputs = targets.shape
+        loss, weights = self._target
+        n_rows, n_outputs = loss.values.shape
         self._most_columns = _MOST_HISTOGRAMS // (2 * n_outputs + 1)
-        self._bins = np.empty((problem.layout.n_columns, n_rows), dtype=np.uint8)
-        for out, values in zip(self._bins, self._columns(), strict=True):
-            out[:] = _binned(values)
+        columns = (values for block in self._blocks() for values in block)
+        self._bins = np.array([_binned(values).astype(np.uint8) for values in columns])
         self._test_weights = np.zeros(n_rows)
         for _, test in self._splits:
             self._test_weights[test] = weights[test] / n_rows
-        mean = (weights @ targets + 0.5) / (weights.sum() + 1)
-        if classes is None:
-            self._link, self._start = _kernels.SQUARED, mean
-        elif n_outputs == 1:
-            self._link, self._start = _kernels.LOGISTIC, np.log(mean / (1 - mean))
-        else:
-            self._link, self._start = _kernels.SOFTMAX, np.log(mean)
+        self._start = loss.start(weights)
         usual = Settings()
         self._settings = usual._replace(
-            # A hessian is 1 under squared error, and at most 1/4 under log loss.
-            penalty=usual.penalty * (4 if classes is None else 1),
+            # A row's curvature is at most 1/4 under log loss, and else about 1.
+            penalty=usual.penalty * (1 if isinstance(loss, Logistic) else 4),
             least_rows=min(usual.least_rows, n_rows // 20 + 1),
         )
 
     def _cross_validate(self, columns: np.ndarray) -> Fit:
-        targets, _, weights = self._target
         bins = np.ascontiguousarray(self._bins[columns].T)
-        start = np.tile(self._start, (len(bins), 1))
-        out_of_fold, gains = start, np.zeros(len(columns))
+        out_of_fold, gains = self._start, np.zeros(len(columns))
         for train, test in self._splits if len(columns) else ():
-            raw = start.copy()
-            _kernels.boost(
+            raw = self._boost(bins, train, gains)
+            # Rows that no split tests keep the first model's predictions.
+            out_of_fold = raw if out_of_fold is self._start else out_of_fold
+            out_of_fold[test] = raw[test]
+        loss = self._target.loss.total(out_of_fold, self._test_weights)
+        return Fit(loss, out_of_fold, gains)
+
+    def _boost(
+        self, bins: np.ndarray, train: np.ndarray, gains: np.ndarray
+    ) -> np.ndarray:
+        """Fit on the rows ``train``, add to ``gains``, and predict all rows."""
+        n_trees, depth, *growth = self._settings
+        raw, rows, weights = self._start.copy(), train.copy(), np.zeros(len(bins))
+        weights[train] = self._target.weights[train]
+        statistics = np.ones((len(raw), 2 * raw.shape[1] + 1))
+        histograms = np.zeros((2**depth, bins.shape[1], _N_BINS, statistics.shape[1]))
+        for _ in range(n_trees if weights.any() else 0):
+            self._fill(statistics, raw, weights)
+            nodes = np.zeros((2 * len(histograms), 4), dtype=np.intp)
+            totals = np.zeros((len(nodes), statistics.shape[1]))
+            _kernels.add_tree(
                 bins,
-                _N_BINS,
-                self._link,
-                targets,
-                weights,
-                train,
+                statistics,
+                rows,
+                histograms,
+                nodes,
+                totals,
+                (*growth,),
                 raw,
                 gains,
-                tuple(self._settings),
             )
-            # Rows that no split tests keep the first model's predictions.
-            out_of_fold = raw if out_of_fold is start else out_of_fold
-            out_of_fold[test] = raw[test]
-        loss = self._test_weights @ self._row_losses(out_of_fold)
-        return Fit(float(loss), out_of_fold, gains)
+        return raw
 
-    def _row_losses(self, raw: np.ndarray) -> np.ndarray:
-        targets = self._target.values
-        if self._link == _kernels.SQUARED:
-            return ((raw - targets) ** 2).sum(axis=1)
-        if self._link == _kernels.LOGISTIC:
-            return (np.logaddexp(0, raw) - raw * targets)[:, 0]
-        return np.log(np.exp(raw).sum(axis=1)) - (raw * targets).sum(axis=1)
+    def _fill(
+        self, statistics: np.ndarray, raw: np.ndarray, weights: np.ndarray
+    ) -> None:
+        k = raw.shape[1]
+        found = self._target.loss.derivatives(raw, weights)
+        statistics[:, :k], statistics[:, k:-1] = found
 
     def _column_gains(self, groups: frozenset[int]) -> np.ndarray:
         """Sum each column's best split gain over the cells of several partitions.
 
         Cells cut by the predictions and by the held columns reveal interactions.
         """
-        (targets, _, weights), fit = self._target, self.fit(groups)
-        raw, (n_rows, n_outputs) = fit.predictions, targets.shape
-        statistics, rows = np.zeros((n_rows, 2 * n_outputs + 1)), np.arange(n_rows)
-        _kernels.fill_statistics(self._link, raw, targets, weights, rows, statistics)
+        fit = self.fit(groups)
+        raw, (n_rows, n_outputs) = fit.predictions, fit.predictions.shape
+        statistics = np.ones((n_rows, 2 * n_outputs + 1))
+        self._fill(statistics, raw, self._target.weights)
         partitions = [np.zeros(n_rows, dtype=np.intp)]
         if groups:
             partitions.append(raw.argmax(1) if n_outputs > 1 else _cut(raw[:, 0], 4))
@@ -102,12 +108,14 @@ class TreeStandIn(StandIn):
             partitions += [_cut(self._bins[at], 3) for at in held[:_N_CUTTING_COLUMNS]]
         gains = np.zeros(len(self._bins))
         for cells in partitions:
+            totals = np.column_stack([np.bincount(cells, one) for one in statistics.T])
             _kernels.add_split_gains(
                 self._bins,
-                _N_BINS,
                 statistics,
                 cells.astype(np.uint8),
-                np.column_stack([np.bincount(cells, one) for one in statistics.T]),
+                totals,
+                np.empty((len(totals), _N_BINS, totals.shape[1])),
+                np.empty(totals.shape[1]),
                 _GAIN_PENALTY * self._settings.penalty,
                 self._settings.least_rows // 2 + 1,
                 gains,

@@ -43,9 +43,14 @@ def test_one_tree_is_scikit_learns(n_outputs):
     bins = rng.integers(8, size=(400, 4), dtype=np.uint8)
     y = bins @ rng.normal(size=(4, n_outputs)) + rng.normal(size=(400, n_outputs))
     weights, raw, gains = rng.uniform(1, 2, 400), np.zeros_like(y), np.zeros(4)
-    settings = (1, 3, 1.0, 1e-12, 10, np.inf)
     train = np.arange(300)
-    _kernels.boost(bins, 8, _kernels.SQUARED, y, weights, train, raw, gains, settings)
+    statistics = np.column_stack(
+        [weights[:, None] * y, *[weights] * n_outputs, y[:, 0] ** 0]
+    )
+    width = statistics.shape[1]
+    room = np.zeros((8, 4, 8, width)), np.zeros((16, 4), np.intp), np.zeros((16, width))
+    settings = (1.0, 1e-12, 10, np.inf)
+    _kernels.add_tree(bins, statistics, train.copy(), *room, settings, raw, gains)
     tree = DecisionTreeRegressor(max_depth=3, min_samples_leaf=10)
     tree.fit(bins[train], y[train], weights[train])
     np.testing.assert_allclose(raw[train].squeeze(), tree.predict(bins[train]))
@@ -60,7 +65,7 @@ def test_linear_gains_are_those_of_least_squares():
 
     def error(columns):
         table = np.column_stack([np.ones(90), X[:, columns]])
-        return np.linalg.lstsq(table, linear._target.values, rcond=None)[1].item()
+        return np.linalg.lstsq(table, linear.targets, rcond=None)[1].item()
 
     expected = [error([0]) - error([0, other]) for other in range(1, 5)]
     np.testing.assert_allclose(linear.gains(frozenset([0]))[1:], expected, rtol=0.01)
@@ -120,7 +125,8 @@ def test_sparse_and_object_tables_read_as_dense(kind):
     X = sparse.random(200, 5, density=0.3, format="csc", random_state=0)
     y = X[:, 1].toarray().ravel()
     expected = stand_in(kind, X.toarray(), y).gains(NONE)
-    for table in (X, X.toarray().astype(object)):
+    frame = pd.DataFrame(X.toarray()).astype(pd.SparseDtype(float, 0.0))
+    for table in (X, X.toarray().astype(object), frame):
         np.testing.assert_allclose(stand_in(kind, table, y).gains(NONE), expected)
 
 
@@ -135,7 +141,7 @@ def test_weights_decide_which_rows_count(kind):
 
 def test_a_sample_keeps_the_rare_class():
     classes = (np.arange(1000) % 50 == 0).astype(int)
-    rows = sample_rows(np.arange(1000), classes, 100, np.random.default_rng(0))
+    rows = sample_rows(np.arange(1000), classes, 100)
     assert np.bincount(classes[rows]).tolist() == [80, 20]
 
 
