@@ -4,7 +4,7 @@ from ._assess import Assessment, assess
 from ._best_first import BestFirstSelector
 from ._probabilistic import ProbabilisticWrapperSelector
 from ._race import HoeffdingRaceSelector
-from ._relevance import relevance
+from ._relevance import Relevance, RelevanceSelector, relevance
 from ._sequential import SequentialFeatureSelector
 
 __all__ = [
@@ -12,6 +12,8 @@ __all__ = [
     "BestFirstSelector",
     "HoeffdingRaceSelector",
     "ProbabilisticWrapperSelector",
+    "Relevance",
+    "RelevanceSelector",
     "SequentialFeatureSelector",
     "assess",
     "relevance",

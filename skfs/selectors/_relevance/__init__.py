@@ -1,0 +1,6 @@
+"""Which features matter at all, with false discoveries under control."""
+
+from ._result import Relevance
+from ._selector import RelevanceSelector, relevance
+
+__all__ = ["Relevance", "RelevanceSelector", "relevance"]

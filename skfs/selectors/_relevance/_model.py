@@ -1,0 +1,245 @@
+"""The working model: least squares on terms, for the gradient of the user's loss.
+
+Arrays have a column for each row of the table, and a *basis* has orthonormal rows.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import chdtrc, chdtri
+
+from ._shuffles import Shuffles
+
+_LEAST_NEW = 1e-4  # a direction with less of its square left is rounding, or a copy
+_LEAST_RESIDUAL = 1e-7  # likewise, as a share of the target's sum of squares
+_N_WEIGHT_BINS = 8
+_N_SCALE_SHUFFLES = 400
+_CHUNK_CELLS = 2**22
+# The core admits a term whose p-value, times the number of features, is below this.
+# More would let chance members raise each other's evidence.
+_ENTRY = 0.2
+_N_TRIED = 5  # terms that get an exact test at each step, by their rough one
+_MOST_STEPS, _MOST_COLUMNS, _ROWS_PER_COLUMN = 100, 600, 3
+
+
+class Term(NamedTuple):
+    """Shapes of one feature, or a product of one contrast of each of several."""
+
+    features: tuple[int, ...]
+    basis: np.ndarray
+    contrasts: tuple[int, ...] = ()
+
+
+class Tests(NamedTuple):
+    """The share of a target that each of some bases explains, and chance's share.
+
+    Under chance, ``share / expected`` is about chi-squared over its ``freedom``.
+    """
+
+    share: np.ndarray
+    expected: np.ndarray
+    freedom: np.ndarray
+    shuffled: np.ndarray  # the expected share of a shuffled target
+
+    def evidence(self, ratios: np.ndarray | None = None) -> np.ndarray:
+        """Give standard normal scores, by Wilson and Hilferty's cube root."""
+        ratios = self.share / self.expected if ratios is None else ratios
+        variance = 2 / (9 * self.freedom)
+        return (np.cbrt(ratios) - 1 + variance) / np.sqrt(variance)
+
+    def share_for(self, evidence: np.ndarray | float) -> np.ndarray:
+        """Give the share that would have this evidence."""
+        variance = 2 / (9 * self.freedom)
+        roots = evidence * np.sqrt(variance) + 1 - variance
+        return self.expected * roots.clip(0) ** 3
+
+    def p_values(self) -> np.ndarray:
+        """Give approximate p-values."""
+        return chdtrc(self.freedom, self.freedom * self.share / self.expected)
+
+    def share_at(self, p_value: float) -> np.ndarray:
+        """Give the share that would have this p-value."""
+        return self.expected * chdtri(self.freedom, p_value) / self.freedom
+
+
+def orthonormal(table: np.ndarray, least: float = _LEAST_NEW) -> np.ndarray:
+    """Give a basis of the directions in which ``table`` has more than ``least``."""
+    return _turn(table, least) @ table
+
+
+def _turn(table: np.ndarray, least: float) -> np.ndarray:
+    products = table @ table.T
+    if len(table) == 1:  # the usual case, and much quicker
+        return products**-0.5 if products.item() > least else products[:0]
+    squares, directions = np.linalg.eigh(products)
+    kept = squares > least
+    return (directions[:, kept] / np.sqrt(squares[kept])).T
+
+
+def project(table: np.ndarray, basis: np.ndarray) -> np.ndarray:
+    """Give what least squares on ``basis`` fits of ``table``."""
+    return table @ basis.T @ basis
+
+
+def beyond(table: np.ndarray, basis: np.ndarray) -> np.ndarray:
+    """Give what is left of ``table`` after least squares on ``basis``."""
+    return table - project(table, basis)
+
+
+def sums_by_basis(values: np.ndarray, bases: Sequence[np.ndarray]) -> np.ndarray:
+    """Sum the rows of ``values`` that belong to each of the stacked ``bases``."""
+    widths = np.array([len(basis) for basis in bases])
+    sums = np.zeros((len(bases), *values.shape[1:]), dtype=values.dtype)
+    starts = (np.cumsum(widths) - widths)[widths > 0]
+    sums[widths > 0] = np.add.reduceat(values, starts) if len(starts) else 0
+    return sums
+
+
+class WorkingModel:
+    """A core of terms that grows forward, and tests of other terms beside it.
+
+    Attributes
+    ----------
+    target : ndarray
+        Weighted, whitened and centred, with a sum of squares of 1.
+    core : list of Term
+    span : ndarray
+        A basis of the core.
+    """
+
+    def __init__(
+        self, response: np.ndarray, weights: np.ndarray, shuffles: Shuffles, seed: int
+    ) -> None:
+        self.weights, self.shuffles, self._seed = weights, shuffles, seed
+        self.n_rows = len(weights)
+        self._constant = orthonormal(self._filtered(np.ones((1, self.n_rows))), 0)
+        target = beyond(self._filtered(response), self._constant)
+        size = np.linalg.norm(target)
+        self.target = (target / size if size > 1e-9 else 0 * target).astype(np.float32)
+        self.core: list[Term] = []
+        self.span = np.empty((0, self.n_rows), dtype=np.float32)
+        self._added: list[np.ndarray] = []  # of each term, what was new in the core
+        edges = np.quantile(weights, np.linspace(0, 1, _N_WEIGHT_BINS + 1)[1:-1])
+        bins = np.searchsorted(edges, weights) + np.searchsorted(
+            edges, weights, "right"
+        )
+        self._weight_bins = np.unique(bins, return_inverse=True)[1]
+
+    def _filtered(self, table: np.ndarray) -> np.ndarray:
+        return self.shuffles.whiten(table * np.sqrt(self.weights))
+
+    def basis(self, table: np.ndarray) -> np.ndarray:
+        """Give a basis of columns, weighted, whitened and centred like the target."""
+        table = self._filtered(table)
+        lengths = np.linalg.norm(table, axis=1, keepdims=True).clip(1e-150)
+        return orthonormal(beyond(table / lengths, self._constant)).astype(np.float32)
+
+    def residual(self, span: np.ndarray | None = None) -> np.ndarray:
+        """Give what ``span``, or else the core, leaves of the target."""
+        span = self.span if span is None else span
+        return beyond(beyond(self.target, span), span)
+
+    def core_features(self) -> list[int]:
+        """Give the features in the core's terms."""
+        return sorted({feature for term in self.core for feature in term.features})
+
+    def spans_without(self) -> Iterator[tuple[int, np.ndarray]]:
+        """Yield each of the core's features, and a basis of what only its terms add."""
+        if not self.core:
+            return
+        inverse = np.linalg.inv(np.vstack(self._added).astype(float) @ self.span.T).T
+        inverse /= np.linalg.norm(inverse, axis=1, keepdims=True)
+        widths = [len(one) for one in self._added]
+        for feature in self.core_features():
+            own = np.repeat([feature in term.features for term in self.core], widths)
+            yield feature, np.linalg.qr(inverse[own].T)[0].T.astype("f4") @ self.span
+
+    def test(
+        self,
+        bases: Sequence[np.ndarray],
+        residual: np.ndarray,
+        n_held: int = 0,
+        errors: np.ndarray | None = None,
+    ) -> Tests:
+        """Test bases against a residual, both of which are beyond ``n_held`` columns.
+
+        With ``errors``, allow for rows whose errors are larger where a basis is large.
+        """
+        n_rows, table = self.n_rows, np.vstack(bases)
+        turn = _turn(residual, _LEAST_RESIDUAL)
+        target = turn @ residual
+        share = sums_by_basis(((table @ target.T) ** 2).sum(axis=1), bases)
+        width, n_outputs = np.array([len(one) or 1 for one in bases]), len(target) or 1
+        squares, leverage = (target**2).sum(axis=0), sums_by_basis(table**2, bases)
+        shuffled = width * n_outputs / (n_rows - 1)
+        # Weights give the rows different variances, which a shuffle would mix.
+        bins = self._weight_bins
+        variance = leverage @ (np.bincount(bins, squares) / np.bincount(bins))[bins]
+        if errors is not None:
+            variance = np.maximum(variance, leverage @ ((turn @ errors) ** 2).sum(0))
+        expected = variance * n_rows / max(n_rows - 1 - n_held, 1)
+        if not self.shuffles.independent and len(target):
+            drawn = self.shuffled_shares(bases, residual, _N_SCALE_SHUFFLES, stream=1)
+            excess = (
+                sum(one.sum(axis=1) for one in drawn) / _N_SCALE_SHUFFLES / shuffled
+            )
+            expected, shuffled = expected * excess, shuffled * excess
+        # A rare value beside a rare class has a long tail, like fewer degrees.
+        kurtosis = n_rows * (leverage**2).sum(axis=1) / width**2 - 1 - 2 / width
+        kurtosis *= n_rows * (squares**2).sum() / n_outputs**2 - 1 - 2 / n_outputs
+        freedom = 2 / (2 / (width * n_outputs) + kurtosis.clip(0) / n_rows)
+        return Tests(share, expected.clip(1e-30), freedom, shuffled.clip(1e-30))
+
+    def shuffled_shares(
+        self,
+        bases: Sequence[np.ndarray],
+        residual: np.ndarray,
+        count: int,
+        stream: int = 0,
+    ) -> Iterator[np.ndarray]:
+        """Yield blocks of shares, a column for each shuffle. Streams repeat."""
+        rng = np.random.default_rng([self._seed, stream])
+        table, target = np.vstack(bases), orthonormal(residual, _LEAST_RESIDUAL)
+        size = max(_CHUNK_CELLS // max(target.size, len(table) * len(target), 1), 1)
+        for start in range(0, count, size):
+            n_drawn = min(size, count - start)
+            drawn = [self.shuffles.draw(target, rng) for _ in range(n_drawn)]
+            squares = (table @ np.vstack(drawn, dtype=np.float32).T) ** 2
+            yield sums_by_basis(
+                squares.reshape(len(table), n_drawn, len(target)).sum(2), bases
+            )
+
+    def size(self, residual: np.ndarray) -> float:
+        """Give a residual's sum of squares for each direction; 0 if it is rounding."""
+        n_directions = len(_turn(residual, _LEAST_RESIDUAL))
+        return float((residual**2).sum()) / n_directions if n_directions else 0.0
+
+    def grow(self, terms: Sequence[Term], n_features: int) -> None:
+        """Add the most significant of ``terms`` to the core, for as long as any is."""
+        if not terms:
+            return
+        bases = [term.basis for term in terms]
+        table, widths = np.vstack(bases), np.array([len(one) for one in bases])
+        left = 1 - ((table @ self.span.T) ** 2).sum(axis=1)
+        rough = self.test(bases, self.residual())
+        room = min(_MOST_COLUMNS, self.n_rows // _ROWS_PER_COLUMN)
+        while len(self.core) < _MOST_STEPS and self.size(self.residual()):
+            residual, n_held = self.residual(), len(self.span)
+            squares = ((table @ orthonormal(residual, _LEAST_RESIDUAL).T) ** 2).sum(1)
+            shares = sums_by_basis(squares / left.clip(_LEAST_NEW), bases)
+            order = np.argsort(-rough.evidence(shares / rough.expected), kind="stable")
+            tried = order[n_held + widths[order] <= room][:_N_TRIED]
+            if not len(tried):
+                return
+            parts = [beyond(beyond(bases[at], self.span), self.span) for at in tried]
+            turns = [_turn(part, _LEAST_NEW) for part in parts]
+            new = [turn @ part for turn, part in zip(turns, parts, strict=True)]
+            tests = self.test(new, residual, n_held)
+            best = int(np.where(tests.share > 0, tests.evidence(), 0).argmax())
+            if tests.p_values()[best] * n_features > _ENTRY:
+                return
+            self.core.append(terms[tried[best]])
+            self._added.append(turns[best] @ bases[tried[best]])
+            self.span = np.vstack([self.span, new[best]])
+            left -= ((table @ new[best].T) ** 2).sum(axis=1)

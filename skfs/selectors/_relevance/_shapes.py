@@ -1,0 +1,126 @@
+"""Each feature as a few numeric columns: the shapes that its effect may take.
+
+Nothing here reads the target, which is why shuffling the target gives a fair null.
+Arrays have a column for each row of the table.
+"""
+
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import ndtri
+from scipy.stats import rankdata
+from sklearn.feature_extraction.text import CountVectorizer
+
+from ...evaluation import Problem
+from ...evaluation.screening import is_linear, is_text, number_levels, read_blocks
+from ...features import nested_estimators
+
+# A curve gets a wave for so many rows: each costs power where the effect is simple.
+_ROWS_PER_WAVE, _LEAST_WAVES, _MOST_WAVES = 150, 2, 10
+_MOST_CELLS = 2**25  # in the waves of all columns
+_MOST_LEVELS = 500  # beyond, rare levels share a column
+_MOST_WORDS, _ROWS_PER_WORD = 200, 5
+_ALIKE = 0.9  # a column with a lower R2 on its normal scores is tested by both
+
+
+class Shapes(NamedTuple):
+    """A feature's simplest shapes, which are tested on their own too, and all."""
+
+    trend: np.ndarray
+    whole: np.ndarray
+    contrasts: np.ndarray  # up to two tame columns, for products with other features
+
+
+def read_shapes(problem: Problem, rows: np.ndarray) -> Iterator[Shapes]:
+    """Yield the shapes of each group of columns: straight for a linear estimator."""
+    n_waves = min(len(rows) // _ROWS_PER_WAVE, _MOST_WAVES)
+    n_waves = min(n_waves, _MOST_CELLS // (len(rows) * problem.layout.n_columns))
+    n_waves = 0 if is_linear(problem.estimator) else max(n_waves, _LEAST_WAVES)
+    parts = nested_estimators(problem.estimator)
+    encodes = any("Encoder" in type(part).__name__ for part in parts)
+    owners = problem.layout.group_of_column()
+    waiting: dict[int, list[Shapes]] = {}
+    columns = (cells for block in read_blocks(problem, rows) for cells in block)
+    done = 0
+    for owner, cells in zip(owners.tolist(), columns, strict=True):
+        one = (
+            _labels(cells)
+            if cells.dtype == object
+            else _numbers(cells, n_waves, encodes)
+        )
+        waiting.setdefault(owner, []).append(one)
+        # Groups are numbered by their first column, but may end in any order.
+        while done in waiting and len(waiting[done]) == len(
+            problem.layout.groups[done]
+        ):
+            trend, whole, contrasts = map(
+                np.vstack, zip(*waiting.pop(done), strict=True)
+            )
+            yield Shapes(trend, whole, contrasts[:2])
+            done += 1
+
+
+def normal_scores(values: np.ndarray) -> np.ndarray:
+    """Replace values by those of a normal sample in the same order."""
+    return ndtri((rankdata(values, axis=-1) - 0.5) / values.shape[-1])
+
+
+def _numbers(cells: np.ndarray, n_waves: int, may_be_codes: bool) -> Shapes:
+    known = np.isfinite(cells)
+    gaps = np.empty((0, len(cells))) if known.all() else ~known[None] * 1.0
+    values, codes, counts = np.unique(cells[known], False, True, True)
+    if len(values) < 2:
+        return Shapes(gaps, gaps, gaps)
+    scaled = (values - values[0]) / (values[-1] - values[0])
+    by_value = [scaled - scaled @ counts / len(codes)]
+    by_value += list(_of_ranks(counts.tobytes(), max(n_waves, 2)))
+    table = np.zeros((len(by_value), len(cells)))  # a gap counts as the mean
+    table[:, known] = np.array(by_value)[:, codes]
+    raw, scores, waves = table[:1], table[1:2], table[2:]
+    if len(values) == 2:
+        return Shapes(raw, np.vstack([raw, gaps]), np.vstack([raw, gaps]))
+    alike = (raw @ scores.T) ** 2 > _ALIKE * (raw @ raw.T) * (scores @ scores.T)
+    trend = raw if alike and not n_waves else scores
+    whole = [raw, gaps] if trend is raw else [raw, scores, waves[:n_waves], gaps]
+    if may_be_codes and (values == values.round()).all() and not is_text(codes):
+        whole = [raw, scores, _indicators(np.unique(cells, return_inverse=True)[1])]
+    return Shapes(trend, np.vstack(whole), waves[:2])
+
+
+@lru_cache(maxsize=1)  # all columns without ties or gaps have the same counts
+def _of_ranks(counts_as_bytes: bytes, n_waves: int) -> np.ndarray:
+    """Give the centred normal score and waves of each value, from its count."""
+    counts = np.frombuffer(counts_as_bytes, dtype=np.intp)
+    scores = ndtri((np.cumsum(counts) - counts / 2) / counts.sum())
+    # Ties count for little, so that a column of mostly zeros has room for the rest.
+    room = np.minimum(counts, counts.sum() / (n_waves + 2))
+    places = (np.cumsum(room) - room / 2) / room.sum()
+    table = np.vstack([scores, np.cos(np.pi * np.outer(range(1, n_waves + 1), places))])
+    return table - (table @ counts / counts.sum())[:, None]
+
+
+def _labels(cells: np.ndarray) -> Shapes:
+    levels = number_levels(cells)
+    table = _words(cells) if is_text(levels) else _indicators(levels)
+    return Shapes(table, table, table[: min(2, levels.max())])
+
+
+def _indicators(levels: np.ndarray) -> np.ndarray:
+    """Give a column for each level that comes twice or more, the commonest first."""
+    counts = np.bincount(levels)
+    places = np.argsort(np.argsort(-counts, kind="stable"))[levels] % _MOST_LEVELS
+    width = min(int((counts > 1).sum()), _MOST_LEVELS)
+    return ((places == np.arange(width)[:, None]) & (counts > 1)[levels]).astype("f4")
+
+
+def _words(cells: np.ndarray) -> np.ndarray:
+    """Give a column for each of the commonest words. An id has none."""
+    most = min(_MOST_WORDS, len(cells) // _ROWS_PER_WORD)
+    counter = CountVectorizer(binary=True, min_df=2, max_features=most)
+    try:
+        table = counter.fit_transform(map(str, cells)).T.toarray().astype("f4")
+    except ValueError:  # no word comes twice
+        return np.empty((0, len(cells)))
+    return table[np.argsort(-table.var(axis=1), kind="stable")]
