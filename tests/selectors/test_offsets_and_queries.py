@@ -144,7 +144,7 @@ def test_each_fold_gets_its_own_queries(model, name):
             predicted = fitted.predict(X[rows, 1:2])
             scores.append(ndcg_score([GRADES[rows]], [predicted]))
     params = described(np.arange(600))
-    selector = select(model, GRADES, cv=GroupKFold(2), groups=QUERY, **params)
+    selector = select(model, GRADES, cv=GroupKFold(2), **params)
     assert selector.get_support(indices=True).tolist() == [1]
     assert selector.best_score_ == pytest.approx(np.mean(scores), abs=1e-3)
 

@@ -1,7 +1,13 @@
 """Akaike's and the Bayesian information criterion, from one fit on all rows."""
 
 from ._exact import exact_engine
-from ._scorer import all_rows_fold, criterion_as_released, get_scorer, is_criterion
+from ._scorer import (
+    all_rows_fold,
+    criterion_as_released,
+    get_scorer,
+    is_criterion,
+    refuse_supervised_steps,
+)
 
 __all__ = [
     "all_rows_fold",
@@ -9,4 +15,5 @@ __all__ = [
     "exact_engine",
     "get_scorer",
     "is_criterion",
+    "refuse_supervised_steps",
 ]

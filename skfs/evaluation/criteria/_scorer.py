@@ -5,13 +5,12 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import is_classifier
-from sklearn.feature_selection import SelectorMixin
 from sklearn.linear_model import LinearRegression
 from sklearn.metrics import check_scoring, log_loss, mean_poisson_deviance
-from sklearn.utils import check_array, get_tags
+from sklearn.utils import check_array
 from sklearn.utils.metadata_routing import MetadataRequest
 
-from ...features import clone, is_a, is_sampler, nested_estimators, pipeline_steps
+from ...features import clone, is_a, is_sampler, pipeline_steps
 from .._problem import Problem, Split
 from .._survival import RiskSets, as_survival
 from ..splits._folds import Folds
@@ -31,13 +30,9 @@ from ._parameters import (
     count_parameters,
     needs_good_columns,
 )
+from ._steps import find_supervised
 from ._weights import Rows, read_weights
 
-# Encoders that learn from y, and do not say so in their tags.
-_SUPERVISED = (
-    *("MeanEncoder", "WoEEncoder", "DecisionTreeEncoder"),
-    *("DecisionTreeDiscretiser", "DecisionTreeFeatures"),
-)
 _RELEASED_CUTOFF = 1e-5  # earlier releases counted no smaller singular value for sure
 
 
@@ -84,12 +79,6 @@ class CriterionScorer:
                 f"scoring={name!r} needs a model with a likelihood, and {reason}. Use "
                 "a linear, logistic, Poisson, gamma, Tweedie or Cox regression, or a "
                 "scoring that is cross-validated."
-            )
-        for step in filter(_learns_from_y, _parts(steps)):
-            raise ValueError(
-                f"scoring={name!r} cannot count the parameters of "
-                f"{type(step).__name__}, which learns from y. Use a step that does "
-                "not, such as OneHotEncoder, or a scoring that is cross-validated."
             )
 
     def get_metadata_routing(self) -> MetadataRequest:
@@ -174,6 +163,19 @@ class CriterionScorer:
         return with_dispersion(power, mu, pearson / (rows.n - n_parameters), rows)
 
 
+def refuse_supervised_steps(problem: Problem) -> None:
+    """Raise if a criterion is to judge a model behind a step that learns from y."""
+    if not is_criterion(problem.scoring):
+        return
+    step = find_supervised(_unwrap(problem.estimator)[0], problem.X, problem.y)
+    if step is not None:
+        raise ValueError(
+            f"scoring={problem.scoring!r} cannot count the parameters of "
+            f"{type(step).__name__}, which learns from y. Use a step that does not, "
+            "such as OneHotEncoder, or a scoring that is cross-validated."
+        )
+
+
 def criterion_as_released(problem: Problem) -> bool:
     """Tell whether a criterion, if any, has the values that ``memory`` may hold.
 
@@ -228,23 +230,6 @@ def _examine(model: Any, X: Any, rows: Rows) -> tuple[np.ndarray, np.ndarray | N
     if truncated or (solved and values.min(initial=1) < COLLINEAR):
         return values, design.whitened(X, len(values))
     return values, design.standardised(X) if solved and design.off_scale.any() else None
-
-
-def _parts(steps: list[Any]) -> list[Any]:
-    """List the steps' transformers, but no filter: it only chooses, like a search."""
-    parts = [p for s in steps if hasattr(s, "get_params") for p in nested_estimators(s)]
-    filters = (part for part in parts if isinstance(part, SelectorMixin))
-    choosing = {id(inner) for part in filters for inner in nested_estimators(part)}
-    return [
-        part
-        for part in parts
-        if id(part) not in choosing and hasattr(part, "transform")
-    ]
-
-
-def _learns_from_y(step: Any) -> bool:
-    tagged = hasattr(step, "__sklearn_tags__") and get_tags(step).target_tags.required
-    return tagged or is_a(step, *_SUPERVISED)
 
 
 def _unwrap(estimator: Any) -> tuple[list[Any], list[Any], Any]:

@@ -179,7 +179,7 @@ def _by_convention(
         )
     split_params = {} if groups is None else {"groups": groups}
     for prefix, step in pipeline_steps(selector.estimator) if split_params else ():
-        if _splits_by_group(step):
+        if splits_by_group(getattr(step, "cv", None)) and _takes(step.fit, "groups"):
             others.setdefault(f"{prefix}groups", groups)
     fields: dict[str, Any] = {"fit_params": others, "other_params": bool(others)}
     if params.get("sample_weight") is None:
@@ -202,13 +202,10 @@ def _by_convention(
     return Metadata(split_params, fields)
 
 
-def _splits_by_group(step: Any) -> bool:
-    """Tell whether a step, such as a parameter search, needs groups for its own cv."""
-    cv = getattr(step, "cv", None)
-    asks = hasattr(cv, "get_metadata_routing") and cv.get_metadata_routing().consumes(
-        "split", ["groups"]
-    )
-    return bool(asks) and _takes(step.fit, "groups")
+def splits_by_group(cv: Any) -> bool:
+    """Tell whether ``cv`` is a splitter that needs ``groups``."""
+    routing = getattr(cv, "get_metadata_routing", None)
+    return routing is not None and bool(routing().consumes("split", ["groups"]))
 
 
 def _refuse_unknown(selector: Any, params: dict[str, Any]) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.utils import get_tags
 
 from ...evaluation import Problem
-from ...evaluation.criteria import get_scorer
+from ...evaluation.criteria import get_scorer, refuse_supervised_steps
 from ...features import (
     check_table,
     clone,
@@ -23,7 +23,7 @@ from ...features import (
 )
 from . import _inputs
 from ._exposure import as_rates
-from ._metadata import resolve_scoring, route
+from ._metadata import resolve_scoring, route, splits_by_group
 
 
 def build_problem(
@@ -56,7 +56,11 @@ def build_problem(
         **metadata.problem_fields,
     )
     _ = problem.offset  # a wrong one is refused here, and not in each fit
-    return X, _with_queries(problem), metadata.split_params
+    refuse_supervised_steps(problem)
+    split_params = metadata.split_params
+    if problem.queries is not None and splits_by_group(selector.cv):
+        split_params = {"groups": problem.queries} | split_params
+    return X, _with_queries(problem), split_params
 
 
 def _with_queries(problem: Problem) -> Problem:

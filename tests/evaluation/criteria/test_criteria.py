@@ -296,3 +296,13 @@ def test_a_wide_sparse_table_is_counted_a_subset_at_a_time():
     )
     expected = selector.fit(X, NORMAL).best_score_
     assert selector.fit(table, NORMAL).best_score_ == pytest.approx(expected)
+
+
+def test_another_librarys_step_is_tried_for_what_it_learns_from_y():
+    OrdinalEncoder = pytest.importorskip("feature_engine.encoding").OrdinalEncoder
+    frame = pd.DataFrame({"b": X[:, 1], "level": (np.arange(150) % 40).astype(str)})
+    y = pd.Series(NORMAL)
+    blind = make_pipeline(OrdinalEncoder("arbitrary"), LinearRegression())
+    assert select(blind, frame, y).get_feature_names_out().tolist() == ["b"]
+    with pytest.raises(ValueError, match="OrdinalEncoder, which learns from y"):
+        select(make_pipeline(OrdinalEncoder("ordered"), LinearRegression()), frame, y)
