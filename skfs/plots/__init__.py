@@ -8,6 +8,7 @@ from ._patches import PatchDisplay
 from ._policy_tree import PolicyTreeDisplay
 from ._purchases import PurchaseDisplay
 from ._race import RaceDisplay
+from ._relevance import RelevanceDisplay
 from ._selection_curve import SelectionCurveDisplay
 
 __all__ = [
@@ -17,6 +18,7 @@ __all__ = [
     "PolicyTreeDisplay",
     "PurchaseDisplay",
     "RaceDisplay",
+    "RelevanceDisplay",
     "SelectionCurveDisplay",
     "SelectionFrequencyDisplay",
 ]
