@@ -2,6 +2,7 @@
 
 import warnings
 from abc import ABC, abstractmethod
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,18 +12,20 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import (
     check_consistent_length,
     column_or_1d,
-    validate_data,
 )
 
 from .._checks import private_generator
+from .._jit import compiling
 from .._persistence import VersionedEstimator
 from .._rollback import rollback_on_failure
 from ..features import (
     check_table,
     check_weights,
-    column_names,
+    clone,
+    column_labels,
     refuse_unusable,
     resolve_layout,
+    split_pipeline,
     take_rows,
 )
 from .data import (
@@ -41,7 +44,7 @@ from .policy import Limits, check_limits
 from .serving import ServingMixin
 from .training import Report, check_settings, fit_agent, resolve_settings
 
-# Rows of the trial fit that tells whether the estimator takes labels.
+# Rows of the trial fits that tell what the estimator takes.
 TRIAL_ROWS = 100
 
 
@@ -108,6 +111,10 @@ class BaseSequentialEstimator(
         self.verbose = verbose
 
     @abstractmethod
+    def _read_target(self, y: Any) -> np.ndarray:
+        """Check y, and give it as an array."""
+
+    @abstractmethod
     def _make_task(
         self, y: np.ndarray, frequencies: np.ndarray
     ) -> tuple[Task, np.ndarray]:
@@ -127,6 +134,7 @@ class BaseSequentialEstimator(
         ----------
         X : array-like or DataFrame of shape (n_rows, n_features)
         y : array-like of shape (n_rows,)
+            For a regressor with several targets, of shape (n_rows, n_targets).
         sample_weight : array-like of shape (n_rows,), default=None
             Weighs each row's answer and its cost.
         groups : array-like of shape (n_rows,), default=None
@@ -179,7 +187,8 @@ class BaseSequentialEstimator(
         settings = resolve_settings(self, data.task, limits, rng)
         if data.cells.levels and not isinstance(self.estimator, FrozenEstimator):
             self._try_labels(data)
-        agent, history = fit_agent(data, settings, rng)
+        with compiling(verbose=self.verbose):
+            agent, history = fit_agent(data, settings, rng)
         self._agent = agent
         self.masking_ = settings.masking
         self._describe_policy()
@@ -194,7 +203,7 @@ class BaseSequentialEstimator(
 
     def _try_labels(self, data: TrainingSet) -> None:
         """Fail now, not after the planning, if the estimator needs numbers."""
-        few = data.usable[:: len(data.usable) // TRIAL_ROWS + 1]
+        few = _few_rows(data)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # they would be about the small sample
             table, no_gaps = take_rows(data.X, few), np.empty(0, dtype=np.intp)
@@ -210,13 +219,13 @@ class BaseSequentialEstimator(
         rng: np.random.Generator,
     ) -> TrainingSet:
         refuse_missing_labels(y)
-        y = validate_data(self, y=y)
+        y = self._read_target(y)
         X = check_table(self, X, reset=True)
         groups = None if groups is None else column_or_1d(groups)
         check_consistent_length(X, y, groups)
         layout = resolve_layout(
             X.shape[1],
-            column_names(X),
+            column_labels(X),
             feature_groups=self.feature_groups,
             fixed_features=self.fixed_features,
             costs=self.costs,
@@ -240,7 +249,7 @@ class BaseSequentialEstimator(
             folds = without_unseen_levels(folds, cells)
         # An unmeasured prerequisite could have been measured, so it blocks nothing.
         chains = {} if self.missing == "unmeasured" else requirements.chains
-        return TrainingSet(
+        data = TrainingSet(
             task=task,
             layout=layout,
             requirements=requirements,
@@ -255,3 +264,27 @@ class BaseSequentialEstimator(
             folds=folds,
             fit_params=read_fit_params(self, fit_params, cells),
         )
+        if y.ndim > 1:
+            data = replace(data, shares_steps=self._steps_take_targets(data))
+        if self.missing == "unmeasured":
+            return data
+        return replace(data, telling=data.often_missing())
+
+    def _steps_take_targets(self, data: TrainingSet) -> bool:
+        """Try the preprocessing on several targets, which no tag tells of."""
+        steps, few = split_pipeline(clone(self.estimator))[0], _few_rows(data)
+        values = data.cells.values[few]
+        fills = data.cells.fill_values("typical", data.frequencies)
+        values = np.where(np.isnan(values), fills, values)
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                if steps is not None:
+                    table = data.cells.table(values, np.arange(len(fills)))
+                    steps.fit(table, data.y[few])
+        except (ValueError, TypeError, IndexError):
+            return False
+        return True
+
+
+def _few_rows(data: TrainingSet) -> np.ndarray:
+    return data.usable[:: len(data.usable) // TRIAL_ROWS + 1]

@@ -1,13 +1,16 @@
 """The classifier that buys features one at a time."""
 
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 from sklearn.base import ClassifierMixin
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import validate_data
 
 from .._warn import warn
+from ..features import is_pandas, refuse_too_many_classes
 from ._base import BaseSequentialEstimator
 from .data import Classification, classification_task
 from .policy import Limits
@@ -245,9 +248,19 @@ class SequentialFeatureClassifier(ClassifierMixin, BaseSequentialEstimator):
         """
         return self._beliefs(X)
 
+    def _read_target(self, y: Any) -> np.ndarray:
+        """Keep integers and booleans as such, though nullable or held as objects."""
+        labels = np.asarray(y.astype(object) if is_pandas(y) else y)
+        if labels.dtype.kind == "O" and all(
+            isinstance(label, Integral | np.bool_) for label in labels.flat
+        ):
+            y = np.array(labels.tolist())
+        return validate_data(self, y=y)
+
     def _make_task(
         self, y: np.ndarray, frequencies: np.ndarray
     ) -> tuple[Classification, np.ndarray]:
+        refuse_too_many_classes(y)
         check_classification_targets(y)
         classes = np.unique(y)
         if isinstance(self.estimator, FrozenEstimator):

@@ -1,8 +1,11 @@
 """The regressor that buys features one at a time."""
 
+from typing import Any
+
 import numpy as np
 from sklearn.base import RegressorMixin
-from sklearn.utils import check_array
+from sklearn.utils import Tags, check_array
+from sklearn.utils.validation import validate_data
 
 from ._base import BaseSequentialEstimator
 from .data import Regression
@@ -13,6 +16,11 @@ class SequentialFeatureRegressor(RegressorMixin, BaseSequentialEstimator):
 
     This is :class:`SequentialFeatureClassifier` for regression. Parameters that
     are not described here, and the attributes, are the same as there.
+
+    y may have a column for each of several targets. One set of purchases then serves
+    them all, and they count equally once each is divided by its standard deviation. An
+    estimator that takes one target is fitted once for each. :meth:`acquire` gives the
+    expected error of every prediction as ``std``.
 
     Parameters
     ----------
@@ -29,7 +37,8 @@ class SequentialFeatureRegressor(RegressorMixin, BaseSequentialEstimator):
         The mean cost to aim for.
     reward : float or "auto", default="auto"
         What removing one unit of squared error is worth, in the units of
-        ``costs``.
+        ``costs``. For several targets, the error is the mean of their standardised
+        squared errors, times their mean variance.
     max_rounds : int, default=None
     stopping : {"learned"}, default="learned"
         A prediction has no confidence and no right answer to stop on.
@@ -63,10 +72,24 @@ class SequentialFeatureRegressor(RegressorMixin, BaseSequentialEstimator):
     ['bmi', 's5']
     """
 
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = True
+        return tags
+
+    def _read_target(self, y: Any) -> np.ndarray:
+        y = validate_data(self, y=y, multi_output=True)
+        y = check_array(y, ensure_2d=False, dtype=None, input_name="y")
+        if y.dtype.kind not in "iuf":
+            y = check_array(y, ensure_2d=False, dtype=float, input_name="y")
+        return y[:, 0] if y.shape[1:] == (1,) else y
+
     def _make_task(
         self, y: np.ndarray, frequencies: np.ndarray
     ) -> tuple[Regression, np.ndarray]:
-        y = check_array(y, ensure_2d=False, dtype=float, input_name="y")
-        center = np.average(y, weights=frequencies)
-        scale = np.sqrt(np.average((y - center) ** 2, weights=frequencies))
-        return Regression(float(center), float(scale) or 1.0), frequencies
+        center = np.average(y, axis=0, weights=frequencies)
+        scale = np.sqrt(np.average((y - center) ** 2, axis=0, weights=frequencies))
+        scale = np.where(scale > 1e-12 * np.abs(center), scale, 1.0)
+        if y.ndim == 1:
+            return Regression(float(center), float(scale)), frequencies
+        return Regression(center, scale), frequencies

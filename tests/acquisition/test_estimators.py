@@ -83,7 +83,7 @@ def test_a_messy_frame_through_a_column_transformer(model):
     assert (result.prediction == y).mean() > 0.8
     assert not result.mask[X.isna()].any()
     assert "(ward = " in export_policy(fitted, X)
-    lazy = fitted.acquire_lazily(lambda name, rows: X[name].iloc[rows], len(X))
+    lazy = fitted.acquire_lazily(lambda name, rows: X[name].array[rows], len(X))
     assert_same(lazy, result)
     for at in range(3):
         assert play(fitted, X.iloc[at].get).order == result.order[at]

@@ -8,47 +8,20 @@ import narwhals.stable.v2 as nw
 import numpy as np
 
 from ..._persistence import record
-from ...features import column_names, is_frame
+from ...features import (
+    column_labels,
+    column_names,
+    declared_levels,
+    is_frame,
+    is_missing,
+    is_pandas,
+    missing_mask,
+    read_column,
+)
 from ._labels import check_new_labels, is_number, warn_of_numbers_as_text
 
 # Whole numbers with at most this many values may well be codes for categories.
 FEW_VALUES = 12
-
-
-def read_column(X: Any, column: int) -> np.ndarray:
-    """Give one column of an array or a frame, without judging its values."""
-    if isinstance(X, np.ndarray):
-        return X[:, column]
-    if hasattr(X, "iloc"):
-        series = X.iloc[:, column]
-        plain = isinstance(series.dtype, np.dtype) and series.dtype.kind in "biuf"
-        return series.to_numpy(dtype=None if plain else object)
-    series = nw.from_native(X, eager_only=True)[:, column]
-    if series.dtype.is_numeric():
-        return series.to_numpy()
-    return np.fromiter(series.to_list(), dtype=object, count=len(series))
-
-
-def _is_missing(value: Any) -> bool:
-    try:
-        return value is None or bool(value != value)
-    except TypeError:  # pandas.NA is neither true nor false
-        return True
-
-
-def missing_mask(raw: np.ndarray) -> np.ndarray:
-    return np.fromiter(map(_is_missing, raw), dtype=bool, count=len(raw))
-
-
-def _declared_levels(X: Any, column: int) -> list[Any] | None:
-    """Give None unless the dtype says categories; else those that it lists."""
-    if hasattr(X, "iloc"):
-        categories = getattr(X.dtypes.iloc[column], "categories", None)
-        return None if categories is None else list(categories)
-    if is_frame(X):
-        dtype = nw.from_native(X, eager_only=True).schema.dtypes()[column]
-        return [] if dtype in (nw.Categorical, nw.Enum) else None
-    return None
 
 
 def _holds_labels(X: Any, raw: np.ndarray) -> bool:
@@ -76,8 +49,9 @@ class Cells:
 
     def __post_init__(self) -> None:
         # Asking pandas for these takes longer than a live step's whole decision.
-        is_pandas = hasattr(self.template, "iloc")
-        self._dtypes: Any = self.template.dtypes.to_numpy() if is_pandas else None
+        self._dtypes: Any = (
+            self.template.dtypes.to_numpy() if is_pandas(self.template) else None
+        )
 
     @classmethod
     def read(cls, X: Any) -> "Cells":
@@ -92,19 +66,22 @@ class Cells:
         cells = cls(values, {}, template, column_names(X))
         texts = {}
         for column in range(X.shape[1]):
-            raw, declared = read_column(X, column), _declared_levels(X, column)
+            raw, declared = read_column(X, column), declared_levels(X, column)
             if declared is None and not _holds_labels(X, raw):
                 values[:, column] = cells.convert(column, raw)
                 continue
-            cells.levels[column] = declared or []
+            # In order of appearance, so that the dtype makes no difference to the fit.
+            cells.levels[column] = []
             values[:, column] = cells.codes(column, raw)
+            cells.codes(column, np.fromiter(declared or [], dtype=object))
             if declared is None:
                 texts[cells.name(column)] = cells.levels[column]
         warn_of_numbers_as_text(texts)
         return cells
 
     def name(self, column: int) -> str | int:
-        return self.names[column] if self.names else int(column)
+        labels = self.names or column_labels(self.template)
+        return labels[column] if labels else int(column)
 
     def blank(self, n_rows: int) -> "Cells":
         """Give rows of the same kind in which nothing is known yet."""
@@ -112,6 +89,13 @@ class Cells:
         blank.values = np.full(shape, np.nan, dtype=self.values.dtype)
         blank.levels = {column: list(known) for column, known in self.levels.items()}
         return blank
+
+    def like(self, X: Any) -> "Cells":
+        """Read every cell of a table with the same columns."""
+        cells = self.blank(X.shape[0])
+        for column in range(X.shape[1]):
+            cells.values[:, column] = cells.convert(column, read_column(X, column))
+        return cells
 
     def convert(self, column: int, raw: np.ndarray) -> np.ndarray:
         """Check one column's values and give them as floats; new labels are kept."""
@@ -148,7 +132,7 @@ class Cells:
         levels = self.levels[column]
         position = {label: at for at, label in enumerate(levels)}
         codes = [
-            np.nan if _is_missing(label) else position.setdefault(label, len(position))
+            np.nan if is_missing(label) else position.setdefault(label, len(position))
             for label in raw
         ]
         levels[:] = position
@@ -189,7 +173,7 @@ class Cells:
 
     def table(self, values: np.ndarray, columns: np.ndarray) -> Any:
         """Turn ``values``, which hold ``columns``, into the user's kind of table."""
-        if hasattr(self.template, "iloc"):
+        if is_pandas(self.template):
             return self._pandas_frame(values, columns)
         if not isinstance(self.template, np.ndarray):
             return self._other_frame(values, columns)
@@ -216,9 +200,12 @@ class Cells:
             names, columns, dtypes, values.T, strict=True
         ):
             if isinstance(dtype, pd.CategoricalDtype):
-                if len(self.levels[column]) > len(dtype.categories):
-                    dtype = pd.CategoricalDtype(self.levels[column], dtype.ordered)
-                data[name] = pd.Categorical.from_codes(_positions(cells), dtype=dtype)
+                known = dtype.categories
+                if new := self.levels[column][len(known) :]:
+                    dtype = pd.CategoricalDtype([*known, *new], dtype.ordered)
+                codes = np.append(dtype.categories.get_indexer(self.levels[column]), -1)
+                codes = codes[_positions(cells)]
+                data[name] = pd.Categorical.from_codes(codes, dtype=dtype)
             elif column in self.levels and pd.api.types.is_object_dtype(dtype):
                 labels = self._labels(column, cells, np.nan)
                 data[name] = pd.Series(labels, dtype=object)

@@ -14,18 +14,14 @@ from ...features import (
     map_tables,
     pipeline_steps,
 )
-from ._cells import Cells, read_column
+from ._cells import Cells
 
 
 def read_fit_params(owner: Any, given: dict[str, Any], cells: Cells) -> dict[str, Any]:
     """Key the arguments for the final step, and read their tables as cells."""
 
     def read(table: Any) -> Cells:
-        table = check_table(owner, table, reset=False)
-        own = cells.blank(table.shape[0])
-        for column in range(table.shape[1]):
-            own.values[:, column] = own.convert(column, read_column(table, column))
-        return own
+        return cells.like(check_table(owner, table, reset=False))
 
     params, last = {}, pipeline_steps(owner.estimator)[-1][0]
     for key, value in given.items():

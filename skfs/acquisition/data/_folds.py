@@ -8,6 +8,7 @@ from sklearn.model_selection import check_cv
 
 from ..._checks import check_number, is_integer
 from ..._warn import warn
+from ...evaluation import DefaultFolds
 from ._cells import Cells
 
 Folds = list[tuple[np.ndarray, np.ndarray]]
@@ -27,7 +28,8 @@ def draw_folds(
     """Give folds of the ``usable`` rows, in which no row is held out twice."""
     if cv is None or is_integer(cv):
         check_number("cv", cv, low=2, integer=True, optional=True)
-        splits = _deal(cv or N_FOLDS, y, groups, usable, rng)
+        units = DefaultFolds(X, y, classifies=classifies, groups=groups).units
+        splits = _deal(cv or N_FOLDS, y, units, usable, rng)
     else:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "The groups parameter is ignored")
@@ -66,7 +68,7 @@ def _deal(
     rows = np.flatnonzero(usable)
     units = np.arange(len(rows)) if groups is None else groups[rows]
     _, units = np.unique(units, return_inverse=True)
-    _, levels = np.unique(y[rows], return_inverse=True)
+    _, levels = np.unique(y[rows].reshape(len(rows), -1)[:, 0], return_inverse=True)
     mean_level = np.bincount(units, levels) / np.bincount(units)
     place = np.argsort(np.lexsort((rng.random(len(mean_level)), mean_level)))
     fold = place[units] % n_folds

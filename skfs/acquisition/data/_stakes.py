@@ -7,8 +7,7 @@ import numpy as np
 from sklearn.utils.class_weight import compute_class_weight
 
 from ..._checks import check_number, reject
-from ...features import is_frame
-from ._cells import missing_mask
+from ...features import is_frame, missing_mask
 from ._task import Classification
 
 # What a score asks of the loss: how far it evens out the classes, as a power of their
@@ -134,10 +133,11 @@ def _cost_table(given: Any, classes: np.ndarray) -> np.ndarray:
     by_class = hasattr(given, "items") and not is_frame(given)
     if by_class:
         rows = _positions("error_costs", given.keys(), classes, every=True)
-    elif hasattr(given, "iloc"):
-        rows, columns = (_axis(labels, classes) for labels in given.axes)
+    elif is_frame(given):
+        rows, columns = _axes(given, classes)
     try:
         values = [cost for _, cost in given.items()] if by_class else given
+        values = values.to_numpy() if is_frame(values) else values
         values = np.array(values, dtype=float)
     except (TypeError, ValueError):
         raise reject("error_costs", given, expected) from None
@@ -149,12 +149,31 @@ def _cost_table(given: Any, classes: np.ndarray) -> np.ndarray:
     return table * (1 - np.eye(size)) if by_class else table
 
 
-def _axis(labels: Any, classes: np.ndarray) -> list[int]:
-    """Place a frame's row or column labels. pandas's own numbering is no label."""
-    numbering = list(range(len(classes)))
-    if list(labels) == numbering and set(numbering) != set(classes.tolist()):
-        return numbering
-    return _positions("error_costs", labels, classes, every=True)
+def _axes(frame: Any, classes: np.ndarray) -> tuple[list[int], list[int]]:
+    """Place a frame's rows and columns. An axis without labels follows the other."""
+    numbering, known = list(range(len(classes))), classes.tolist()
+    spelled = {str(label): label for label in known}
+
+    def place(labels: list[Any]) -> list[int] | None:
+        if labels == [f"column_{at}" for at in numbering]:  # polars's own
+            return None
+        if labels == numbering and set(numbering) != set(known):  # pandas's own
+            return None
+        labels = [
+            label if label in known else spelled.get(label, label) for label in labels
+        ]
+        return _positions("error_costs", labels, classes, every=True)
+
+    rows = place(list(frame.index)) if hasattr(frame, "index") else None
+    columns = place(list(frame.columns))
+    numbered = any(hasattr(axis, "step") for axis in getattr(frame, "axes", ()))
+    if numbered and rows and columns and rows != columns:
+        raise ValueError(
+            f"error_costs has the rows {list(frame.index)} and the columns "
+            f"{list(frame.columns)}, one of which is pandas's own numbering, and may "
+            "not mean the classes. Label both with lists, or give them one order."
+        )
+    return rows or columns or numbering, columns or rows or numbering
 
 
 def _recalls(given: Any, classes: np.ndarray) -> np.ndarray:

@@ -1,6 +1,6 @@
 """The task, which alone knows loss, decision and uncertainty.
 
-A *belief* is a row of class probabilities, or one standardised prediction. A *truth*
+A *belief* is a row of class probabilities, or of standardised predictions. A *truth*
 is the belief of a perfect model, or a mixture of that with a later belief.
 
 Each task has two measures of a belief. ``loss`` is smooth, is 1 on average when
@@ -84,6 +84,10 @@ class Classification:
     def belief(self, output: np.ndarray) -> np.ndarray:
         shifted = np.exp(output - output.max(axis=1, keepdims=True))
         return shifted / shifted.sum(axis=1, keepdims=True)
+
+    def average(self, outputs: np.ndarray) -> np.ndarray:
+        """Give the output for the mean probabilities, along the second axis."""
+        return np.logaddexp.reduce(outputs, axis=1) - np.log(outputs.shape[1])
 
     def error(self, output: np.ndarray, truth: np.ndarray, huber: float) -> np.ndarray:
         """Give the gradient that trains a network's output: that of the log loss."""
@@ -214,24 +218,30 @@ class Classification:
 @record("acquisition.Regression")
 @dataclass(frozen=True, eq=False)
 class Regression:
-    """Beliefs as predictions, in standard deviations from the mean."""
+    """Beliefs as predictions, in standard deviations from the mean.
 
-    center: float
-    scale: float
+    ``center`` and ``scale`` are numbers, or arrays for several targets. Those count
+    equally: the loss is the mean of their squared standardised errors, and in the
+    user's terms that times their mean variance.
+    """
+
+    center: Any
+    scale: Any
 
     in_money = has_stakes = False
     min_recall = None
 
     @property
     def prior(self) -> np.ndarray:
-        return np.zeros(1)
+        return np.zeros(np.size(self.center))
 
     @property
     def loss_unit(self) -> float:
-        return self.scale**2
+        return float(np.mean(np.square(self.scale)))
 
     def truth(self, y: np.ndarray) -> np.ndarray:
-        return (np.asarray(y, dtype=float).reshape(-1, 1) - self.center) / self.scale
+        y = np.asarray(y, dtype=float).reshape(len(y), np.size(self.center))
+        return (y - self.center) / self.scale
 
     def output(self, model: Any, table: Any, floor: float) -> np.ndarray:
         return self.truth(model.predict(table))
@@ -239,12 +249,15 @@ class Regression:
     def belief(self, output: np.ndarray) -> np.ndarray:
         return output
 
+    def average(self, outputs: np.ndarray) -> np.ndarray:
+        return outputs.mean(axis=1)
+
     def error(self, output: np.ndarray, truth: np.ndarray, huber: float) -> np.ndarray:
         """Give the gradient that trains a network's output: that of Huber's loss."""
         return np.clip(output - truth, -huber, huber)
 
     def loss(self, belief: np.ndarray, truth: np.ndarray) -> np.ndarray:
-        return np.square(belief - truth)[:, 0]
+        return np.square(belief - truth).mean(axis=1)
 
     stop_loss = loss
 
@@ -266,11 +279,15 @@ class Regression:
     def decide(
         self, belief: np.ndarray, bias: Any = None
     ) -> tuple[np.ndarray, np.ndarray]:
-        prediction = belief[:, 0].astype(float) * self.scale + self.center
-        return prediction, np.zeros(len(belief), dtype=bool)
+        return self.unscaled(belief) + self.center, np.zeros(len(belief), dtype=bool)
+
+    def unscaled(self, deviations: np.ndarray) -> np.ndarray:
+        """Give standardised amounts in the targets' units, shaped like y."""
+        shape = len(deviations), *np.shape(self.center)
+        return deviations.astype(float).reshape(shape) * self.scale
 
     def losses(self, y: Any, prediction: Any, abstained: Any) -> np.ndarray:
-        return np.square(np.asarray(y, dtype=float) - prediction)
+        return self.loss(self.truth(prediction), self.truth(y)) * self.loss_unit
 
     def proba(self, belief: np.ndarray) -> np.ndarray | None:
         return None

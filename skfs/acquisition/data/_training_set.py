@@ -6,12 +6,22 @@ from typing import Any
 
 import numpy as np
 
-from ...features import FeatureLayout
+from ...features import FeatureLayout, Requirements
 from .._tuning import TUNING
 from ._cells import Cells
 from ._folds import Folds
-from ._requirements import Requirements
-from ._task import Task
+from ._task import Classification, Task
+
+# Every state gets a value for every group for sale, so time grows with their number.
+MAX_FOR_SALE = 100
+# A class is drawn more often until it has this part of an equal share, but at most so
+# many times as often, or its few rows would be memorised.
+RARE_SHARE, MAX_BOOST = 1 / 3, 20.0
+# With this many gaps in a group, what a gap means can be learned.
+INFORMATIVE_GAPS = 20
+# Asking in vain is free, so gains are divided by the share that is paid for. This
+# bounds how far that can magnify their noise.
+LEAST_PAID_SHARE = 0.25
 
 
 @dataclass(frozen=True)
@@ -33,6 +43,8 @@ class TrainingSet:
         For the final estimator's ``fit``, with validation tables as ``Cells``.
     telling : ndarray of shape (n_groups,), or False
         The groups whose absence the models are shown; see ``Inputs``.
+    shares_steps : bool
+        Whether one fit of the estimator's preprocessing serves all the targets.
     """
 
     task: Task
@@ -49,6 +61,7 @@ class TrainingSet:
     folds: Folds
     fit_params: dict[str, Any]
     telling: np.ndarray | bool = False
+    shares_steps: bool = True
 
     @cached_property
     def answered(self) -> np.ndarray:
@@ -59,7 +72,7 @@ class TrainingSet:
     def paid_share(self) -> np.ndarray:
         """For each group, the share of such answers that are paid for."""
         shares = np.average(self.available, axis=0, weights=self.frequencies)
-        return np.where(self.telling, np.maximum(shares, TUNING.least_paid_share), 1.0)
+        return np.where(self.telling, np.maximum(shares, LEAST_PAID_SHARE), 1.0)
 
     @cached_property
     def q_decay(self) -> float:
@@ -70,7 +83,7 @@ class TrainingSet:
 
     def often_missing(self) -> np.ndarray:
         """Mark the groups with enough gaps to learn from, and no prerequisites."""
-        often = (~self.available[self.usable]).sum(axis=0) >= TUNING.telling_gaps
+        often = (~self.available[self.usable]).sum(axis=0) >= INFORMATIVE_GAPS
         often[list(self.requirements.direct)] = False
         return often & self.available.any(axis=0)
 
@@ -103,14 +116,15 @@ class TrainingSet:
     @cached_property
     def codes(self) -> np.ndarray:
         """Each row's class as a position; 0 throughout in regression."""
-        return self.truth.argmax(axis=1)
+        return self.truth.argmax(axis=1) * isinstance(self.task, Classification)
 
     @cached_property
     def boost(self) -> np.ndarray:
         """How many times more often than its weight says each class is drawn."""
-        shares = np.bincount(self.codes, self.weights, self.truth.shape[1])
+        n_classes = len(self.task.prior) if isinstance(self.task, Classification) else 1
+        shares = np.bincount(self.codes, self.weights, n_classes)
         shares = np.where(shares > 0, shares / shares.sum(), 1.0)
-        return np.clip(TUNING.rare_share / len(shares) / shares, 1, TUNING.max_boost)
+        return np.clip(RARE_SHARE / len(shares) / shares, 1, MAX_BOOST)
 
     def draw(
         self, rows: np.ndarray, count: int, rng: np.random.Generator, boost: Any = None

@@ -15,9 +15,13 @@ from dataclasses import replace
 import numpy as np
 from sklearn.tree import DecisionTreeRegressor
 
-from .._tuning import TUNING
 from ._encoding import fit_encoder
 from ._training_set import TrainingSet, available_groups
+
+# With most cells blank, chained imputation settles slowly.
+N_SWEEPS = 8
+# Rows that each tree learns from, and the fewest donors in a leaf.
+MAX_ROWS, LEAF_SIZE = 3000, 10
 
 
 def impute_unmeasured(
@@ -25,7 +29,7 @@ def impute_unmeasured(
 ) -> TrainingSet:
     """Give ``data`` with the gaps in ``groups`` filled, but for fixed features."""
     layout, values = data.layout, data.cells.values.copy()
-    rows, _ = data.sample(data.usable, TUNING.screening_rows, rng)
+    rows, _ = data.sample(data.usable, MAX_ROWS, rng)
     encoder = fit_encoder(data.cells, layout, groups, rows, ranks_only=True)
     owners, encoded = encoder.owners, encoder.transform(values)
     gaps = {
@@ -33,18 +37,18 @@ def impute_unmeasured(
         for group in groups
         if group not in layout.fixed
     }
-    for sweep in range(TUNING.imputation_sweeps + 1):
+    for sweep in range(N_SWEEPS + 1):
         for group, gap in gaps.items():
             donors = data.usable[~gap[data.usable]]
             if not gap.any() or not len(donors):
                 continue
             own, blank = owners == group, np.flatnonzero(gap)
-            donors, stands_for = data.sample(donors, TUNING.imputation_rows, rng)
+            donors, stands_for = data.sample(donors, MAX_ROWS, rng)
             weights = stands_for * data.frequencies[donors]
             # The first sweep goes by the target alone, since the rest is still blank.
             clues = np.hstack([data.truth, encoded[:, ~own & (sweep > 0)]])
             tree = DecisionTreeRegressor(
-                min_samples_leaf=TUNING.imputation_leaf,
+                min_samples_leaf=LEAF_SIZE,
                 random_state=int(rng.integers(2**31 - 1)),
             ).fit(clues[donors], encoded[np.ix_(donors, own)], sample_weight=weights)
             leaves = tree.apply(clues)

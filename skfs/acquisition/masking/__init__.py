@@ -1,5 +1,6 @@
 """How models meet partial rows: fill, augment, refit, and the planning networks."""
 
+from . import _nearest  # noqa: F401
 from ._augment import Augment
 from ._base import Masking, choose_masking
 from ._fill import Fill

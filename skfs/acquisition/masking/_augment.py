@@ -1,30 +1,27 @@
 """Training one estimator on masked copies of the rows."""
 
+import copy
 import warnings
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import narwhals.stable.v2 as nw
 import numpy as np
 from scipy import sparse
-from sklearn.dummy import DummyClassifier
 from sklearn.utils.parallel import Parallel, delayed
 
-from ..._checks import is_integer
 from ..._persistence import record
 from ...features import (
     clone,
     column_names,
     holds_tables,
     is_frame,
-    split_pipeline,
     takes_nan,
     widen_estimator,
 )
-from .._tuning import TUNING
 from ..data import (
     Cells,
-    Classification,
     Inputs,
     Task,
     TrainingSet,
@@ -33,16 +30,33 @@ from ..data import (
 )
 from ..policy import States
 from ._base import Masking
-from ._fill import fit_on_whole_rows
+from ._copies import CrossFitted, fit_on_copies, takes_copies, widen_leaves
 from ._masks import Masks
-from ._models import FLOOR, Masker, Model, Setup, as_array, lost_its_classes
-from ._predictors import Predictors, calibrate, gather, whole_or_partial
-from ._streaming import continue_streaming, is_streamed, stream, streamed_row_count
+from ._models import (
+    FLOOR,
+    Masker,
+    Model,
+    Setup,
+    as_array,
+    constant_model,
+    fit_weighted,
+    for_targets,
+    lost_its_classes,
+    split_model,
+)
+from ._plain import with_plain_models
+from ._predictors import Predictors, calibrate, gather
+from ._refit import extended
+from ._streaming import is_streamed, stream, streamed_row_count
 
 # Sparse tables up to this wide are made dense: faster, and trees then take NaN.
 DENSE_COLUMNS = 1000
-LEAF_SIZES = ("min_samples_leaf", "min_child_samples", "min_data_in_leaf")
-PROBE_ROWS = 16
+# Masked copies of each row, and bounds on the table that they make.
+COPIES, MAX_ROWS, MAX_CELLS = 12, 80_000, 30_000_000
+# The most copies of a row of a rare class, which is drawn more often.
+RARE_COPIES = 30
+# Rows that preprocessing is fitted on, and tried on, to learn which columns it reads.
+PROBE_FIT_ROWS, PROBE_ROWS = 4000, 16
 
 
 @record("acquisition.Augmented")
@@ -70,8 +84,16 @@ class Augmented:
     floor: float = FLOOR
     dense_columns: int = DENSE_COLUMNS
 
-    def table(self, cells: Cells, rows: np.ndarray, held: np.ndarray) -> Any:
-        table = self.model.prepare(self.masker.table(cells, rows, held, self.columns))
+    def table(
+        self,
+        cells: Cells,
+        rows: np.ndarray,
+        held: np.ndarray,
+        steps: CrossFitted | None = None,
+    ) -> Any:
+        """Give the final model's input. Training rows go through ``steps``."""
+        table = self.masker.table(cells, rows, held, self.columns)
+        table = steps.transform(table, rows) if steps else self.model.prepare(table)
         if sparse.issparse(table) and table.shape[1] <= self.dense_columns:
             table = table.toarray()
         if not len(self.flagged):
@@ -98,28 +120,27 @@ class Augmented:
 
     def output(self, inputs: Inputs, states: States) -> np.ndarray:
         table = self.table(inputs.cells, states.rows, inputs.known(states))
-        return self.task.output(self.model.final, table, self.floor) + self.offset
+        return self.model.output(self.task, table, self.floor) + self.offset
+
+    def unread(self, held: np.ndarray) -> np.ndarray:
+        return held & ~np.isin(
+            np.arange(held.shape[1]), self.masker.owners[self.columns]
+        )
 
 
 class Augment(Masking):
-    """Fits on all rows, and on one fold to calibrate probabilities.
-
-    A model that spends itself on many masks is a little worse on whole rows than the
-    plain estimator. So that is fitted too, and answers for rows that buy everything.
-    """
+    """Fits one model on masked copies of the rows, and plain ones for fixed subsets."""
 
     follows_networks = True
 
     @classmethod
     def groups_read(cls, setup: Setup, data: TrainingSet, groups: np.ndarray) -> Any:
         """Keep the groups whose extreme values change the preprocessing's output."""
-        preprocessing, _ = split_pipeline(clone(setup.estimator))
+        preprocessing, _ = split_model(clone(setup.estimator), data)
         if preprocessing is None or not len(groups):
             return groups
         cells, layout, masker = data.cells, data.layout, setup.masker(data, "typical")
-        rows, _ = data.sample(
-            data.usable, TUNING.screening_rows, np.random.default_rng(0)
-        )
+        rows, _ = data.sample(data.usable, PROBE_FIT_ROWS, np.random.default_rng(0))
         every = np.arange(layout.n_columns)
         fitted = preprocessing.fit(masker.table(cells, rows, None, every), data.y[rows])
         known = np.where(np.isnan(cells.values[rows]), masker.fills, cells.values[rows])
@@ -138,11 +159,11 @@ class Augment(Masking):
 
     def n_masks(self) -> int:
         count = _row_count(self.setup.estimator, self.data, self.data.usable)
-        return min(count, TUNING.max_masked_cells // self.data.layout.n_groups, 400_000)
+        return min(count, MAX_CELLS // self.data.layout.n_groups, 400_000)
 
     def fit(self, masks: Masks, rng: np.random.Generator, *, folds: bool) -> Predictors:
         data, blank = self.data, self._blank(masks)
-        n_folds = len(data.folds) if folds else isinstance(data.task, Classification)
+        n_folds = len(data.folds) if folds else 1
         samples = [*(train for train, _ in data.folds[:n_folds]), data.usable]
         jobs = list(
             zip(samples, rng.integers(2**31 - 1, size=len(samples)), strict=True)
@@ -153,55 +174,20 @@ class Augment(Masking):
             delayed(_fit)(blank, masks, *job) for job in jobs[: len(jobs) - resumes]
         )
         if resumes:  # go on from the fold's network
-            fitted.append(continue_streaming(fitted[0], masks, *jobs[-1]))
+            fitted.append(_fit(fitted[0], masks, *jobs[-1], resumes=True))
         *by_fold, final = fitted
         calibration = calibrate(by_fold, self.inputs, masks, rng)
-        partial = gather(data, final, by_fold, calibration)
-        if streamed:  # a second network would double the time
-            return partial
-        return self._with_plain_model(partial, blank, masks, samples, rng)
-
-    def _with_plain_model(
-        self,
-        partial: Predictors,
-        blank: Augmented,
-        masks: Masks,
-        samples: list[np.ndarray],
-        rng: np.random.Generator,
-    ) -> Predictors:
-        """Add the plain estimator, unless held-out rows show it to be the worse."""
-        data, setup = self.data, self.setup
-        estimator = setup.narrowed(blank.columns, data)
-        shared = estimator, data, blank.masker, blank.columns
-        by_fold = [fit_on_whole_rows(*shared, rows) for rows in samples[:-1]]
-        calibration = calibrate(by_fold, self.inputs, masks, rng, whole=True)
-        if by_fold:
-            rows, stands_for = data.sample(
-                data.folds[0][1], TUNING.calibration_rows, rng
-            )
-            states = masks.states(rows, data.answered[rows])
-            plain = gather(data, by_fold[0], by_fold, calibration)
-            ours, its = (
-                data.task.loss(
-                    p.held_out.predict(self.inputs, states), data.truth[rows]
-                )
-                for p in (partial, plain)
-            )
-            leads = (its - ours) * stands_for * data.weights[rows]
-            if leads.mean() > leads.std() / np.sqrt(len(rows)):
-                return partial
-        final = fit_on_whole_rows(*shared, samples[-1])
-        return whole_or_partial(
-            masks, partial, gather(data, final, by_fold, calibration)
-        )
+        masked = gather(data, extended(final, self, masks, rng), by_fold, calibration)
+        if streamed:  # further networks would multiply the time
+            return masked
+        return with_plain_models(self, masked, blank.masker, masks, n_folds, rng)
 
     def _blank(self, masks: Masks) -> Augmented:
         """Settle how absent cells are shown, around a model that is not yet fitted."""
         data, setup, layout = self.data, self.setup, self.data.layout
         seen = np.sort(np.append(masks.order, data.opening))
-        shortlisted = layout.n_groups - len(data.opening) > TUNING.max_actions
-        columns = layout.columns(seen if shortlisted else range(layout.n_groups))
-        preprocessing, final = split_pipeline(setup.narrowed(columns, data))
+        columns = layout.columns(np.flatnonzero(masks.listed))
+        preprocessing, final = split_model(setup.narrowed(columns, data), data)
         typical, accepts_nan, shows_nan = (
             setup.masker(data, "typical"),
             takes_nan(final),
@@ -246,42 +232,57 @@ def _row_count(estimator: Any, data: TrainingSet, rows: np.ndarray) -> int:
     if is_streamed(estimator):
         return streamed_row_count(estimator, len(rows))
     n_rows, n_columns = len(data.usable), min(data.layout.n_columns, 1000)
-    most = min(TUNING.max_masked_rows, TUNING.max_masked_cells // n_columns)
-    return max(min(TUNING.copies * n_rows, most), n_rows) * len(rows) // n_rows
+    most = min(MAX_ROWS, MAX_CELLS // n_columns)
+    return max(min(COPIES * n_rows, most), n_rows) * len(rows) // n_rows
 
 
-def _fit(blank: Augmented, masks: Masks, rows: np.ndarray, seed: int) -> Augmented:
+def _fit(
+    start: Augmented, masks: Masks, rows: np.ndarray, seed: int, resumes: bool = False
+) -> Augmented:
+    """Fit on masked copies of ``rows``. A network that ``resumes`` gets half."""
     data, rng = masks.data, np.random.default_rng(seed)
-    preprocessing, final = blank.model.preprocessing, clone(blank.model.final)
+    preprocessing, final = start.model.preprocessing, start.model.final
     if lost_its_classes(final, data.y[rows]):
-        return replace(
-            blank, model=Model(None, DummyClassifier().fit(rows, data.y[rows]))
-        )
+        return replace(start, model=constant_model(data, rows))
+    final, steps = copy.deepcopy(final) if resumes else clone(final), None
     if preprocessing is not None:
         # Scalers and encoders should learn from real rows, not from stand-ins.
-        table = blank.masker.table(data.cells, rows, None, blank.columns)
-        preprocessing = clone(preprocessing).fit(table, data.y[rows])
-    fitted = replace(blank, model=Model(preprocessing, final))
+        table = start.masker.table(data.cells, rows, None, start.columns)
+        steps = CrossFitted(preprocessing, table, data.y[rows], rows)
+    fitted = replace(start, model=Model(steps and steps.steps, final))
     count = _row_count(final, data, rows)
     if is_streamed(final):
-        return stream(fitted, masks, rows, count, rng)
-    boost = np.clip(TUNING.rare_copies * len(rows) / count, 1, data.boost)
-    if any(map(holds_tables, data.fit_params)):  # their classes have the true shares
+        model = for_targets(fitted.model.preprocessing, final, data)
+        show = partial(fitted.table, data.cells, steps=steps)
+        stream(model, show, masks, rows, count // (1 + resumes), rng)
+        return replace(fitted, model=model, offset=-np.log(data.boost))
+    boost = np.clip(RARE_COPIES * len(rows) / count, 1, data.boost)
+    copies = takes_copies(final, len(rows), data.fit_params, data.y.ndim > 1)
+    # Validation rows have the classes' true shares.
+    if not copies or any(map(holds_tables, data.fit_params)):
         boost = np.ones(len(boost))
     drawn, held = masks.draw(rows, count, rng, boost)
-    table = fitted.table(data.cells, drawn, held)
+    if not copies:
+        drawn, first = np.unique(drawn, return_index=True)
+        held = held[first]
+    table = fitted.table(data.cells, drawn, held, steps)
     final = _widened(fitted, table)
-    _widen_leaves(final, count / len(rows) * boost.max())
+    widen_leaves(final, len(drawn) / len(rows) * boost.max())
+    model = for_targets(fitted.model.preprocessing, final, data)
 
     def masked(cells: Cells, own: np.ndarray) -> Any:
         """Show validation rows under masks like those of the training rows."""
-        answered = available_groups(cells, data.layout, {}, blank.masker.keeps_nan)
+        answered = available_groups(cells, data.layout, {}, start.masker.keeps_nan)
         shown = held[rng.integers(len(held), size=len(own))] & (answered | data.telling)
         return fitted.table(cells, own, shown)
 
-    final.fit(table, data.y[drawn], **with_tables(data.fit_params, masked))
+    params, y = with_tables(data.fit_params, masked), data.y[drawn]
+    if copies:
+        fit_on_copies(model.final, table, model.targets(y), drawn, params)
+    else:
+        fit_weighted(model, table, y, data.weights[drawn], params)
     offset = -np.log(boost) if boost.max() > 1 else 0.0
-    return replace(fitted, model=Model(preprocessing, final), offset=offset)
+    return replace(fitted, model=model, offset=offset)
 
 
 def _widened(fitted: Augmented, table: Any) -> Any:
@@ -293,13 +294,3 @@ def _widened(fitted: Augmented, table: Any) -> Any:
     traceable = fitted.model.preprocessing is None
     flags = [np.flatnonzero(traceable & (owners == g)).tolist() for g in fitted.flagged]
     return widen_estimator(fitted.model.final, width, names and names[:width], flags)
-
-
-def _widen_leaves(model: Any, copies: float) -> None:
-    """Keep a least leaf size meaning rows, or one row's copies could fill a leaf.
-
-    About half of a row's copies hold any one of the leading features.
-    """
-    for name, value in model.get_params().items():
-        if name.split("__")[-1] in LEAF_SIZES and is_integer(value):
-            model.set_params(**{name: max(value, round(value * copies / 2))})

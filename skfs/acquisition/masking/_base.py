@@ -7,7 +7,6 @@ import numpy as np
 from sklearn.frozen import FrozenEstimator
 
 from ...features import is_flexible
-from .._tuning import TUNING
 from ..data import Inputs, TrainingSet
 from ..policy import Predictor
 from ._masks import Masks
@@ -24,7 +23,7 @@ class Masking(ABC):
     follows_networks: ClassVar[bool] = False
     #: The steps and width of a forward order found with ``preview``, and whether
     #: further candidates come cheaply.
-    order_search: ClassVar = TUNING.order_steps, TUNING.order_width, True
+    order_search: ClassVar = 14, 7, True
 
     def __init__(self, setup: Setup, data: TrainingSet, inputs: Inputs) -> None:
         self.setup, self.data, self.inputs = setup, data, inputs

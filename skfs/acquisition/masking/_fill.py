@@ -1,17 +1,20 @@
 """One model, trained on whole rows or frozen, that gets stand-ins for absent cells."""
 
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 from sklearn.frozen import FrozenEstimator
+from sklearn.utils import assert_all_finite
 
 from ..._persistence import record
 from ...features import clone
 from ..data import Classification, Inputs, Task, TrainingSet
 from ..policy import Predictor, States, purchase_order
 from ._base import Masking
+from ._calibration import no_groups
 from ._masks import Masks
 from ._models import FLOOR, Masker, Model, fit_model, has_memory
 from ._predictors import Predictors, calibrate, gather, whole_or_partial
@@ -20,7 +23,10 @@ from ._predictors import Predictors, calibrate, gather, whole_or_partial
 @record("acquisition.Filled")
 @dataclass(frozen=True, eq=False)
 class Filled:
-    """``offset`` has the class weights, for a model that was not fitted with them."""
+    """``offset`` has the class weights, for a model that was not fitted with them.
+
+    The groups in ``gaps`` are shown as missing once they were asked for in vain.
+    """
 
     task: Task
     masker: Masker
@@ -28,14 +34,17 @@ class Filled:
     columns: np.ndarray
     floor: float = FLOOR
     offset: Any = 0.0
+    gaps: np.ndarray = field(default_factory=no_groups)
 
     def output(self, inputs: Inputs, states: States) -> np.ndarray:
-        table = self.masker.table(inputs.cells, states.rows, states.held, self.columns)
+        shown = states.held
+        shown[:, self.gaps] = states.asked[:, self.gaps]
+        table = self.masker.table(inputs.cells, states.rows, shown, self.columns)
         table, final = self.model.prepare(table), self.model.final
         if has_memory(final) and isinstance(self.task, Classification):
             proba = final.predict_proba_sequence(table, purchase_order(states.when))
             return self.task.log_proba(proba, final.classes_, self.floor) + self.offset
-        return self.task.output(final, table, self.floor) + self.offset
+        return self.model.output(self.task, table, self.floor) + self.offset
 
 
 def fit_on_whole_rows(
@@ -66,11 +75,14 @@ class Fill(Masking):
         speaks = hasattr(estimator, "predict_proba") or has_memory(estimator)
         if frozen and speaks and self.setup.verbatim:
             return as_it_is._replace(familiarity=0.0)
+        on_folds = partial(calibrate, by_fold, self.inputs, masks, rng)
         if self.setup.verbatim:  # a temperature alone changes no decision
-            calibration = calibrate(by_fold, self.inputs, masks, rng, biased=False)
+            calibration = on_folds(biased=False)
+        elif len(final.gaps) and not isinstance(data.task, Classification):
+            calibration = on_folds()  # the model has made its own use of the gaps
         else:  # each stand-in misleads in its own way, so each gets its own terms
             groups = np.append(masks.order, data.opening)
-            calibration = calibrate(by_fold, self.inputs, masks, rng, groups=groups)
+            calibration = on_folds(groups=groups, gaps=data.telling)
         fitted = gather(data, final, by_fold, calibration)
         decides = data.task.in_money or data.task.min_recall is not None
         if frozen and speaks and not decides:
@@ -80,16 +92,37 @@ class Fill(Masking):
     @cached_property
     def _models(self) -> list[Filled]:
         """One for each fold, and last the one for all rows."""
-        data, setup, task = self.data, self.setup, self.data.task
+        data, setup = self.data, self.setup
+        gappy = np.isnan(data.cells.values[data.usable]).any(axis=0)
+        if setup.fill == "auto" and gappy.any():
+            # No tag tells whether a pipeline takes NaN in these columns, so try.
+            with suppress(ValueError, TypeError):
+                return self._fit_models(setup.masker(data, "typical", gappy), gappy)
         masker = setup.masker(data, "typical" if setup.fill == "auto" else setup.fill)
+        return self._fit_models(masker, np.zeros_like(gappy))
+
+    def _fit_models(self, masker: Masker, gappy: np.ndarray) -> list[Filled]:
+        data, setup, task = self.data, self.setup, self.data.task
         columns = np.arange(data.layout.n_columns)
         if isinstance(setup.estimator, FrozenEstimator):
             weights = task.class_weights if isinstance(task, Classification) else 1.0
             tilt = np.log(weights + 1e-300)
             floor = 1e-300 if setup.verbatim else 1e-9
             model = Model(None, setup.estimator)
-            return [Filled(task, masker, model, columns, floor, tilt)] * 2
-        return [
-            fit_on_whole_rows(setup.estimator, data, masker, columns, rows)
-            for rows in [*(train for train, _ in data.folds), data.usable]
-        ]
+            models = [Filled(task, masker, model, columns, floor, tilt)] * 2
+        else:
+            models = [
+                fit_on_whole_rows(setup.estimator, data, masker, columns, rows)
+                for rows in [*(train for train, _ in data.folds), data.usable]
+            ]
+        if not gappy.any():
+            return models
+        # Without its prerequisite a group is asked for in vain though it has values.
+        gaps = np.setdiff1d(masker.owners[gappy], list(data.requirements.direct))
+        models = [replace(model, gaps=gaps.astype(np.intp)) for model in models]
+        rows = np.unique(np.isnan(data.cells.values[:, gappy]).argmax(axis=0))
+        states = States.empty(rows, data.layout.n_groups, task.prior)
+        states.when[:] = states.asked[:] = True
+        for model in models:
+            assert_all_finite(model.output(self.inputs, states) - model.offset)
+        return models

@@ -5,9 +5,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._tuning import TUNING
-from ..data import TrainingSet
+from ..data import MAX_FOR_SALE, TrainingSet
 from ..policy import States
+
+# The share of masks from the policy's own states. With those alone a model learns to
+# read the class off the mask, and fails once the policy or a price changes.
+POLICY_SHARE = 2 / 3
+# How often such a mask gains a group, as the policy weighs those that it passes over.
+STRAY_SHARE = 0.3
+# Noise on the ranks of the other masks' orders. The last makes an order random, so that
+# a model also knows what to make of a group that a person adds, or that was dear.
+SETTLED_NOISE, UNSETTLED_NOISE = (0, 0.5, 1.0, 10.0), (1.0, 2.0)
 
 
 class Visited(NamedTuple):
@@ -29,12 +37,23 @@ class Masks:
         The groups that can be bought, best first.
     settled : bool
         Whether ``order`` is the fixed order itself, or only a guess at it.
+    subsets : ndarray of bool or None
+        Sets of groups that should have a model of their own.
     """
 
     data: TrainingSet
     order: np.ndarray
     settled: bool = False
     visited: Visited | None = None
+    subsets: np.ndarray | None = None
+
+    @property
+    def listed(self) -> np.ndarray:
+        """Mark the groups that models read: all, unless a shortlist is for sale."""
+        n_groups, opening = self.data.layout.n_groups, self.data.opening
+        listed = np.full(n_groups, n_groups - len(opening) <= MAX_FOR_SALE)
+        listed[self.order] = listed[opening] = True
+        return listed
 
     def draw(
         self, rows: np.ndarray, count: int, rng: np.random.Generator, boost: Any = None
@@ -66,7 +85,7 @@ class Masks:
             return rows[:0], data.available[:0]
         # The policy stays longer with some rows. Drawing by class keeps the classes'
         # shares, and within a class its states are used evenly.
-        wanted = data.draw(rows, int(TUNING.policy_mask_share * count), rng, boost)
+        wanted = data.draw(rows, int(POLICY_SHARE * count), rng, boost)
         codes = np.where(own, data.codes[visited.rows], -1)
         picked = np.concatenate(
             [rows[:0]]
@@ -77,7 +96,7 @@ class Masks:
             ]
         )
         held = visited.held[picked]
-        strays = np.flatnonzero(rng.random(len(picked)) < TUNING.stray_share)
+        strays = np.flatnonzero(rng.random(len(picked)) < STRAY_SHARE)
         places = (len(self.order) * rng.random(len(strays)) ** 2).astype(int)
         held[strays, self.order[places]] = True
         return visited.rows[picked], held
@@ -90,7 +109,9 @@ class Masks:
             return held
         # Sorting is slow, so a pool of orders serves all rows.
         pool = min(count, 4000)
-        noise = rng.choice([0, 0.5, 1.0] if self.settled else [1.0, 2.0], (pool, 1))
+        noise = rng.choice(
+            SETTLED_NOISE if self.settled else UNSETTLED_NOISE, (pool, 1)
+        )
         keys = np.log(np.arange(n_actions) + 2.0)
         keys = keys - noise * rng.gumbel(size=(pool, n_actions))
         places = keys.argsort(axis=1).argsort(axis=1).astype(np.int16)
@@ -98,3 +119,18 @@ class Masks:
         sizes = ((n_actions + 1.5 + alone) ** rng.random(count)).astype(int) - alone
         held[:, self.order] = places[rng.integers(pool, size=count)] < sizes[:, None]
         return held
+
+
+def distinct_rows(masks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Do as ``np.unique`` along rows with counts, many times sooner."""
+    packed = np.ascontiguousarray(np.packbits(masks, axis=1))
+    keys = packed.view(f"V{packed.shape[1]}")[:, 0]
+    _, first, counts = np.unique(keys, return_index=True, return_counts=True)
+    return masks[first], counts
+
+
+def places(masks: np.ndarray, subsets: np.ndarray) -> np.ndarray:
+    """Give the position of each mask among ``subsets``; -1 if it is none of them."""
+    signs = np.where(subsets, 1, -1).astype(np.float32)
+    same = masks.astype(np.float32) @ signs.T == subsets.sum(axis=1)
+    return np.where(same.any(axis=1), same.argmax(axis=1), -1)

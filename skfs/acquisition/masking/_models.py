@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn.dummy import DummyClassifier
+from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.frozen import FrozenEstimator
+from sklearn.multioutput import MultiOutputRegressor
 from sklearn.utils import get_tags
 from sklearn.utils.validation import has_fit_parameter
 
@@ -16,12 +17,15 @@ from ...features import (
     category_columns,
     clone,
     comes_from,
+    family,
     final_estimator,
+    is_pipeline,
     narrow_estimator,
     split_pipeline,
     take_rows,
 )
-from ..data import Cells, TrainingSet, draw_rows, with_tables
+from ..data import Cells, Regression, Task, TrainingSet, draw_rows, with_tables
+from ._copies import fit_on_copies
 
 # Trees give probabilities of exactly zero, which no temperature could soften.
 FLOOR = 1e-4
@@ -34,22 +38,32 @@ class Masker:
 
     ``keeps_nan`` marks the columns in which a missing value is shown as one.
     ``whole_numbers`` are columns that must reach it as integers, even in an array.
+    With ``arrays`` it gets an array even if X is a frame, which is many times quicker.
     """
 
     owners: np.ndarray
     fills: np.ndarray
     keeps_nan: np.ndarray
     whole_numbers: np.ndarray
+    arrays: bool = False
 
     def table(
         self, cells: Cells, rows: np.ndarray, held: Any, columns: np.ndarray
     ) -> Any:
         """``held`` is a mask of groups per row, or None for all of them."""
+        return self.show(cells, self.values(cells, rows, held, columns), columns)
+
+    def values(
+        self, cells: Cells, rows: np.ndarray, held: Any, columns: np.ndarray
+    ) -> np.ndarray:
         whole = len(columns) == len(self.owners)
         values = cells.values[rows] if whole else cells.values[np.ix_(rows, columns)]
         shown = np.True_ if held is None else held[:, self.owners[columns]]
         shown = shown & (self.keeps_nan[columns] | ~np.isnan(values))
-        table = cells.table(np.where(shown, values, self.fills[columns]), columns)
+        return np.where(shown, values, self.fills[columns])
+
+    def show(self, cells: Cells, values: np.ndarray, columns: np.ndarray) -> Any:
+        table = values if self.arrays else cells.table(values, columns)
         if len(self.whole_numbers) and isinstance(table, np.ndarray):
             codes, table = np.isin(columns, self.whole_numbers), table.astype(object)
             table[:, codes] = table[:, codes].astype(int)
@@ -79,7 +93,7 @@ class Setup:
             self.estimator, columns, n_columns, names, self.narrow, data.X
         )
 
-    def masker(self, data: TrainingSet, fill: str) -> Masker:
+    def masker(self, data: TrainingSet, fill: str, keeps_nan: Any = False) -> Masker:
         """Give ``fill``'s stand-ins, but a real level where the model needs one."""
         layout, cells, estimator = data.layout, data.cells, self.estimator
         if isinstance(estimator, FrozenEstimator):
@@ -92,7 +106,7 @@ class Setup:
         whole = np.array(
             [c for c in coded if strict and c not in cells.levels], np.intp
         )
-        keeps_nan = np.full(layout.n_columns, self.keeps_nan)
+        keeps_nan = np.full(layout.n_columns, self.keeps_nan | keeps_nan)
         keeps_nan[levelled * strict] = False
         return Masker(layout.group_of_column(), fills, keeps_nan, whole)
 
@@ -103,16 +117,26 @@ class Model:
     """A fitted estimator, with its preprocessing kept apart.
 
     A subset's model is ``wide`` if it takes all columns, the others held constant.
+    ``scale`` is what several targets were divided by.
     """
 
     preprocessing: Any
     final: Any
     wide: bool = False
+    scale: Any = None
 
     def prepare(self, table: Any) -> Any:
         if self.preprocessing is None:
             return table
         return self.preprocessing.transform(table)
+
+    def targets(self, y: np.ndarray) -> np.ndarray:
+        return y if self.scale is None else y / self.scale
+
+    def output(self, task: Task, prepared: Any, floor: float) -> np.ndarray:
+        if self.scale is None:
+            return task.output(self.final, prepared, floor)
+        return task.truth(self.final.predict(prepared) * self.scale)
 
 
 def as_array(table: Any) -> np.ndarray:
@@ -142,6 +166,29 @@ def lost_its_classes(model: Any, y: np.ndarray) -> bool:
     return get_tags(model).estimator_type == "classifier" and bool((y == y[0]).all())
 
 
+def constant_model(data: TrainingSet, rows: np.ndarray, weights: Any = None) -> Model:
+    kind = DummyRegressor if isinstance(data.task, Regression) else DummyClassifier
+    return Model(None, kind().fit(rows, data.y[rows], sample_weight=weights))
+
+
+def split_model(estimator: Any, data: TrainingSet) -> tuple[Any, Any]:
+    """Split a pipeline, unless each of several targets needs steps of its own."""
+    return split_pipeline(estimator) if data.shares_steps else (None, estimator)
+
+
+def for_targets(preprocessing: Any, final: Any, data: TrainingSet) -> Model:
+    """Give a model, yet to be fitted, in which several targets count equally."""
+    if not isinstance(data.task, Regression) or data.y.ndim == 1:
+        return Model(preprocessing, final)
+    # Boosters and ensembles have settings, such as the loss, that take one target only.
+    kind, native = family(final), get_tags(final).target_tags.multi_output
+    if not native or kind in ("boosting", "ensemble") or is_pipeline(final):
+        return Model(preprocessing, MultiOutputRegressor(final))
+    # These fit all targets at once, and would attend to the largest.
+    shares = kind in ("tree", "forest", "network")
+    return Model(preprocessing, final, scale=data.task.scale if shares else None)
+
+
 def fit_model(
     estimator: Any,
     data: TrainingSet,
@@ -149,23 +196,28 @@ def fit_model(
     weights: np.ndarray,
     show: Callable[[Cells, np.ndarray], Any],
 ) -> Model:
-    """Fit ``estimator`` itself, on the table that ``show`` makes of ``rows``.
-
-    A model that takes no weights gets a resample.
-    """
-    preprocessing, final = split_pipeline(estimator)
-    table, y = show(data.cells, rows), data.y[rows]
-    if lost_its_classes(final, y):
-        return Model(None, DummyClassifier().fit(table, y))
-    if preprocessing is not None:
-        table = preprocessing.fit_transform(table, y)
-    model = Model(preprocessing, final)
+    """Fit ``estimator`` itself, on the table that ``show`` makes of ``rows``."""
+    model = for_targets(*split_model(estimator, data), data)
+    if lost_its_classes(model.final, data.y[rows]):
+        return constant_model(data, rows)
+    table = show(data.cells, rows)
+    if model.preprocessing is not None:
+        table = model.preprocessing.fit_transform(table, data.y[rows])
     params = with_tables(data.fit_params, lambda *own: model.prepare(show(*own)))
+    fit_weighted(model, table, data.y[rows], weights, params)
+    return model
+
+
+def fit_weighted(
+    model: Model, table: Any, y: np.ndarray, weights: np.ndarray, params: dict[str, Any]
+) -> None:
+    """Fit the final model on distinct rows; on a resample, if it takes no weights."""
+    final, y = model.final, model.targets(y)
+    inner = final.estimator if type(final) is MultiOutputRegressor else final
     if np.ptp(weights) == 0:
         final.fit(table, y, **params)
-    elif has_fit_parameter(final, "sample_weight"):
+    elif has_fit_parameter(inner, "sample_weight"):
         final.fit(table, y, sample_weight=weights / weights.mean(), **params)
     else:
         rows = draw_rows(weights, len(y), np.random.default_rng(0))
-        final.fit(take_rows(table, rows), y[rows], **params)
-    return model
+        fit_on_copies(final, take_rows(table, rows), y[rows], rows, params)

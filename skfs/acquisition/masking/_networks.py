@@ -75,7 +75,9 @@ class PlanningNetworks:
         networks = [trainer.network for trainer in self.trainers]
         folds = [Networks([network], self.offset) for network in networks]
         limit = TUNING.network_calibration_rows
-        calibration = calibrate(folds, self.inputs, masks, rng, limit=limit)
+        calibration = None
+        if isinstance(data.task, Classification):
+            calibration = calibrate(folds, self.inputs, masks, rng, limit=limit)
         predictors = gather(data, Networks(networks, self.offset), folds, calibration)
         known = np.mean([np.isin(data.held_out, train) for train, _ in data.folds])
         return predictors._replace(familiarity=float(known))

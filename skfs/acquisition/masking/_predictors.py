@@ -7,14 +7,17 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from ..._persistence import record
-from .._tuning import TUNING
-from ..data import Classification, Inputs, Task, TrainingSet
+from ..data import Classification, Inputs, Task, TrainingSet, fit_encoder
 from ..policy import Predictor, States
-from ._calibration import Calibration, fit_calibration
-from ._masks import Masks
+from ._calibration import Calibration, ErrorModel, fit_calibration, fit_error_model
+from ._masks import Masks, places
 
 # Masked copies of the rows stay under this many cells.
 CHUNK_CELLS = 4_000_000
+# Held-out masked rows to calibrate on, and the most copies of one row among them.
+CALIBRATION_ROWS, CALIBRATION_COPIES = 12_000, 8
+# The leading columns whose values may tell how large a regressor's error is.
+MAX_VARIANCE_COLUMNS = 100
 NO_GROUPS = np.empty(0, dtype=np.intp)
 
 
@@ -33,6 +36,12 @@ class Prior:
     def predict(self, inputs: Inputs, states: States) -> np.ndarray:
         return np.tile(self.task.prior, (len(states), 1))
 
+    def std(self, inputs: Inputs, states: States) -> np.ndarray:
+        return np.ones(states.belief.shape)
+
+    def unread(self, states: States) -> np.ndarray:
+        return np.zeros_like(states.asked)
+
 
 @record("acquisition.Calibrated")
 @dataclass(frozen=True)
@@ -41,10 +50,10 @@ class Calibrated:
 
     task: Task
     model: MaskedModel
-    calibration: Calibration | None = None
+    calibration: Calibration | ErrorModel | None = None
 
     def predict(self, inputs: Inputs, states: States) -> np.ndarray:
-        held, size = states.held, max(500, CHUNK_CELLS // inputs.cells.values.shape[1])
+        size = max(500, CHUNK_CELLS // inputs.cells.values.shape[1])
         beliefs = np.tile(self.task.prior, (len(states), 1))
         some = np.flatnonzero(inputs.known(states).any(axis=1))
         for at in range(0, len(some), size):
@@ -52,34 +61,62 @@ class Calibrated:
             own = slice(None) if len(own) == len(states) else own
             output = self.model.output(inputs, states[own])
             if self.calibration is not None:
-                output = self.calibration.apply(output, held[own])
+                output = self.calibration.apply(output, states[own])
             beliefs[own] = self.task.belief(output)
         return beliefs
+
+    def std(self, inputs: Inputs, states: States) -> np.ndarray:
+        """Give a regressor's expected errors; NaN if its fit did not measure them."""
+        if not isinstance(self.calibration, ErrorModel):
+            return np.full(states.belief.shape, np.nan)
+        std = self.calibration.std(inputs, states, self.predict(inputs, states))
+        return np.where(inputs.known(states).any(axis=1, keepdims=True), std, 1.0)
+
+    def unread(self, states: States) -> np.ndarray:
+        """Mark held groups that have no effect. Only earlier formats have any."""
+        unread = getattr(self.model, "unread", np.zeros_like)
+        return unread(states.held)
 
 
 @record("acquisition.WholeOrPartial")
 @dataclass(frozen=True, eq=False)
 class WholeOrPartial:
-    """One predictor for rows that have bought everything, and one for the rest.
+    """One predictor for rows that have the whole of some subset, and one for the rest.
 
-    A row is whole if it has asked for all of ``groups``, and holds those marked
-    ``needed``, which had no gaps in training.
+    Of ``groups``, such a row has asked for just one of ``subsets``, or by default for
+    all. It holds those of them that are marked ``needed``, which had no gaps in
+    training.
     """
 
-    partial: Predictor
-    whole: Predictor
+    partial: Any
+    whole: Any
     groups: np.ndarray
     needed: np.ndarray
+    subsets: np.ndarray | None = None
 
     def predict(self, inputs: Inputs, states: States) -> np.ndarray:
+        return self._each("predict", inputs, states)
+
+    def std(self, inputs: Inputs, states: States) -> np.ndarray:
+        return self._each("std", inputs, states)
+
+    def unread(self, states: States) -> np.ndarray:
+        return self.partial.unread(states)
+
+    def _each(self, method: str, inputs: Inputs, states: States) -> np.ndarray:
         asked, held = states.asked[:, self.groups], states.held[:, self.groups]
-        whole = np.where(self.needed, held, asked).all(axis=1)
+        whole = (
+            asked.all(axis=1)
+            if self.subsets is None
+            else places(asked, self.subsets) >= 0
+        )
+        whole &= ~(self.needed & asked & ~held).any(axis=1)
         if not whole.any():
-            return self.partial.predict(inputs, states)
-        beliefs = np.empty(states.belief.shape)
-        beliefs[whole] = self.whole.predict(inputs, states[whole])
-        beliefs[~whole] = self.partial.predict(inputs, states[~whole])
-        return beliefs
+            return getattr(self.partial, method)(inputs, states)
+        result = np.empty(states.belief.shape)
+        result[whole] = getattr(self.whole, method)(inputs, states[whole])
+        result[~whole] = getattr(self.partial, method)(inputs, states[~whole])
+        return result
 
 
 @record("acquisition.Blend")
@@ -87,12 +124,18 @@ class WholeOrPartial:
 class Blend:
     """The mean of two predictors' beliefs."""
 
-    first: Predictor
+    first: Any
     second: Predictor
 
     def predict(self, inputs: Inputs, states: States) -> np.ndarray:
         first, second = (p.predict(inputs, states) for p in (self.first, self.second))
         return (first + second) / 2
+
+    def std(self, inputs: Inputs, states: States) -> np.ndarray:
+        return self.first.std(inputs, states)
+
+    def unread(self, states: States) -> np.ndarray:
+        return self.first.unread(states)
 
 
 @dataclass(frozen=True)
@@ -137,7 +180,7 @@ def gather(
     data: TrainingSet,
     final: MaskedModel,
     folds: Sequence[MaskedModel],
-    calibration: Calibration | None,
+    calibration: Calibration | ErrorModel | None,
 ) -> Predictors:
     models = final, ByFold(folds, data.outside_fold), ByFold(folds, data.inside_fold)
     new, held_out, insider = (Calibrated(data.task, m, calibration) for m in models)
@@ -151,26 +194,34 @@ def calibrate(
     rng: np.random.Generator,
     *,
     groups: np.ndarray = NO_GROUPS,
-    whole: bool = False,
+    gaps: Any = False,
     biased: bool = True,
-    limit: int = TUNING.calibration_rows,
-) -> Calibration | None:
-    """Calibrate on rows that these first folds hold out: masked, or ``whole``."""
+    limit: int = CALIBRATION_ROWS,
+    states: States | None = None,
+) -> Calibration | ErrorModel | None:
+    """Calibrate on rows that these first folds hold out: masked, or in ``states``.
+
+    Each of ``groups`` gets terms for being absent. ``gaps`` masks the groups whose
+    absence is evidence that the models are not shown.
+    """
     data = masks.data
-    if not isinstance(data.task, Classification):
-        return None
     tested = np.concatenate([test for _, test in data.folds[: len(folds)]])
-    count = min((1 if whole else 8) * len(tested), limit)
-    rows, held = masks.draw(tested, count, rng)
-    held = data.answered[rows] if whole else held
-    rows, held = rows[held.any(axis=1)], held[held.any(axis=1)]
-    if not len(rows):
+    if states is None:
+        count = min(CALIBRATION_COPIES * len(tested), limit)
+        states = masks.states(*masks.draw(tested, count, rng))
+    if not len(states := states[inputs.known(states).any(axis=1)]):
         return None
-    model, states = ByFold(folds, data.outside_fold), masks.states(rows, held)
-    output = model.output(inputs, states)
-    weights, n_rows = 1 / data.boost[data.codes[rows]], len(tested)
-    truth = data.truth[rows]
-    return fit_calibration(output, states.held, truth, weights, n_rows, groups, biased)
+    output = ByFold(folds, data.outside_fold).output(inputs, states)
+    truth, weights = data.truth[states.rows], 1 / data.boost[data.codes[states.rows]]
+    weights *= len(np.unique(states.rows)) / weights.sum()
+    seen = np.append(masks.order, data.opening)
+    gaps = np.intersect1d(np.flatnonzero(gaps), seen)
+    if isinstance(data.task, Classification):
+        return fit_calibration(output, states, truth, weights, groups, gaps, biased)
+    widths = np.cumsum([len(data.layout.groups[group]) for group in seen])
+    seen = seen[widths <= MAX_VARIANCE_COLUMNS]
+    encoder = fit_encoder(data.cells, data.layout, seen, states.rows, ranks_only=True)
+    return fit_error_model(output, inputs, states, truth, weights, gaps, encoder)
 
 
 def combine(make: Any, first: Predictors, second: Predictors) -> Predictors:
@@ -184,8 +235,15 @@ def blend(estimator: Predictors, networks: Predictors) -> Predictors:
 
 
 def whole_or_partial(
-    masks: Masks, partial: Predictors, whole: Predictors
+    masks: Masks,
+    partial: Predictors,
+    whole: Predictors,
+    subsets: np.ndarray | None = None,
 ) -> Predictors:
-    groups = np.append(masks.order, masks.data.opening)
-    needed = masks.data.available[np.ix_(masks.data.usable, groups)].all(axis=0)
-    return combine(lambda a, b: WholeOrPartial(a, b, groups, needed), partial, whole)
+    data = masks.data
+    groups = np.append(masks.order, data.opening)
+    groups = groups if subsets is None else np.arange(data.layout.n_groups)
+    needed = data.available[np.ix_(data.usable, groups)].all(axis=0)
+    return combine(
+        lambda *both: WholeOrPartial(*both, groups, needed, subsets), partial, whole
+    )

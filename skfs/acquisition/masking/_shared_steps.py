@@ -4,6 +4,7 @@ Steps that treat each column on its own give it the same outputs in any subset. 
 call of a ColumnTransformer takes far longer than one of the linear model behind it.
 """
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -11,10 +12,12 @@ import numpy as np
 
 from ..._persistence import record
 from ...evaluation.exact import is_column_wise
-from ...features import is_flexible, is_stock, needs_narrowing, split_pipeline
-from .._tuning import TUNING
+from ...features import is_flexible, is_stock, needs_narrowing
 from ..data import Cells, TrainingSet
-from ._models import Masker, Setup, as_array
+from ._models import Masker, Setup, as_array, split_model
+
+# The most outputs and cells of shared steps, since those are kept dense.
+MAX_OUTPUTS, MAX_CELLS = 500, 30_000_000
 
 
 @record("acquisition.SharedSteps")
@@ -48,21 +51,20 @@ def prepare(
     setup: Setup,
     data: TrainingSet,
     masker: Masker,
-    groups: np.ndarray,
+    columns: np.ndarray,
     rows: np.ndarray,
 ) -> Prepared | None:
-    """Fit the steps on these groups; None if each subset has to fit its own."""
+    """Fit the steps on these columns; None if each subset has to fit its own."""
     if setup.narrow is not None or data.fit_params:
         return None
-    columns = data.layout.columns(groups)
     try:
-        steps, final = split_pipeline(setup.narrowed(columns, data))
+        steps, final = split_model(setup.narrowed(columns, data), data)
         plain = is_stock(final) and not (is_flexible(final) or needs_narrowing(final))
         if steps is None or not plain or not is_column_wise(steps, len(rows)):
             return None
         whole = masker.table(data.cells, rows, None, columns)
         table = steps.fit_transform(whole, data.y[rows])
-        most = min(TUNING.shared_width, TUNING.max_masked_cells // len(rows))
+        most = min(MAX_OUTPUTS, MAX_CELLS // len(rows))
         if table.shape[1] > most or not np.isfinite(table := as_array(table)).all():
             return None
         shared = SharedSteps(steps, masker, columns, sources=columns[:0])
@@ -70,6 +72,26 @@ def prepare(
     except Exception:  # if it matters, the subsets that are to blame will report it
         return None
     return Prepared(shared, table, final)
+
+
+@dataclass(frozen=True, eq=False)
+class _Remembered(SharedSteps):
+    """A fold's steps, with their outputs for all the training rows."""
+
+    whole: np.ndarray
+
+    def table(self, cells: Cells, rows: np.ndarray, held: Any) -> np.ndarray:
+        return self.whole[rows]  # the outputs of groups that are not held go unread
+
+
+def remembering(prepared: Prepared, data: TrainingSet) -> Prepared:
+    """Transform the training rows once, since a fit asks about them often."""
+    shared, rows = prepared.shared, np.arange(len(data.y))
+    if len(rows) * len(shared.sources) <= MAX_CELLS:
+        with suppress(ValueError):  # a strict encoder has not met every level
+            whole = shared.table(data.cells, rows, None)
+            return prepared._replace(shared=_Remembered(**vars(shared), whole=whole))
+    return prepared
 
 
 def _find_sources(

@@ -1,19 +1,18 @@
 """Augmenting scikit-learn's networks, which can take fresh masks in every epoch."""
 
-import copy
-from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
 from ...features import family, split_pipeline
-from .._tuning import TUNING
 from ..data import Classification
 from ._masks import Masks
+from ._models import Model
 
-if TYPE_CHECKING:
-    from ._augment import Augmented
-
+# A network is cheap per row and overfits a fixed table, so it gets at least this many
+# copies of a row, up to so many rows in all.
+COPIES, MAX_ROWS = 24, 2_000_000
 # Epochs that are run however many rows there are, if max_iter asks for them.
 SURE_EPOCHS = 40
 # Calls of partial_fit whose masks are drawn at once.
@@ -27,32 +26,24 @@ def is_streamed(estimator: Any) -> bool:
 
 def streamed_row_count(estimator: Any, n_rows: int) -> int:
     epochs = split_pipeline(estimator)[1].max_iter
-    count = min(max(epochs, TUNING.streamed_copies) * n_rows, TUNING.max_streamed_rows)
+    count = min(max(epochs, COPIES) * n_rows, MAX_ROWS)
     return max(count, min(epochs, SURE_EPOCHS) * n_rows)
 
 
-def continue_streaming(
-    start: "Augmented", masks: Masks, rows: np.ndarray, seed: int
-) -> "Augmented":
-    """Train a copy of a fold's network on all rows, for half the usual time."""
-    fitted = replace(start, model=copy.deepcopy(start.model))
-    count = streamed_row_count(start.model.final, len(rows)) // 2
-    return stream(fitted, masks, rows, count, np.random.default_rng(seed))
-
-
 def stream(
-    fitted: "Augmented",
+    model: Model,
+    show: Callable[[np.ndarray, np.ndarray], Any],
     masks: Masks,
     rows: np.ndarray,
     count: int,
     rng: np.random.Generator,
-) -> "Augmented":
+) -> None:
     """Train on ever new masks, and keep the mean of the last quarter's weights."""
-    data, network = masks.data, fitted.model.final
+    data, network = masks.data, model.final
     network.set_params(early_stopping=False)  # which partial_fit refuses
     classifies = isinstance(data.task, Classification)
     classes = {"classes": np.unique(data.y)} if classifies else {}
-    size = int(np.clip(count // 40, 1000, 10_000))
+    y, size = model.targets(data.y), int(np.clip(count // 40, 1000, 10_000))
     n_chunks = -(-count // size)
     n_averaged, totals = max(1, n_chunks // 4), None
     for chunk in range(n_chunks):
@@ -61,14 +52,13 @@ def stream(
             ahead = min(DRAWN_TOGETHER, n_chunks - chunk)
             drawn, held = masks.draw(rows, size * ahead, rng)
         part = slice(place * size, (place + 1) * size)
-        table = fitted.table(data.cells, drawn[part], held[part])
+        table = show(drawn[part], held[part])
         if isinstance(table, np.ndarray):
             table = table.astype(np.float32, copy=False)  # twice as fast
-        network.partial_fit(table, data.y[drawn[part]], **classes, **data.fit_params)
+        network.partial_fit(table, y[drawn[part]], **classes, **data.fit_params)
         if chunk >= n_chunks - n_averaged:
             weights = network.coefs_ + network.intercepts_
             sums = zip(weights, totals or [0] * len(weights), strict=True)
             totals = [weight + total for weight, total in sums]
     for weight, total in zip(weights, totals or [], strict=True):
         weight[...] = total / n_averaged
-    return replace(fitted, offset=-np.log(data.boost))

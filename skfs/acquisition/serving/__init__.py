@@ -4,7 +4,7 @@ from ._episode import Episode
 from ._methods import ServingMixin
 from ._results import Acquisition, FetchError
 from ._run import Run
-from ._table import answer_from_table
+from ._table import acquire_from_table, answer_from_table
 
 __all__ = [
     "Acquisition",
@@ -12,5 +12,6 @@ __all__ = [
     "FetchError",
     "Run",
     "ServingMixin",
+    "acquire_from_table",
     "answer_from_table",
 ]

@@ -64,13 +64,18 @@ class Episode(Versioned):
         nothing more fits. "exhausted": nothing is left. Or "confidence" or
         "max_rounds", if that limit was reached.
         """
-        stop = Stop(self._run.states.stop[0])
-        return None if stop == Stop.GOING else stop.name.lower()
+        return self._run.stop_reasons()[0]
 
     @property
     def prediction(self) -> Any:
         """The prediction from what is known so far."""
         return self._run.agent.decide(self._run.plan, self._beliefs())[0][0]
+
+    @property
+    def std(self) -> Any:
+        """The error to expect of ``prediction`` so far; None for classification."""
+        std = self._run.std()
+        return None if std is None else std[0]
 
     @property
     def abstained(self) -> bool:

@@ -13,7 +13,7 @@ from ...features import Label
 from ._notices import warn_if_overspent
 from ._results import Acquisition, FetchError, partial_of, result_of
 from ._run import Run
-from ._values import as_columns
+from ._values import fetched_columns
 
 Fetch = Callable[[Label, np.ndarray], Any]
 
@@ -56,13 +56,13 @@ async def fetch_together(run: Run, fetch: Fetch) -> Acquisition:
 
 
 def _take(run: Run, group: int, rows: np.ndarray, values: Any) -> None:
-    run.answer(group, rows, as_columns(values, run.agent.layout, group, len(rows)))
+    run.answer(group, rows, fetched_columns(values, run.agent.layout, group, rows))
 
 
 def _finish(run: Run) -> Acquisition:
     if run.limits is not None:
         warn_if_overspent(run.costs, run.limits)
-    return result_of(run, run.beliefs())
+    return result_of(run)
 
 
 @contextmanager

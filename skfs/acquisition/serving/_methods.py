@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from sklearn.base import is_classifier
 from sklearn.utils import Bunch
 from sklearn.utils.validation import (
     check_consistent_length,
@@ -53,7 +54,7 @@ class ServingMixin:
 
         Returns
         -------
-        ndarray of shape (n_rows,)
+        ndarray of shape (n_rows,) or (n_rows, n_targets)
         """
 
         def predictions(run: Run) -> np.ndarray:
@@ -92,7 +93,7 @@ class ServingMixin:
                 "labels. Leave y out, or fit with stopping='oracle'."
             )
         limits = self._limits_in_force(budget, mean_budget, reward)
-        parts = self._serve(X, limits, lambda run: result_of(run, run.beliefs()), y)
+        parts = self._serve(X, limits, result_of, y)
         return join_results(parts)
 
     def acquire_lazily(
@@ -298,7 +299,8 @@ class ServingMixin:
         """
         check_is_fitted(self)
         warn_of_changes(self._fitted_with, settings_of(self))
-        agent, y = self._agent, column_or_1d(y)
+        agent = self._agent
+        y = column_or_1d(y) if is_classifier(self) else np.asarray(y, dtype=float)
         check_consistent_length(X, y)
         table = check_table(self, X, reset=False)
         weights = (

@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 
 from ...features import reprice_layout, take_rows
-from ..data import read_column
 from ..policy import Agent
 
 # These measure a mean cost to within a percent or two.
@@ -18,7 +17,4 @@ def repriced(agent: Agent, costs: Any, shared_costs: Any, X: Any) -> Agent:
     if X is None:
         return agent
     rows = np.random.default_rng(0).permutation(X.shape[0])[:CALIBRATION_ROWS]
-    X, cells = take_rows(X, rows), agent.cells.blank(len(rows))
-    for column in range(agent.layout.n_columns):
-        cells.values[:, column] = cells.convert(column, read_column(X, column))
-    return agent.recalibrated(*agent.read(cells))
+    return agent.recalibrated(*agent.read(agent.cells.like(take_rows(X, rows))))

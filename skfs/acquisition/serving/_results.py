@@ -26,11 +26,16 @@ class Acquisition(Versioned):
         For each row, the features or groups in the order bought.
     cost : ndarray of shape (n_rows,)
         The sum spent on features.
-    prediction : ndarray of shape (n_rows,)
+    prediction : ndarray of shape (n_rows,) or (n_rows, n_targets)
     proba : ndarray of shape (n_rows, n_classes), or None for regression
     abstained : ndarray of bool, of shape (n_rows,)
         The rows to hand to a person: that costs less than their expected errors.
         Without ``abstain_cost`` there are none.
+    std : ndarray shaped like ``prediction``, or None for classification
+        The error to expect of each prediction, as a standard deviation. It was
+        measured on held-out rows, and depends on what the row holds.
+    stop_reason : ndarray of shape (n_rows,)
+        Why each row stopped, as :attr:`Episode.stop_reason` says it.
 
     Examples
     --------
@@ -50,10 +55,43 @@ class Acquisition(Versioned):
     prediction: np.ndarray
     proba: np.ndarray | None
     abstained: np.ndarray
+    std: np.ndarray | None = None
+    stop_reason: np.ndarray | None = field(default=None, repr=False)
     _unfinished: Run | None = field(default=None, repr=False)
 
+    def summary(self) -> dict[str, np.ndarray]:
+        """Give a table with one entry for each row.
 
-def result_of(run: Run, beliefs: np.ndarray) -> Acquisition:
+        Returns
+        -------
+        summary : dict of ndarray
+            ``prediction``; for regression its ``std``, and for classes ``confidence``,
+            the top probability, and ``abstained``; ``cost``; ``n_bought``; ``order``;
+            and ``stop_reason``. Several targets have the columns ``prediction_0``,
+            ``std_0`` and so on. ``pandas.DataFrame`` takes it as it is.
+        """
+        n_rows, table = len(self.cost), {}
+        for name, values in ("prediction", self.prediction), ("std", self.std):
+            if values is not None and values.ndim == 1:
+                table[name] = values
+            elif values is not None:
+                table |= {f"{name}_{at}": own for at, own in enumerate(values.T)}
+        if self.proba is not None:
+            table |= {"confidence": self.proba.max(axis=1), "abstained": self.abstained}
+        reasons = self.stop_reason
+        return table | {
+            "cost": self.cost,
+            "n_bought": np.fromiter(map(len, self.order), int, n_rows),
+            "order": np.fromiter(self.order, object, n_rows),
+            "stop_reason": np.full(n_rows, None) if reasons is None else reasons,
+        }
+
+
+def result_of(run: Run) -> Acquisition:
+    return _result(run, run.beliefs(), run.std())
+
+
+def _result(run: Run, beliefs: np.ndarray, std: np.ndarray | None) -> Acquisition:
     agent, owners = run.agent, run.agent.layout.group_of_column()
     prediction, abstained = agent.decide(run.plan, beliefs)
     return Acquisition(
@@ -64,6 +102,8 @@ def result_of(run: Run, beliefs: np.ndarray) -> Acquisition:
         prediction,
         agent.task.proba(beliefs.copy()),
         abstained,
+        std,
+        run.stop_reasons(),
     )
 
 
@@ -73,7 +113,7 @@ def partial_of(run: Run) -> Acquisition:
     Its predictions are the policy's latest guesses. The estimator is not called,
     since its failure here would lose the purchases.
     """
-    partial = result_of(run, run.states.belief)
+    partial = _result(run, run.states.belief, None)
     partial._unfinished = run
     return partial
 
@@ -83,7 +123,16 @@ def join_results(parts: list[Acquisition]) -> Acquisition:
         fields = [getattr(part, name) for part in parts]
         return None if fields[0] is None else np.concatenate(fields)
 
-    arrays = ("mask", "requested", "cost", "prediction", "proba", "abstained")
+    arrays = (
+        "mask",
+        "requested",
+        "cost",
+        "prediction",
+        "proba",
+        "abstained",
+        "std",
+        "stop_reason",
+    )
     order = [row for part in parts for row in part.order]
     return Acquisition(order=order, **{name: joined(name) for name in arrays})
 

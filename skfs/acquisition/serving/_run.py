@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from ..._persistence import record
+from ..._warn import warn
 from ...features import Label
 from ..data import Inputs
 from ..policy import (
@@ -19,6 +21,8 @@ from ..policy import (
     purchase_order,
     rollout,
 )
+
+_STOP_REASONS = np.array([stop.name.lower() if stop else None for stop in Stop])
 
 
 @record("run")
@@ -72,12 +76,15 @@ class Run:
         """Open the next round's requests, if this round's are all answered."""
         if self.due.any() or self._request_opening():
             return
+        run = replace(self, states=self.states[self.states.rows], due=self.due.copy())
         believe = partial(self.agent.believe, self.inputs)
         choose = partial(self.agent.choose, self.plan, self.inputs, labels=self.labels)
-        if step := next(rollout(self.states, believe, choose), None):
+        if step := next(rollout(run.states, believe, choose), None):
             for groups in step.decision.groups.T:
                 asking = groups != DONE
-                self.request(step.which[asking], groups[asking])
+                run.request(step.which[asking], groups[asking])
+        # In one call, so that Ctrl-C cannot come between a decision and its requests.
+        vars(self).update(states=run.states, due=run.due)
 
     def pending(self) -> list[tuple[int, np.ndarray]]:
         """Give this round's unanswered groups with their rows, deciding if need be."""
@@ -97,7 +104,8 @@ class Run:
     ) -> None:
         """Take a group's values, one array per column; None if it is not to be had.
 
-        A group that is fixed, or that was not requested, is free.
+        A group that is fixed, or that was not requested, is free. The request is
+        closed last, so an answer that is interrupted is asked for again.
         """
         layout = self.agent.layout
         if columns is not None:
@@ -131,7 +139,29 @@ class Run:
 
     def beliefs(self) -> np.ndarray:
         """Give the answers to report. This calls the user's estimator."""
+        unread = self._answerer.unread(self.states).any(axis=0)
+        if unread.any():
+            names = [self.agent.layout.requests[at] for at in np.flatnonzero(unread)]
+            warn(
+                f"The answer ignores the values of {names}, which some rows hold. "
+                "An earlier release fitted this policy, and it has no model for what "
+                "those rows hold. Refit it, and every value will count."
+            )
         return self.agent.answer(self.inputs, self.states)
+
+    def std(self) -> np.ndarray | None:
+        """Give the error to expect of each prediction; None for classes."""
+        task = self.agent.task
+        if task.proba(self.states.belief) is not None:
+            return None
+        return task.unscaled(self._answerer.std(self.inputs, self.states))
+
+    def stop_reasons(self) -> np.ndarray:
+        return _STOP_REASONS[self.states.stop]
+
+    @property
+    def _answerer(self) -> Any:
+        return self.agent.answerer or self.agent.planner
 
     @property
     def costs(self) -> np.ndarray:

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from ...features import take_rows
-from ..data import read_column
+from ...features import read_column, take_rows
 from ..policy import Agent, Limits
+from ._results import Acquisition, join_results, result_of
 from ._run import Run
 
 # A batch has about this many cells and class probabilities: some tens of megabytes of
@@ -26,6 +26,10 @@ def answer_from_table(run: Run, X: Any) -> Iterator[np.ndarray]:
         for group, rows in pending:
             run.answer(group, rows, [column(at)[rows] for at in groups[group]])
         yield requested & (run.states.when > 0)
+
+
+def acquire_from_table(agent: Agent, limits: Limits, X: Any) -> Acquisition:
+    return join_results([result_of(run) for run in finished_runs(agent, limits, X)])
 
 
 def finished_runs(

@@ -5,22 +5,66 @@ from typing import Any
 
 import numpy as np
 
-from ...features import FeatureLayout, column_names, is_frame, resolve_groups
-from ..data import read_column
+from ...features import (
+    FeatureLayout,
+    column_labels,
+    is_frame,
+    is_pandas,
+    read_column,
+    resolve_groups,
+)
+
+
+def fetched_columns(
+    values: Any, layout: FeatureLayout, group: int, rows: np.ndarray
+) -> list[np.ndarray]:
+    """Split what ``fetch`` gave, unless its own labels contradict its positions."""
+    name, own = layout.requests[group], _keys(layout, group)
+    for part in values.values() if isinstance(values, Mapping) else [values]:
+        index = list(part.index) if is_pandas(part) else []
+        if index != rows.tolist() and set(index) == set(rows.tolist()):
+            raise ValueError(
+                f"The index of the values for {name!r} lists the rows in another order "
+                "than they were asked for. If it holds the row positions, return "
+                "values.loc[rows]. If the values are in the order of rows already, "
+                "return values.to_numpy()."
+            )
+    labels = column_labels(values) or [getattr(values, "name", None)]
+    if (
+        len(labels) == 1
+        and _are_labels(labels, layout)
+        and labels[0] not in (name, *own)
+    ):
+        raise ValueError(
+            f"The values for {name!r} are labelled {labels[0]!r}, which is another "
+            "feature. Return the right column, or rename this one."
+        )
+    return as_columns(values, layout, group, len(rows))
+
+
+def _keys(layout: FeatureLayout, group: int) -> list[Any]:
+    return [layout.column_labels[at] for at in layout.groups[group]]
+
+
+def _are_labels(labels: Any, layout: FeatureLayout) -> bool:
+    """Tell whether these name columns of X, and are not just pandas's own numbering."""
+    numbering = list(labels) == list(range(len(labels)))
+    return not numbering and any(label in layout.column_labels for label in labels)
 
 
 def as_columns(
     values: Any, layout: FeatureLayout, group: int, n_rows: int
 ) -> list[np.ndarray]:
     """Check the values given for a group, and split them by column."""
-    positions, names = layout.groups[group], layout.column_names
-    keys = [names[at] if names else at for at in positions]
+    keys = _keys(layout, group)
     if is_frame(values):
-        found = column_names(values)
+        found = column_labels(values) or ()
         columns = [read_column(values, at) for at in range(values.shape[1])]
+        texts = layout.column_names and found and isinstance(found[0], str)
+        by_name = texts or set(found) == set(keys) or _are_labels(found, layout)
         values = (
             dict(zip(found, columns, strict=True))
-            if names and found and (len(keys) > 1 or len(found) > 1)
+            if by_name and max(len(keys), len(found)) > 1
             else np.column_stack([column.astype(object) for column in columns])
         )
     if isinstance(values, Mapping):
@@ -43,26 +87,33 @@ def as_columns(
 
 
 def _as_array(values: Any) -> np.ndarray:
+    if np.ma.isMaskedArray(values):
+        return np.where(np.ma.getmaskarray(values), None, _as_array(values.data))
     if isinstance(values, np.ndarray) and values.dtype.kind not in "mM":
         return values
     # As objects, numbers beside strings stay numbers, and dates stay dates.
     if isinstance(values, np.ndarray):
         return values.astype(f"{values.dtype.kind}8[us]").astype(object)
-    return np.array(values.to_list() if hasattr(values, "to_list") else values, object)
+    cells = np.array(values.to_list() if hasattr(values, "to_list") else values, object)
+    cells.flat[[at for at, cell in enumerate(cells.flat) if cell is np.ma.masked]] = (
+        None
+    )
+    return cells
 
 
 def row_as_columns(value: Any, layout: FeatureLayout, group: int) -> list[np.ndarray]:
     """Do the same for one row's scalar, sequence or mapping."""
     if hasattr(value, "items"):  # a mapping or a pandas Series
-        by_name = isinstance(value, Mapping) or any(
-            name in value.index for name in layout.column_names or ()
-        )
-        if by_name:
+        labels = [label for label, _ in value.items()]
+        named = set(labels) == set(_keys(layout, group)) or _are_labels(labels, layout)
+        if isinstance(value, Mapping) or (
+            named and (layout.column_names or len(labels) > 1)
+        ):
             cells = {key: [cell] for key, cell in value.items()}
             return as_columns(cells, layout, group, 1)
     if isinstance(value, np.datetime64 | np.timedelta64):
-        value = _as_array(np.array([value]))
-    return as_columns(np.array(value, dtype=object).reshape(1, -1), layout, group, 1)
+        value = np.array([value])
+    return as_columns(_as_array(value).reshape(1, -1), layout, group, 1)
 
 
 def known_by_group(known: Any, layout: FeatureLayout) -> dict[int, Any]:

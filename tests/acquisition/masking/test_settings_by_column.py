@@ -132,9 +132,10 @@ def test_boosting_is_fitted_for_use_and_on_one_fold_and_called_once_a_row():
 
 def test_with_everything_bought_a_regressor_is_the_plain_estimator():
     X, _ = fading(300)
-    y, plain = X[:, 0] * X[:, 1], HistGradientBoostingRegressor(max_iter=10)
-    model = SequentialFeatureRegressor(plain, max_iter=0, mean_budget=99).fit(X, y)
-    np.testing.assert_allclose(model.predict(X), clone(plain).fit(X, y).predict(X))
+    y, plain = X.sum(axis=1), HistGradientBoostingRegressor(max_iter=10)
+    model = SequentialFeatureRegressor(plain, max_iter=0, random_state=0).fit(X, y)
+    told = [model.start(dict(enumerate(row))).prediction for row in X[:5]]
+    np.testing.assert_allclose(told, clone(plain).fit(X, y).predict(X[:5]))
 
 
 @pytest.mark.parametrize("estimator", [BOOSTING, LogisticRegression()])

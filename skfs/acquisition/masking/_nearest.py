@@ -1,0 +1,58 @@
+"""How refitted models that were stored in format 2 answer. No fit makes one now."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..._persistence import record
+from ...features import FeatureLayout
+from ..data import Inputs, Task
+from ..policy import States
+from ._models import FLOOR, Masker, Model
+from ._shared_steps import SharedSteps
+
+
+@record("acquisition.SubsetModels")
+@dataclass(frozen=True, eq=False)
+class NearestSubset:
+    """A model for each of some subsets. Any other uses the nearest, and may lose cells.
+
+    Given ``shared``, a model with no preprocessing of its own reads those outputs.
+    """
+
+    task: Task
+    masker: Masker
+    layout: FeatureLayout
+    importance: np.ndarray  # whole numbers per group, so that distances are exact
+    subsets: np.ndarray
+    models: list[Model]
+    shared: SharedSteps | None = None
+    floor: float = FLOOR
+
+    def unread(self, held: np.ndarray) -> np.ndarray:
+        return held & ~self.subsets[self._nearest(held)]
+
+    def output(self, inputs: Inputs, states: States) -> np.ndarray:
+        nearest = self._nearest(states.held)
+        result, shown = (
+            np.empty(states.belief.shape),
+            states.held & self.subsets[nearest],
+        )
+        if self.shared is not None and len(states):
+            outputs = self.shared.table(inputs.cells, states.rows, shown)
+        for index in np.unique(nearest):
+            own = np.flatnonzero(nearest == index)
+            model, subset = self.models[index], self.subsets[index]
+            if self.shared is not None and model.preprocessing is None:
+                table = outputs[np.ix_(own, self.shared.outputs(subset))]
+            else:
+                columns = self.layout.columns(np.flatnonzero(subset | model.wide))
+                given = inputs.cells, states.rows[own], shown[own], columns
+                table = model.prepare(self.masker.table(*given))
+            result[own] = self.task.output(model.final, table, self.floor)
+        return result
+
+    def _nearest(self, held: np.ndarray) -> np.ndarray:
+        ignored = (held * self.importance) @ ~self.subsets.T
+        faked = (~held * self.importance) @ self.subsets.T
+        return (2 * ignored + 3 * faked).argmin(axis=1)
