@@ -133,8 +133,8 @@ def _gap(cells: Cells, column: int, own: list[int], others: np.ndarray) -> float
 
 def _condition(run: Run, column: int, rows: list[int]) -> str:
     layout, cells = run.agent.layout, run.inputs.cells
-    group, names = layout.group_of_column()[column], layout.column_names
-    name = names[column] if names else f"x{column}"
+    group, label = layout.group_of_column()[column], layout.column_labels[column]
+    name = label if isinstance(label, str) else f"x{label}"
     if len(layout.groups[group]) == 1:
         name = _name(run, group)
     values = cells.values[rows, column]

@@ -6,6 +6,7 @@ import numpy as np
 from sklearn.base import is_classifier
 
 from ..serving import Acquisition
+from ._inputs import check_same_targets
 
 
 def stakes_of(policy: Any) -> dict[str, Any]:
@@ -48,13 +49,8 @@ def class_codes(y: np.ndarray, classes: np.ndarray) -> np.ndarray:
 
 def squared_errors(y: np.ndarray, result: Acquisition) -> np.ndarray:
     """Give an array of shape (n_rows, n_targets)."""
-    said = result.prediction.reshape(len(y), -1)
-    if said.size != y.size:
-        raise ValueError(
-            f"y has the shape {y.shape}, but the policy predicts {said.shape[1]} "
-            "target(s). Give the targets that it was fitted on."
-        )
-    return np.square(y.reshape(said.shape) - said)
+    check_same_targets(y, result.prediction)
+    return np.square(y - result.prediction).reshape(len(y), -1)
 
 
 def error_costs(policy: Any, y: np.ndarray, result: Acquisition) -> np.ndarray:

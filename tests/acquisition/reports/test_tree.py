@@ -156,6 +156,26 @@ def test_a_ranking_score_gets_leaves_that_change_no_decision():
     assert get_scorer("roc_auc")(distill(policy, X, y), *fading(2000, seed=2)) > 0.87
 
 
+def test_tests_that_were_not_ordered_are_not_taken_to_be_free():
+    X, y = fading(1000, n_columns=2)
+    X[(np.arange(1000) % 4 > 0) & (X[:, 1] < 1), 0] = np.nan
+    policy = quick(max_iter=0, costs=[1, 0], mean_budget=0.5, missing="unmeasured")
+    tree = distill(policy.fit(X, y), X, y)
+    assert 0.1 < -mean_cost_scorer(tree, fading(2000, seed=1, n_columns=2)[0]) < 0.56
+    with pytest.raises(ValueError, match="Give y too"):
+        distill(policy, X)
+
+
+def test_integer_column_names_stay_names():
+    X, y = fading(300, n_columns=2)
+    X = pd.DataFrame(X, columns=[2, 1])
+    tree = distill(quick(max_iter=0, budget=1).fit(X, y), X, y)
+    assert str(tree).startswith("buy x2\n")
+    assert tree.acquire(X).order[0] == [2]
+    with pytest.raises(ValueError, match="same order"):
+        tree.from_dict(tree.to_dict()).predict(X[[1, 2]])
+
+
 def test_regression():
     X = np.random.default_rng(0).normal(size=(1500, 4))
     y = 1000 + X @ [300, 200, 0, 0]
@@ -166,7 +186,11 @@ def test_regression():
     result = tree.acquire(X[1000:])
     assert r2_score(y[1000:], result.prediction) > 0.8
     assert not result.mask[:, 2:].any()
+    error = np.sqrt(np.mean((result.prediction - y[1000:]) ** 2))
+    assert result.std.mean() == pytest.approx(error, rel=0.3)
     assert result.proba is None
+    with pytest.raises(ValueError, match="targets that it was fitted on"):
+        distill(policy, X, X)
     assert not hasattr(tree, "predict_proba")
 
 

@@ -9,10 +9,16 @@ from sklearn.base import is_classifier
 from sklearn.frozen import FrozenEstimator
 
 from ...._checks import check_number, reject
-from ....features import check_table, take_rows, within_budget
+from ....features import (
+    check_table,
+    missing_mask,
+    read_column,
+    take_rows,
+    within_budget,
+)
 from ..._base import BaseSequentialEstimator
-from ...data import Cells, available_groups, read_column
-from .._inputs import checked_targets
+from ...data import Cells, available_groups, impute_unmeasured
+from .._inputs import check_same_targets, checked_targets
 from ._growing import Grower
 from ._objective import Decisions, Means, Objective
 from ._pruning import Pruner
@@ -87,9 +93,12 @@ def distill(policy: Any, X: Any, y: Any = None, *, max_leaves: int = 16) -> Poli
     if X.shape[0] > MAX_ROWS:
         rows = np.sort(np.random.default_rng(0).permutation(X.shape[0])[:MAX_ROWS])
         X, y = take_rows(X, rows), take_rows(y, rows)
+    if policy.missing == "unmeasured":
+        X = _as_if_measured(policy, X, y)
     result, (objective, worth) = policy.acquire(X), _objective(policy)
     amounts = believed = objective.believed(result)
     if y is not None:
+        check_same_targets(y, result.prediction)
         truth = objective.amounts(y)
         n_rare = len(y) - (truth.sum(axis=0).max() if is_classifier(policy) else 0)
         amounts = truth + (believed - truth) / (1 + max(n_rare / EVEN_ROWS, 1))
@@ -114,9 +123,26 @@ def distill(policy: Any, X: Any, y: Any = None, *, max_leaves: int = 16) -> Poli
     root, objective = _with_recall(pruner, grown, most, policy._agent.task.min_recall)
     tree = PolicyTree(as_json(root, objective, columns, cells, policy))
     tree._policy = copy.copy(policy)
+    tree._integer_names = getattr(policy, "_integer_names", None)
     if is_classifier(policy):
         tree.classes_ = policy.classes_
     return tree
+
+
+def _as_if_measured(policy: Any, X: Any, y: np.ndarray | None) -> Any:
+    """Fill the gaps as ``fit`` did, or the tree would take the tests to be free."""
+    layout, rng = policy._agent.layout, np.random.default_rng(0)
+    priced = layout.columns(set(range(layout.n_groups)) - layout.fixed)
+    if not any(missing_mask(read_column(X, column)).any() for column in priced):
+        return X
+    if y is None:
+        raise ValueError(
+            "X has gaps, and with missing='unmeasured' they are filled by way of the "
+            "target. Give y too, or give rows without gaps."
+        )
+    data = copy.copy(policy)._training_set(X, y, None, None, {}, rng)
+    cells = impute_unmeasured(data, np.arange(layout.n_groups), rng).cells
+    return cells.table(cells.values, np.arange(layout.n_columns))
 
 
 def _objective(policy: Any) -> tuple[Objective, float | None]:

@@ -90,10 +90,8 @@ class Means:
         return np.column_stack([np.ones(len(y)), targets, squares])
 
     def believed(self, result: Any) -> np.ndarray:
-        std = getattr(result, "std", None)
-        return self.amounts(
-            result.prediction, 0.0 if std is None else np.nan_to_num(std)
-        )
+        std = 0.0 if result.std is None else np.nan_to_num(result.std)
+        return self.amounts(result.prediction, std)
 
     def rates(self, sums: np.ndarray) -> np.ndarray:
         mean = np.split(sums[1:], 2)[0] / sums[0]

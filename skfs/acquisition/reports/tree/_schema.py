@@ -67,6 +67,10 @@ def _check_features(tree: Json) -> None:
     places = set(range(len(tree["features"])))
     for name in "named_columns", "missing_is_free":
         _require(isinstance(tree[name], bool), name, tree[name])
+    names = tree["integer_names"]
+    _require(
+        names is None or len(names) == len(tree["columns"]), "integer_names", names
+    )
     for place, feature in enumerate(tree["features"]):
         columns, needs = feature["columns"], feature["requires"]
         _require(columns and set(columns) <= set(tree["columns"]), "columns", columns)

@@ -17,7 +17,7 @@ def as_json(
     """Describe the tree. Its tests number their columns by place in ``columns``."""
     agent, budget = policy._agent, policy._limits().budget
     layout, requirements = agent.layout, agent.requirements
-    names = list(layout.column_names or (f"x{at}" for at in range(layout.n_columns)))
+    names = [n if isinstance(n, str) else f"x{n}" for n in layout.column_labels]
     asked = np.any([leaf.asked for leaf in root.leaves()], axis=0)
     used = sorted(layout.fixed.union(np.flatnonzero(asked).tolist()))
     groups = requirements.with_prerequisites(used).tolist()
@@ -52,6 +52,7 @@ def as_json(
         "version": VERSION,
         "columns": names,
         "named_columns": layout.column_names is not None,
+        "integer_names": layout.integer_names,
         "classes": None if classes is None else [plain(label) for label in classes],
         "features": [
             {

@@ -56,6 +56,7 @@ class PolicyTree(Versioned):
         self.n_features_in_ = len(data["columns"])
         if data["named_columns"]:
             self.feature_names_in_ = np.array(data["columns"], dtype=object)
+        self._integer_names = data["integer_names"] and tuple(data["integer_names"])
         if data["classes"] is not None:
             self.classes_ = np.array(data["classes"])
 

@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ...data import read_column
-from ...data._cells import missing_mask
+from ....features import missing_mask, read_column
 from ...serving import Acquisition
 from ._schema import Json, plain
 from ._splits import Test
@@ -81,6 +80,7 @@ def walk(tree: Json, X: Any, classes: np.ndarray | None) -> Acquisition:
         prediction=prediction,
         proba=of_leaves("proba"),
         abstained=abstained,
+        std=of_leaves("std"),
     )
 
 
