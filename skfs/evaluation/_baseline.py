@@ -9,7 +9,14 @@ from sklearn.base import is_classifier, is_regressor
 from sklearn.dummy import DummyRegressor
 from sklearn.metrics import check_scoring
 
-from ..features import clone, comes_from, final_estimator, is_a, take_rows
+from ..features import (
+    clone,
+    comes_from,
+    final_estimator,
+    is_a,
+    take_rows,
+    with_attributes,
+)
 from ._constants import (
     ConstantClassifier,
     ConstantRisk,
@@ -19,6 +26,8 @@ from ._constants import (
 from ._problem import Problem, Split
 from .refit._engine import scored_offset, split_params
 from .refit._scoring import direct_metric, direct_score, scoring_name
+
+_RESPONSES = ("predict", "predict_proba", "decision_function", "classes_")
 
 
 def constant_scores(problem: Problem, splits: Iterable[Split]) -> list[float]:
@@ -67,25 +76,18 @@ def _directly(problem: Problem, split: Split, metric: str) -> float | None:
 
 
 def _by_constant_model(problem: Problem, split: Split) -> float:
-    estimator, scorer, (train, test) = problem.estimator, problem.scorer, split
-    if problem.scoring is None:  # a parameter search scores as it was told to
-        while is_a(estimator := final_estimator(estimator), "BaseSearchCV"):
-            if estimator.scoring is not None:
-                scorer = check_scoring(estimator.estimator, estimator.scoring)
-                break
-            estimator = estimator.estimator
-    model = _constant_model(problem, split)
-    if scorer is problem.scorer and problem.scoring is None:
-        model = _with_own_score(estimator, model)
-        scorer = check_scoring(model)
+    (train, test), model = split, _constant_model(problem, split)
     y, weights = take_rows(problem.y, train), take_rows(problem.fit_weight, train)
-    weighted = {} if weights is None else {"sample_weight": weights}
-    model.fit(np.zeros((len(train), 1)), y, **weighted)
+    zeros, scorer = np.zeros((len(train), 1)), problem.scorer
+    model.fit(zeros, y, sample_weight=weights)
+    if problem.scoring is None:
+        weighted = {} if weights is None else {"sample_weight": weights}
+        scorer = _own_scorer(problem.estimator, model, zeros, y, weighted)
     y, n_columns = take_rows(problem.y, test), int(problem.scoring is None)
     params = split_params(problem.score_params, test, problem.X.shape[0])
     try:
         return scorer(model, np.zeros((len(test), n_columns)), y, **params)
-    except LookupError:  # the user's function reads a column, such as a sum at stake
+    except Exception:  # the user's function may read a column, such as a sum at stake
         return scorer(model, take_rows(problem.X, test), y, **params)
 
 
@@ -102,10 +104,24 @@ def _constant_model(problem: Problem, split: Split) -> Any:
     raise ValueError("No constant stands for an estimator of this kind.")
 
 
-def _with_own_score(estimator: Any, constant: Any) -> Any:
-    """Give a constant model whose ``score`` is on the scale of the estimator's."""
-    if scoring_name(estimator, None) or comes_from(estimator, "catboost"):
-        return constant
-    if comes_from(estimator, "sksurv.metrics"):  # a wrapper that brings a score
-        return clone(estimator).set_params(estimator=constant)
-    return clone(estimator)  # to be fitted on a column of zeros
+def _own_scorer(
+    estimator: Any, constant: Any, zeros: np.ndarray, y: Any, params: dict[str, Any]
+) -> Any:
+    """Give a scorer for the constant that does as the estimator's ``score``."""
+    model = final_estimator(estimator, exact=not comes_from(estimator, "imblearn"))
+    if is_a(model, "BaseSearchCV"):
+        if model.scoring is not None:
+            return check_scoring(model.estimator, model.scoring)
+        return _own_scorer(model.estimator, constant, zeros, y, params)
+    if scoring_name(model, None) or comes_from(model, "catboost"):
+        model = constant
+    elif comes_from(model, "sksurv.metrics"):  # a wrapper that brings a score
+        model = clone(model).set_params(estimator=constant).fit(zeros, y, **params)
+    elif is_a(model, "PoissonRegressor", "GammaRegressor", "TweedieRegressor"):
+        model = clone(model).fit(zeros, y, **params)  # its score calls no predict
+    else:
+        names = (name for name in _RESPONSES if hasattr(constant, name))
+        model = with_attributes(
+            model, **{name: getattr(constant, name) for name in names}
+        )
+    return lambda _, X, y, **params: model.score(X, y, **params)

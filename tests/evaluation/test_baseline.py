@@ -59,6 +59,15 @@ def test_an_estimators_own_score_keeps_its_scale():
     assert constant(search, LABELS) == 0.5
 
 
+def test_a_score_method_of_the_users_is_given_the_constants_predictions():
+    class ByWorstError(Ridge):
+        def score(self, X, y):
+            return -self.alpha * np.abs(self.predict(X) - y).max()
+
+    worst = np.abs(COUNTS[TEST] - COUNTS[TRAIN].mean()).max()
+    assert constant(ByWorstError(alpha=2), COUNTS) == pytest.approx(-2 * worst)
+
+
 def test_survival_models_have_a_constant():
     pytest.importorskip("sksurv")
     from sksurv import ensemble, linear_model, metrics, nonparametric

@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
 from sklearn import metrics
+from sklearn.cluster import KMeans
 from sklearn.dummy import DummyClassifier, DummyRegressor
-from sklearn.linear_model import LogisticRegression, PoissonRegressor, Ridge
+from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.model_selection import KFold, cross_val_score
 
 from skfs.evaluation import Problem
@@ -55,4 +56,4 @@ def test_the_empty_subset_scores_as_a_constant_predictor(estimator, dummy, scori
 
 
 def test_an_unknown_default_score_has_no_baseline():
-    assert np.isnan(baseline(PoissonRegressor(), None, np.arange(9.0))).all()
+    assert np.isnan(baseline(KMeans(), None, np.arange(9.0))).all()
