@@ -16,7 +16,9 @@ from ...features import (
     clone,
     column_names,
     holds_tables,
+    is_a,
     is_frame,
+    nested_estimators,
     takes_nan,
     widen_estimator,
 )
@@ -218,6 +220,10 @@ class Augment(Masking):
 
 def _passes_on(preprocessing: Any, table: Any) -> str:
     """Say what preprocessing makes of NaN. A pipeline's tags do not tell."""
+    # These would fill a training row's hidden cells in from that very row.
+    steps = nested_estimators(preprocessing)
+    if any(is_a(step, "KNNImputer", "IterativeImputer") for step in steps):
+        return "error"
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("error", UserWarning)

@@ -29,6 +29,7 @@ from ...features import (
 # Least sizes of a leaf or a category, in rows or their weight, under all their aliases.
 ROW_COUNTS = (
     "min_samples_leaf",
+    "min_samples_split",
     "min_child_samples",
     "min_data_in_leaf",
     "min_data_per_leaf",

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
+from sklearn import config_context
 from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.frozen import FrozenEstimator
 from sklearn.multioutput import MultiOutputRegressor
@@ -19,6 +20,7 @@ from ...features import (
     comes_from,
     family,
     final_estimator,
+    holds_tables,
     is_pipeline,
     narrow_estimator,
     split_pipeline,
@@ -183,6 +185,11 @@ def for_targets(preprocessing: Any, final: Any, data: TrainingSet) -> Model:
     # Boosters and ensembles have settings, such as the loss, that take one target only.
     kind, native = family(final), get_tags(final).target_tags.multi_output
     if not native or kind in ("boosting", "ensemble") or is_pipeline(final):
+        if tables := [name for name in data.fit_params if holds_tables(name)]:
+            raise ValueError(
+                f"fit cannot pass on {tables[0]!r} with several targets, since the "
+                "estimator is fitted once for each. Leave it out."
+            )
         return Model(preprocessing, MultiOutputRegressor(final))
     # These fit all targets at once, and would attend to the largest.
     shares = kind in ("tree", "forest", "network")
@@ -217,7 +224,8 @@ def fit_weighted(
     if np.ptp(weights) == 0:
         final.fit(table, y, **params)
     elif has_fit_parameter(inner, "sample_weight"):
-        final.fit(table, y, sample_weight=weights / weights.mean(), **params)
+        with config_context(enable_metadata_routing=False):  # so no request is needed
+            final.fit(table, y, sample_weight=weights / weights.mean(), **params)
     else:
         rows = draw_rows(weights, len(y), np.random.default_rng(0))
         fit_on_copies(final, take_rows(table, rows), y[rows], rows, params)

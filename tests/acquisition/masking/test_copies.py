@@ -11,6 +11,7 @@ from sklearn.ensemble import (
     HistGradientBoostingClassifier,
     StackingClassifier,
 )
+from sklearn.impute import KNNImputer
 from sklearn.linear_model import LogisticRegressionCV
 from sklearn.model_selection import KFold, check_cv
 from sklearn.pipeline import Pipeline, make_pipeline
@@ -141,3 +142,18 @@ def test_each_row_once_means_once():
 def test_least_leaf_sizes_grow_with_the_copies(model, name, widened):
     widen_leaves(model, 12)
     assert model.get_params()[name] == widened
+
+
+def test_an_imputer_does_not_find_hidden_cells_in_their_own_row():
+    seen = []
+
+    class Spy(GradientBoostingClassifier):
+        def fit(self, X, y):
+            seen.append(X)
+            return super().fit(X, y)
+
+    X, y = notes(60)
+    estimator = make_pipeline(KNNImputer(n_neighbors=1), Spy(n_estimators=2))
+    quick(estimator, max_iter=0, cv=2).fit(X[["a", "b"]], y)
+    _, b, _, holds_b = max(seen, key=len).T
+    assert len(np.unique(b[holds_b == 0])) == 1
