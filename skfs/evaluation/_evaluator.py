@@ -61,7 +61,7 @@ class Evaluator:
         delta: float,
         prerequisites: Prerequisites | None = None,
     ) -> None:
-        self.backend = self._backend = backend
+        self.backend = backend
         self._prerequisites = prerequisites or Prerequisites()
         self._archive = backend.archive
         self.n_folds = backend.archive.n_folds
@@ -182,8 +182,6 @@ class Evaluator:
             backend.fill(rows, self._folds)  # the last that are allowed may yet win
             raise SearchStopped("max_evaluations")
         return rows
-
-    _admit = admit
 
     def _fill(self, subsets: Sequence[Groups], splits: np.ndarray) -> np.ndarray:
         rows = self.admit(subsets)

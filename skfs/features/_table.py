@@ -47,6 +47,9 @@ def check_table(owner: Any, X: Any, *, reset: bool, accept_sparse: Any = False) 
     if not is_frame(X):
         if isinstance(X, list | tuple) and np.asarray(X).dtype.kind in "US":
             X = np.array(X, dtype=object)  # or numbers beside strings become strings
+        if np.ma.is_masked(X):  # validation would drop the mask, and read what it hides
+            cells = X.data if X.dtype.kind in "biuf" else X.data.astype(object)
+            X = np.where(X.mask, np.nan, cells)
         return validate_data(
             owner,
             X,

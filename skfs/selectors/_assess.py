@@ -192,6 +192,7 @@ def _metric_name(selector: BaseSelector) -> str:
 def _outer_folds(
     selector: BaseSelector, cv: Any, problem: Problem, groups: Any
 ) -> Folds:
+    groups = problem.queries if groups is None else groups
     split_params = {} if groups is None else {"groups": groups}
     if not is_fold_count(cv):
         return draw_folds(cv, problem, split_params)

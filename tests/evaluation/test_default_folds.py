@@ -96,6 +96,9 @@ def test_events_are_balanced():
     y["died"][:10], y["days"] = True, np.arange(100)
     folds = DefaultFolds(np.arange(100.0)[:, None], y, classifies=False)
     assert [y["died"][test].sum() for _, test in folds.split(5)] == [2] * 5
+    y["died"][3:] = False
+    folds = DefaultFolds(np.arange(100.0)[:, None], y, classifies=False)
+    assert [y["died"][test].sum() for _, test in folds.split(5)] == [1] * 3
 
 
 def test_few_groups_give_few_folds_and_one_is_refused():

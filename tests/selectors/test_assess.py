@@ -161,6 +161,8 @@ def test_offsets_and_queries_apply_outside_too():
     selector.set_params(estimator=lightgbm.LGBMRanker(min_child_samples=3, **quick))
     result = assess(selector, X, (X["x1"] > 0) * 1, cv=2, group=[10] * 20)
     assert result.frequencies["x1"] == 1 and result.test_scores.min() > 0.95
+    with pytest.raises(ValueError, match="one query on both sides"):
+        selector.set_params(cv=KFold(3)).fit(X, (X["x1"] > 0) * 1, group=[10] * 20)
 
 
 def test_a_survival_target_is_assessed():

@@ -105,3 +105,9 @@ def test_costs_as_files_and_databases_give_them():
         selector.set_params(costs={1, 2, 3}).fit(X, y)
     with pytest.raises(ValueError, match=r"text, not numbers: costs\['x1'\] is '\$3'"):
         selector.set_params(costs=pd.Series(["1", "$3", "2.5"], list(X))).fit(X, y)
+
+
+def test_a_masked_cell_is_missing():
+    X, y = planted(n_columns=2)
+    with pytest.raises(ValueError, match="contains NaN"):
+        SequentialFeatureSelector(Ridge()).fit(np.ma.masked_less(X.to_numpy(), -2), y)

@@ -47,7 +47,7 @@ class DefaultFolds:
         keep_copies: bool = True,
     ) -> None:
         self._rows = np.arange(X.shape[0])
-        self.strata = survival_events(y)
+        self.strata = self._events = survival_events(y)
         if classifies and y is not None:
             labelled = type_of_target(y) in ("binary", "multiclass")
             self.strata = np.ravel(y) if labelled else None
@@ -71,13 +71,19 @@ class DefaultFolds:
         return max(min(wanted, int(limit)), 2)
 
     def split(self, n_folds: int, seed: int | None = None) -> list[Split]:
-        """Give the folds, shuffled if there is a seed; fewer if groups are too few."""
+        """Give the folds, shuffled if seeded; fewer if groups or events are few."""
         return list(splits_of(self.assign(n_folds, seed)))
 
     def assign(self, n_folds: int, seed: int | None = None) -> np.ndarray:
         """Give the number of the fold that holds each row out."""
         rows, units = self._distinct_rows(), self.units
         strata = None if self.strata is None else self.strata[rows]
+        if self._events is not None:  # a fold without an event cannot be scored
+            if (n_events := int(self._events[rows].sum())) < 2:
+                raise ValueError(
+                    f"y has {n_events} events, and cross-validation needs at least 2."
+                )
+            n_folds = min(n_folds, n_events)
         kind, groups = KFold if strata is None else StratifiedKFold, None
         if units is not None and self._grouped:
             if not units.any():

@@ -84,7 +84,7 @@ def draw_folds(
     if isinstance(cv, str) or not (hasattr(cv, "split") or isinstance(cv, Iterable)):
         expected = "a number of folds (2 or more), a splitter or a list of splits"
         raise reject("cv", cv, expected)
-    if type(cv) is LeaveOneOut and n_rows > 1:
+    if type(cv) is LeaveOneOut and n_rows > 1 and problem.queries is None:
         next(cv.split(X, y, **split_params))  # for its warning about groups
         return Folds(EachRow(n_rows), n_rows, n_rows)
     splitters = [check_cv(cv)]
@@ -103,6 +103,13 @@ def draw_folds(
         raise ValueError(
             f"cv={cv!r} gave no splits. If it is a generator, an earlier fit has used "
             "it up: pass the splitter itself, or a list of splits."
+        )
+    if (queries := problem.queries) is not None and any(
+        np.isin(queries[test], queries[train]).any() for train, test in splits
+    ):
+        raise ValueError(
+            f"cv={cv!r} puts rows of one query on both sides of a split, and a ranker "
+            "is scored on whole queries. Give cv a number of folds, or GroupKFold."
         )
     return Folds(splits, len(splits) // len(splitters), len(splits))
 
