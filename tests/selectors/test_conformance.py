@@ -35,7 +35,7 @@ def test_estimator_checks(estimator, check):
 
 @every_selector
 def test_grid_search_over_a_pipeline(make):
-    X, y = planted()
+    X, y = planted(n_columns=3)
     pipeline = make_pipeline(make(Ridge()), Ridge())
     step = pipeline.steps[0][0]
     grid = {f"{step}__n_features_to_select": [1, 2]}

@@ -26,7 +26,7 @@ def test_a_limit_leaves_a_usable_subset(make, limit, engine):
 
 @every_selector
 def test_an_interrupt_keeps_the_best_so_far_and_a_rerun_resumes(make, watch, tmp_path):
-    X, y = planted()
+    X, y = planted(n_columns=5)
     whole = make(Spy(), n_features_to_select=4, cv=3).fit(X, y)
     selector = make(Spy(), n_features_to_select=4, cv=3, memory=tmp_path)
     interrupts = [KeyboardInterrupt]

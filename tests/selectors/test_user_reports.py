@@ -42,7 +42,7 @@ def test_column_transformer_is_narrowed_and_refitted(make, by_name):
     numbers, kinds = (list(X.columns[:6]), ["kind"]) if by_name else (range(6), [6])
     steps = [
         ("scale", StandardScaler(), list(numbers)),
-        ("code", OneHotEncoder(), kinds),
+        ("code", OneHotEncoder(sparse_output=by_name), kinds),
     ]
     model = make_pipeline(ColumnTransformer(steps), Ridge())
     selector = make(model, n_features_to_select=2, cv=3, refit=True).fit(X, y)
@@ -63,7 +63,7 @@ def test_nan_before_an_imputer(make):
 @every_selector
 @pytest.mark.parametrize("routing", [False, True])
 def test_no_group_straddles_a_split(make, routing, watch):
-    X, y = planted(n_columns=8)
+    X, y = planted(n_columns=3)
     groups = np.arange(len(X)) % 8
     trained = []
     watch(lambda X, *_: trained.append(set(groups[X.index])))
@@ -84,10 +84,11 @@ def test_no_group_straddles_a_split(make, routing, watch):
 @pytest.mark.parametrize("engine", ["auto", "refit"])
 def test_weights_reach_both_the_fit_and_the_score(make, engine):
     X, y = planted()
+    X = X[["x0", "x1", "x4"]]
     second_half = np.arange(len(X)) % 2 == 0
     y = y.where(~second_half, 9 * X["x4"])
     model = make_pipeline(StandardScaler(), Ridge())
-    selector = make(model, n_features_to_select=1, engine=engine)
+    selector = make(model, n_features_to_select=1, engine=engine, cv=3)
     assert chosen(selector.fit(X, y, sample_weight=~second_half)) == ["x0"]
     assert selector.best_score_ > 0.5
     assert chosen(selector.fit(X, y)) == ["x4"]

@@ -132,8 +132,9 @@ class _Recipe:
         else:
             names = _names_in(obj.__code__)
             if not released:
-                self.own_modules |= names  # it may import them as it runs
-                self.own_files.add(obj.__globals__.get("__file__"))
+                self.own_files.add(file := obj.__globals__.get("__file__"))
+                if file is None:  # in a notebook, no source shows what it imports
+                    self.own_modules |= names
             cells = [cell.cell_contents for cell in obj.__closure__ or ()]
             values = dict(zip(obj.__code__.co_freevars, cells, strict=True))
             values |= {

@@ -4,15 +4,20 @@ The rule errs toward scoring again: it takes a file, the whole of every package 
 user's own that the file imports, anywhere in it, and so on from there.
 """
 
-import ast
 import hashlib
+import re
 import sys
 from collections.abc import Iterable
-from functools import lru_cache
 from importlib.util import find_spec
 from pathlib import Path
 
 from ..._origins import is_installed, is_installed_path
+
+# It may match within a string too, which can only add files.
+_IMPORT = re.compile(
+    r"\bfrom\s+([\w.]+)[\s\\]+import\b|(?:^|[;:])[ \t]*import\b((?:\\\s+|[\w., \t])+)",
+    re.M,
+)
 
 
 def source_digest(files: Iterable[str | None], modules: Iterable[str]) -> str:
@@ -29,7 +34,8 @@ def source_digest(files: Iterable[str | None], modules: Iterable[str]) -> str:
             if path not in digests and path.is_file():
                 source = path.read_bytes()
                 digests[path] = hashlib.sha256(source).hexdigest()
-                names |= _imports(source) - seen
+                for found in _IMPORT.findall(source.decode(errors="replace")):
+                    names |= set(re.findall(r"(?<![.\w])\w+", " ".join(found))) - seen
         pending = []
     return " ".join(sorted(set(digests.values())))
 
@@ -49,16 +55,3 @@ def _own_files(name: str) -> list[Path]:
         return [Path(file)] if file and not is_installed_path(file) else []
     own_folders = (Path(one) for one in folders if not is_installed_path(one))
     return [path for folder in own_folders for path in folder.rglob("*.py")]
-
-
-@lru_cache(maxsize=1024)
-def _imports(source: bytes) -> frozenset[str]:
-    try:
-        nodes = list(ast.walk(ast.parse(source)))
-    except (SyntaxError, ValueError):  # a compiled module, or a file being edited
-        return frozenset()
-    names = [a.name for n in nodes if isinstance(n, ast.Import) for a in n.names]
-    names += [
-        n.module or "" for n in nodes if isinstance(n, ast.ImportFrom) and not n.level
-    ]
-    return frozenset(name.partition(".")[0] for name in names)
