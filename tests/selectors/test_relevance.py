@@ -137,6 +137,23 @@ def test_a_weak_feature_names_what_it_can_replace():
         assert (relevant == (table["gain"] > found.chance_gain)).all()
 
 
+def test_no_dummy_of_a_full_set_is_strong():
+    X, _ = normal(300, 1)
+    level = np.arange(300) % 3
+    assert initials(np.eye(3)[level], level + X[:, 0] / 3, LinearRegression()) == "wiw"
+
+
+@pytest.mark.parametrize(
+    "model", [LogisticRegression(), LGBMRegressor(n_estimators=5, n_jobs=1, verbose=-1)]
+)
+def test_what_is_derived_from_a_feature_is_weak_however_many_the_rows(model):
+    X, rng = normal(3000, 2)
+    y = X.sum(axis=1) + rng.normal(size=3000) / 2
+    y = y > 0 if isinstance(model, LogisticRegression) else y + X.prod(axis=1) / 2
+    X = np.column_stack([X, X[:, 0] > 0, X[:, 1] + rng.normal(size=3000)])
+    assert initials(X, y, model) == "ssww"
+
+
 def test_a_small_effect_is_found_beside_large_ones_in_a_wide_table():
     X, rng = normal(150, 500)
     y = X[:, :3] @ [5, 3, 0.3] + 0.3 * rng.normal(size=150)

@@ -6,7 +6,7 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.model_selection import TimeSeriesSplit
 
 from skfs import relevance
-from skfs.selectors._relevance._shuffles import GroupShuffles
+from skfs.selectors._relevance._shuffles import GroupShuffles, Shuffles, TimeShuffles
 
 N_NOISE = 300
 
@@ -61,14 +61,28 @@ def test_noise_is_not_discovered_and_the_signal_is(case):
     assert np.mean(shares) < 3 / N_NOISE
 
 
+@pytest.mark.parametrize("n_groups", [None, "time", 6, 40])
+def test_the_mean_squares_are_those_of_the_shuffles(n_groups):
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=(5, 200)).cumsum(axis=1)
+    values -= values.mean(axis=1, keepdims=True)
+    shuffles = TimeShuffles(values[3:]) if n_groups == "time" else Shuffles()
+    if isinstance(n_groups, int):
+        shuffles = GroupShuffles(values[3:], np.sort(rng.integers(n_groups, size=200)))
+    table, target = np.split(shuffles.whiten(values), [3])
+    products = shuffles.draw(target, rng, 4000) @ table.T
+    drawn = (products**2).sum(axis=0).mean(axis=0)
+    np.testing.assert_allclose(shuffles.mean_squares(table, target), drawn, rtol=0.15)
+
+
 def test_groups_of_one_size_move_whole():
     labels = np.tile(np.arange(30), 4)
     target = np.random.default_rng(0).normal(size=(1, 120))
-    drawn = GroupShuffles(target, labels).draw(target, np.random.default_rng(1))
+    drawn = GroupShuffles(target, labels).draw(target, np.random.default_rng(1), 1)
 
     def contents(values):
         table = np.abs(values.reshape(4, 30) - values.reshape(4, 30).mean(axis=0))
         return np.sort(table.sum(axis=0) + values.reshape(4, 30).sum(axis=0))
 
     np.testing.assert_allclose(contents(drawn), contents(target))
-    assert not np.allclose(drawn, target)
+    assert not np.allclose(drawn[0], target)

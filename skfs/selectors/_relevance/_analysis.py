@@ -87,8 +87,8 @@ def analyse(
             return found, Grades(set(), {}), []
         # The working model holds all that a linear estimator can predict.
         predict = None if linear else predictions.from_features
-        grader = Grader(model, [*drawn, *terms], products, relevant, predict)
-        grades = grader.grade(delta / len(relevant), advance)
+        grader = Grader(model, [*drawn, *terms], products, found, delta, predict)
+        grades = grader.grade(advance)
     return found, grades, sorted(set(model.core_features()) & set(relevant))
 
 

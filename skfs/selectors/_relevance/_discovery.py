@@ -18,7 +18,8 @@ from ._products import Products
 _LEAST_SHUFFLES, _MOST_SHUFFLES = 200, 2000
 _SHUFFLE_WORK = 2e9  # multiplications
 _DRAW_WORK = 1000  # moving a cell takes about as long as so many of those
-_PRODUCTS_RISK, _PREDICTIONS_RISK = 0.1, 0.05  # their shares of delta
+# Shares of delta. One that is not used is a margin for the approximations.
+_SHUFFLES_RISK, _PRODUCTS_RISK, _PREDICTIONS_RISK = 0.85, 0.1, 0.05
 _ORDERS = (2, 3, 4)
 _FOUND_ALREADY = 0.001  # below this q-value, the estimator need not be asked
 
@@ -67,7 +68,6 @@ class Discovery:
         )
         self._chance = np.full((self._count, len(self._tested)), -np.inf, np.float32)
         self._rounds: list[_Round] = []
-        self._risk = 1.0  # the share of delta that those rounds have
         self._others: list[tuple[_Round, float]] = []  # with their p-values' factors
 
     def test_terms(self) -> None:
@@ -110,7 +110,6 @@ class Discovery:
         model.grow(self._terms, n_tested)
         if products is None:
             return
-        self._risk -= _PRODUCTS_RISK
         searches = [(2, True)] * bool(model.core) + [(one, False) for one in _ORDERS]
         for order, alone in searches:
             span, clear = model.span[:0] if alone else model.span, []
@@ -119,7 +118,7 @@ class Discovery:
                 factor = n_tried * (len(_ORDERS) + 1) / _PRODUCTS_RISK
                 self._note(term.features, test, size, factor)
                 if test.p_values()[0] * n_tried * n_tested < _PRODUCTS_RISK:
-                    clear.append(term)
+                    clear += [term, products.as_given(term)]
             if clear:
                 model.grow([*self._terms, *clear], n_tested)
 
@@ -131,7 +130,6 @@ class Discovery:
         Give those parts of its predictions as terms.
         """
         model, span, residual = self._model, self._model.span, self._model.residual()
-        self._risk -= _PREDICTIONS_RISK
         features = np.flatnonzero(
             self.evidence(0.05).q_values > _FOUND_ALREADY
         ).tolist()
@@ -170,7 +168,7 @@ class Discovery:
         order = np.lexsort([-scores, features])
         best = order[np.searchsorted(features[order], self._tested)]
         p_values, gains = np.ones(self._n_features), np.zeros(self._n_features)
-        p_values[self._tested] = _ranked(scores[best], pool) / self._risk
+        p_values[self._tested] = _ranked(scores[best], pool) / _SHUFFLES_RISK
         gains[self._tested] = (tests.share * sizes)[best]
         winners: dict[int, tuple[_Round, float]] = {}
         for one, factor in self._others:
@@ -182,7 +180,7 @@ class Discovery:
         q_values[tested] = false_discovery_control(p_values[tested].clip(max=1))
 
         level = delta * max((q_values <= delta).sum(), 1) / len(tested)
-        bar = np.quantile(pool, 1 - level * self._risk)
+        bar = np.quantile(pool, 1 - level * _SHUFFLES_RISK)
         needed[self._tested] = (tests.share_for(bar) * sizes)[best]
         for feature, ((_, test, size), factor) in winners.items():
             gains[feature] = (test.share * size)[0]

@@ -5,10 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ._discovery import Evidence
 from ._model import Term, WorkingModel, beyond, orthonormal, project, sums_by_basis
 from ._products import Products
 
 _RECOVERED = 0.7  # of a feature's effect, by one that stands in for it
+# A strong feature has at least this share of its gain to itself. On many rows, less is
+# significant merely because no model of the others is perfect.
+_LEAST_OWN = 0.02
+_DETERMINED = 0.95  # R2
 _N_RIVALS = 10  # the features likeliest to replace one, which try that together
 _ROWS_PER_RIVAL_COLUMN = 4
 _MOST_TRIED = 100  # features that try it one by one
@@ -39,25 +44,37 @@ class Grader:
         model: WorkingModel,
         terms: Sequence[Term],
         products: Products | None,
-        relevant: list[int],
+        found: Evidence,
+        delta: float,
         predict: Predict | None,
     ) -> None:
         self._model, self._products, self._predict = model, products, predict
-        self._relevant = np.array(relevant)
-        self._terms: dict[int, list[np.ndarray]] = {feature: [] for feature in relevant}
+        self._relevant, self._gains = found.q_values <= delta, found.gains
+        self._risk = delta / self._relevant.sum()
+        # What the core determines can replace its members though it shows no effect
+        # of its own, as the last of a set of dummies does.
+        pool = self._relevant.copy()
+        for term in terms:
+            pool[term.features] |= (
+                (model.span @ term.basis[0]) ** 2
+            ).sum() > _DETERMINED
+        self._pool = np.flatnonzero(pool)
+        self._terms: dict[int, list[np.ndarray]] = {j: [] for j in self._pool.tolist()}
         for term in terms:
             self._terms.get(term.features[0], []).append(term.basis)
-        self._bases = [self._terms[feature][-1] for feature in relevant]
+        self._bases = [own[-1] for own in self._terms.values()]
         self._table = np.vstack(self._bases)
         self._left = beyond(self._table, model.span)
 
-    def grade(self, risk: float, advance: Callable[[], object]) -> Grades:
-        """Call a feature strong if it adds to all the others, at this risk each."""
+    def grade(self, advance: Callable[[], object]) -> Grades:
+        """Call a feature strong if it adds to all the others."""
         model, grades = self._model, Grades(set(), {})
-        only_by, residual = dict(model.spans_without()), model.residual()
-        needed = self._tests_outside(residual) <= risk
-        company = {*only_by, *self._relevant[needed].tolist()}
-        for at, feature in enumerate(self._relevant.tolist()):
+        only_by = dict(model.spans_without())
+        needed = self._tests_outside(model.residual()) <= self._risk
+        company = {*only_by, *self._pool[needed].tolist()}
+        for at, feature in enumerate(self._pool.tolist()):
+            if not self._relevant[feature]:
+                continue
             own = only_by.get(feature, model.span[:0])
             if not len(own):
                 grades.replacements[feature] = self._alike(at)
@@ -66,7 +83,7 @@ class Grader:
                 rivals = self._rivals(feature, effect, own)
                 if len(own):
                     grades.replacements[feature] = self._recovering(effect, rivals)
-                if self._is_strong(feature, own, rivals, company, risk):
+                if self._is_strong(feature, own, rivals, company):
                     grades.strong.add(feature)
             advance()
         return grades
@@ -86,7 +103,7 @@ class Grader:
         shares = self._adjusted(shares, np.array([len(one) for one in self._bases]))
         shares[at] = 0
         order = np.argsort(-shares, kind="stable")
-        return self._relevant[order[shares[order] >= _RECOVERED]].tolist()
+        return self._pool[order[shares[order] >= _RECOVERED]].tolist()
 
     def _recovering(
         self, effect: np.ndarray, rivals: dict[int, np.ndarray]
@@ -113,14 +130,14 @@ class Grader:
         squares = ((table @ effect.T) ** 2).sum(axis=1) / (table**2).sum(1).clip(1e-4)
         rough = sums_by_basis(squares, self._bases) / max((effect**2).sum(), 1e-30)
         swapped = self._in_products(feature)
-        rough[np.isin(self._relevant, list(swapped))] += 1
+        rough[np.isin(self._pool, list(swapped))] += 1
         parts = np.split(table, np.cumsum([len(one) for one in self._bases])[:-1])
         order = np.argsort(-rough, kind="stable")
-        order = order[self._relevant[order] != feature]
+        order = order[self._pool[order] != feature]
         n_tried = np.clip((rough[order] > _RECOVERED / 2).sum(), _N_RIVALS, _MOST_TRIED)
         found = {}
         for at in order[:n_tried].tolist():
-            rival = int(self._relevant[at])
+            rival = int(self._pool[at])
             more = [self._without(basis, own) for basis in swapped.get(rival, ())]
             found[rival] = orthonormal(np.vstack([parts[at], *more]))
         return found
@@ -156,34 +173,37 @@ class Grader:
         own: np.ndarray,
         rivals: dict[int, np.ndarray],
         company: set[int],
-        risk: float,
     ) -> bool:
-        model, held, joined = self._model, own[:0], []
+        model, held, joined = self._model, own[:0], set[int]()
         for rival in list(rivals)[:_N_RIVALS]:
-            if (
-                len(held) + len(rivals[rival])
-            ) * _ROWS_PER_RIVAL_COLUMN <= model.n_rows:
+            width = len(held) + len(rivals[rival])
+            if not joined or width * _ROWS_PER_RIVAL_COLUMN <= model.n_rows:
                 held = np.vstack([held, orthonormal(beyond(rivals[rival], held))])
-                joined.append(rival)
-            elif not joined:  # the closest rival always has its chance
-                held, joined = rivals[rival], [rival]
-        if self._p_value(feature, own, held) > risk:
+                joined.add(rival)
+        if not self._adds(feature, own, held):
             return False
-        others = sorted({*company, *joined} - {feature})
-        if self._predict is None or not others:
+        others = sorted((company | joined) - {feature})
+        if not others:
             return True
-        predictions = self._without(model.basis(self._predict(others)), own)
-        held = np.vstack([held, orthonormal(beyond(predictions, held))])
-        return self._p_value(feature, own, held) <= risk
+        # Bends of the working model's fit stand for a link function, such as a logit.
+        fitted = (model.target - self._residual(own, held)) / np.sqrt(model.weights)
+        fitted /= fitted.std(axis=1, keepdims=True).clip(1e-9)
+        predictions = [np.tanh(fitted + shift) for shift in (-1, 0, 1)]
+        predictions += [] if self._predict is None else [self._predict(others)]
+        new = beyond(self._without(model.basis(np.vstack(predictions)), own), held)
+        return self._adds(feature, own, np.vstack([held, orthonormal(new)]))
 
-    def _p_value(self, feature: int, own: np.ndarray, held: np.ndarray) -> float:
+    def _residual(self, own: np.ndarray, held: np.ndarray) -> np.ndarray:
+        return beyond(self._model.residual() + project(self._model.target, own), held)
+
+    def _adds(self, feature: int, own: np.ndarray, held: np.ndarray) -> bool:
         """Test a feature beside the rest of the core, and ``held``."""
-        model = self._model
-        residual = beyond(model.residual() + project(model.target, own), held)
+        model, residual = self._model, self._residual(own, held)
         tables = [self._without(basis, own) for basis in self._terms[feature]]
         in_product = any(feature in one.features for one in model.core if one.contrasts)
         bases = [orthonormal(beyond(one, held)) for one in tables + [own] * in_product]
         errors = beyond(residual, orthonormal(np.vstack(bases)))
         n_held = len(model.span) - len(own) + len(held)
         tests = model.test(bases, residual, n_held, errors)
-        return float(tests.p_values().min()) * len(bases)
+        large = tests.share * model.size(residual) >= _LEAST_OWN * self._gains[feature]
+        return bool((large & (tests.p_values() * len(bases) <= self._risk)).any())

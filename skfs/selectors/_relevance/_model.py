@@ -14,8 +14,7 @@ from ._shuffles import Shuffles
 _LEAST_NEW = 1e-4  # a direction with less of its square left is rounding, or a copy
 _LEAST_RESIDUAL = 1e-7  # likewise, as a share of the target's sum of squares
 _N_WEIGHT_BINS = 8
-_N_SCALE_SHUFFLES = 400
-_CHUNK_CELLS = 2**22
+_CHUNK_CELLS = 2**21
 # The core admits a term whose p-value, times the number of features, is below this.
 # More would let chance members raise each other's evidence.
 _ENTRY = 0.2
@@ -172,19 +171,16 @@ class WorkingModel:
         share = sums_by_basis(((table @ target.T) ** 2).sum(axis=1), bases)
         width, n_outputs = np.array([len(one) or 1 for one in bases]), len(target) or 1
         squares, leverage = (target**2).sum(axis=0), sums_by_basis(table**2, bases)
-        shuffled = width * n_outputs / (n_rows - 1)
+        shuffled = sums_by_basis(self.shuffles.mean_squares(table, target), bases)
         # Weights give the rows different variances, which a shuffle would mix.
-        bins = self._weight_bins
-        variance = leverage @ (np.bincount(bins, squares) / np.bincount(bins))[bins]
+        bins, usual = self._weight_bins, width * n_outputs / n_rows
+        per_weight = np.bincount(bins, squares) / np.bincount(bins, self.weights)
+        ratio = leverage @ (self.weights * per_weight[bins]) / usual
         if errors is not None:
-            variance = np.maximum(variance, leverage @ ((turn @ errors) ** 2).sum(0))
-        expected = variance * n_rows / max(n_rows - 1 - n_held, 1)
-        if not self.shuffles.independent and len(target):
-            drawn = self.shuffled_shares(bases, residual, _N_SCALE_SHUFFLES, stream=1)
-            excess = (
-                sum(one.sum(axis=1) for one in drawn) / _N_SCALE_SHUFFLES / shuffled
-            )
-            expected, shuffled = expected * excess, shuffled * excess
+            units = self.shuffles.by_unit(((turn @ errors) ** 2).sum(axis=0))
+            sandwich = self.shuffles.by_unit(leverage) @ units * len(units) / n_rows
+            ratio = np.maximum(ratio, sandwich / usual)
+        expected = shuffled * ratio * (n_rows - 1) / max(n_rows - 1 - n_held, 1)
         # A rare value beside a rare class has a long tail, like fewer degrees.
         kurtosis = n_rows * (leverage**2).sum(axis=1) / width**2 - 1 - 2 / width
         kurtosis *= n_rows * (squares**2).sum() / n_outputs**2 - 1 - 2 / n_outputs
@@ -192,23 +188,18 @@ class WorkingModel:
         return Tests(share, expected.clip(1e-30), freedom, shuffled.clip(1e-30))
 
     def shuffled_shares(
-        self,
-        bases: Sequence[np.ndarray],
-        residual: np.ndarray,
-        count: int,
-        stream: int = 0,
+        self, bases: Sequence[np.ndarray], residual: np.ndarray, count: int
     ) -> Iterator[np.ndarray]:
-        """Yield blocks of shares, a column for each shuffle. Streams repeat."""
-        rng = np.random.default_rng([self._seed, stream])
+        """Yield blocks of shares, a column for each shuffle: always the same."""
+        rng = np.random.default_rng(self._seed)
         table, target = np.vstack(bases), orthonormal(residual, _LEAST_RESIDUAL)
-        size = max(_CHUNK_CELLS // max(target.size, len(table) * len(target), 1), 1)
+        size = max(_CHUNK_CELLS // max(target.size, len(table), self.n_rows), 1)
         for start in range(0, count, size):
-            n_drawn = min(size, count - start)
-            drawn = [self.shuffles.draw(target, rng) for _ in range(n_drawn)]
-            squares = (table @ np.vstack(drawn, dtype=np.float32).T) ** 2
-            yield sums_by_basis(
-                squares.reshape(len(table), n_drawn, len(target)).sum(2), bases
-            )
+            drawn = self.shuffles.draw(target, rng, min(size, count - start))
+            squares = np.zeros((len(table), drawn.shape[1]), dtype=np.float32)
+            for output in drawn.astype(np.float32, copy=False):
+                squares += (table @ output.T) ** 2
+            yield sums_by_basis(squares, bases)
 
     def size(self, residual: np.ndarray) -> float:
         """Give a residual's sum of squares for each direction; 0 if it is rounding."""

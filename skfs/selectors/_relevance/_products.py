@@ -34,6 +34,12 @@ class Products:
         product = np.prod(self._factors(features, contrasts), axis=0)
         return Term(tuple(features), self._model.basis(product[None]), tuple(contrasts))
 
+    def as_given(self, term: Term) -> Term:
+        """Give the plain product of a term's features, which may fit better."""
+        pairs = zip(term.features, term.contrasts, strict=True)
+        plain = [2 if len(self.contrasts[feature]) > 2 else at for feature, at in pairs]
+        return self.term(term.features, plain)
+
     def _factors(self, features: Sequence[int], contrasts: Sequence[int]) -> np.ndarray:
         pairs = zip(features, contrasts, strict=True)
         return np.array([self.contrasts[feature][at] for feature, at in pairs])

@@ -63,7 +63,7 @@ def describe(
     verdicts[list(grades.strong)] = "strong"
     replaced: list[list[Label]] = [[] for _ in labels]
     for feature, rivals in sorted(grades.replacements.items()):
-        for rival in set(rivals) - grades.strong:
+        for rival in np.compress(verdicts[rivals] == "weak", rivals).tolist():
             replaced[rival].append(labels[feature])
     result = Relevance(zip(labels, verdicts.tolist(), strict=True))
     result.delta, result.chance_gain = float(delta), found.needed

@@ -4,22 +4,24 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from sklearn.base import MetaEstimatorMixin
+from sklearn.base import MetaEstimatorMixin, is_classifier
+from sklearn.model_selection import GroupKFold
 from sklearn.utils import Tags
 from sklearn.utils.metadata_routing import MetadataRouter
+from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted
 
 from ..._checks import check_option, private_generator
 from ..._rollback import rollback_on_failure
 from ..._warn import warn
-from ...evaluation import default_folds, draw_folds
+from ...evaluation import default_folds, draw_folds, is_fold_count
 from ...evaluation.screening import can_learn
+from .._base import new_selection
 from .._fitted import FittedSelector
 from .._probabilistic import ProbabilisticWrapperSelector
 from ..selection._metadata import build_router
 from ..selection._notices import warn_of_failures
 from ..selection._problem import build_problem, check_cells
-from ..selection._selection import Selection
 from ._analysis import analyse
 from ._estimator import ConfirmByScore
 from ._result import Relevance, describe
@@ -226,16 +228,19 @@ class RelevanceSelector(MetaEstimatorMixin, FittedSelector):
 
     def _analyse(self, X: Any, y: Any, params: dict[str, Any]) -> Relevance:
         cv = list(self.cv) if isinstance(self.cv, Iterator) else self.cv
-        shared = self.get_params(deep=False) | {"cv": cv, "verbose": self.verbose}
+        shared = self.get_params(deep=False) | {"cv": cv}
         del shared["keep"]
-        scorer = ProbabilisticWrapperSelector(**shared)
-        scorer._check_arguments()
+        # This checks the arguments, and cross-validates if a scoring is given.
+        wrapper = ProbabilisticWrapperSelector(**shared)
+        wrapper._check_arguments()
         table, problem, split_params = build_problem(self, X, y, params)
         if not can_learn(problem.y):
             raise ValueError(
                 "relevance requires y to be passed: classes, finite numbers or a "
                 "survival target. Drop the rows in which y is NaN or infinity."
             )
+        if is_classifier(problem.estimator):
+            check_classification_targets(problem.y)
         self._non_finite, _ = check_cells(table, problem)
         self._layout = problem.layout
         seed = int(private_generator(self.random_state).randint(_SEED_LIMIT))
@@ -253,10 +258,8 @@ class RelevanceSelector(MetaEstimatorMixin, FittedSelector):
             verbose=self.verbose,
         )
         if self.scoring is not None and core:
-            selection, confirming = (
-                Selection(scorer, X, y, params),
-                ConfirmByScore(core, grades),
-            )
+            selection = new_selection(wrapper, X, y, params)
+            confirming = ConfirmByScore(core, grades)
             selection.run(confirming)
             warn_of_failures(selection.backend)
             grades = confirming.grades_
@@ -285,7 +288,7 @@ class RelevanceSelector(MetaEstimatorMixin, FittedSelector):
         routing : MetadataRouter
             Where each argument of ``fit`` goes.
         """
-        return build_router(self, self.cv)
+        return build_router(self, GroupKFold() if is_fold_count(self.cv) else self.cv)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -30,7 +30,8 @@ class Shapes(NamedTuple):
 
     trend: np.ndarray
     whole: np.ndarray
-    contrasts: np.ndarray  # up to two tame columns, for products with other features
+    # For products with other features: two tame columns, then the feature as it is.
+    contrasts: np.ndarray
 
 
 def read_shapes(problem: Problem, rows: np.ndarray) -> Iterator[Shapes]:
@@ -58,7 +59,7 @@ def read_shapes(problem: Problem, rows: np.ndarray) -> Iterator[Shapes]:
             trend, whole, contrasts = map(
                 np.vstack, zip(*waiting.pop(done), strict=True)
             )
-            yield Shapes(trend, whole, contrasts[:2])
+            yield Shapes(trend, whole, contrasts[:3])
             done += 1
 
 
@@ -86,7 +87,7 @@ def _numbers(cells: np.ndarray, n_waves: int, may_be_codes: bool) -> Shapes:
     whole = [raw, gaps] if trend is raw else [raw, scores, waves[:n_waves], gaps]
     if may_be_codes and (values == values.round()).all() and not is_text(codes):
         whole = [raw, scores, _indicators(np.unique(cells, return_inverse=True)[1])]
-    return Shapes(trend, np.vstack(whole), waves[:2])
+    return Shapes(trend, np.vstack(whole), np.vstack([waves[:2], raw]))
 
 
 @lru_cache(maxsize=1)  # all columns without ties or gaps have the same counts

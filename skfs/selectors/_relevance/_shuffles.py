@@ -4,6 +4,7 @@ Arrays here have a column for each row of the table.
 """
 
 import numpy as np
+from numpy.random import Generator
 from scipy.signal import lfilter
 
 _MOST_LAGS, _ROWS_PER_LAG = 10, 20
@@ -16,21 +17,26 @@ _FEW_GROUPS = 20  # fewer have too few arrangements, so their rows are rotated a
 class Shuffles:
     """For independent rows: any permutation."""
 
-    independent = True
-
     def whiten(self, values: np.ndarray) -> np.ndarray:
         """Filter columns or the target, so that the target's rows are uncorrelated."""
         return values
 
-    def draw(self, values: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        """Shuffle a whitened target."""
-        return values.take(rng.permutation(values.shape[1]), axis=1)
+    def draw(self, values: np.ndarray, rng: Generator, count: int) -> np.ndarray:
+        """Shuffle a whitened target; the shape is (outputs, count, rows)."""
+        rows = [rng.permutation(values.shape[1]) for _ in range(count)]
+        return values.take(rows, axis=1)
+
+    def mean_squares(self, table: np.ndarray, target: np.ndarray) -> np.ndarray:
+        """Give each column's mean squared product with a shuffled target."""
+        return (table**2).sum(axis=1) * (target**2).sum() / (table.shape[1] - 1)
+
+    def by_unit(self, values: np.ndarray) -> np.ndarray:
+        """Sum values over the rows that move together."""
+        return values
 
 
 class TimeShuffles(Shuffles):
     """For rows in time order: an autoregression whitens, and a shuffle rotates."""
-
-    independent = False
 
     def __init__(self, target: np.ndarray) -> None:
         n_lags = min(_MOST_LAGS, target.shape[1] // _ROWS_PER_LAG + 1)
@@ -43,8 +49,12 @@ class TimeShuffles(Shuffles):
         filtered[:, : len(self._filter) - 1] = 0  # these lack a past
         return filtered
 
-    def draw(self, values: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        return np.roll(values, rng.integers(values.shape[1]), axis=1)
+    def draw(self, values: np.ndarray, rng: Generator, count: int) -> np.ndarray:
+        shifts = (rng.random((count, 1)) * values.shape[1]).astype(np.intp)
+        return values.take(np.arange(values.shape[1]) - shifts, axis=1)
+
+    def mean_squares(self, table: np.ndarray, target: np.ndarray) -> np.ndarray:
+        return _spectrum(table) @ _spectrum(target).sum(axis=0)
 
 
 class GroupShuffles(Shuffles):
@@ -55,8 +65,6 @@ class GroupShuffles(Shuffles):
     to a group of the same size. They go backwards half the time, or else a feature
     that is the same in every group, such as the number of a visit, would never move.
     """
-
-    independent = False
 
     def __init__(self, target: np.ndarray, groups: np.ndarray) -> None:
         self._groups = groups = np.unique(groups, return_inverse=True)[1]
@@ -71,24 +79,47 @@ class GroupShuffles(Shuffles):
         self._removed = 1 - (1 + sizes * shared / (1 - shared)) ** -0.5
 
     def _means(self, values: np.ndarray) -> np.ndarray:
-        return np.add.reduceat(values[:, self._order], self._starts, 1) / self._sizes
+        return self.by_unit(values) / self._sizes
+
+    def by_unit(self, values: np.ndarray) -> np.ndarray:
+        return np.add.reduceat(values[..., self._order], self._starts, axis=-1)
 
     def whiten(self, values: np.ndarray) -> np.ndarray:
         return values - (self._removed * self._means(values))[:, self._groups]
 
-    def draw(self, values: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    def draw(self, values: np.ndarray, rng: Generator, count: int) -> np.ndarray:
         groups, sizes, means = self._groups, self._sizes, self._means(values)
-        donors = rng.permutation(len(sizes))
+        keys, turns, flips, shifts = rng.random((count, 4, len(sizes))).swapaxes(0, 1)
+        donors = keys.argsort(axis=1)
         between = (means * np.sqrt(sizes))[:, donors] / np.sqrt(sizes)
         peers = np.empty_like(donors)  # equal to the donors if all sizes are equal
-        peers[np.argsort(sizes, kind="stable")] = donors[
-            np.argsort(sizes[donors], kind="stable")
-        ]
-        backwards, negated = rng.random((2, len(sizes))) < 0.5
-        places = np.where(backwards[groups], -1 - self._places, self._places)
+        peers[:, np.argsort(sizes, kind="stable")] = (sizes + keys).argsort(axis=1)
+        places = np.where((turns < 0.5)[:, groups], -1 - self._places, self._places)
         if len(sizes) < _FEW_GROUPS:
-            places = places + rng.integers(sizes)[groups]
-        sources = self._order[self._starts[peers][groups] + places % sizes[groups]]
+            places += (shifts * sizes).astype(np.intp)[:, groups]
+        sources = self._starts[peers][:, groups] + places % sizes[groups]
         # A group that has no peer keeps its deviations, with either sign.
-        signs = np.where(negated & (peers == np.arange(len(sizes))), -1, 1)[groups]
-        return between[:, groups] + signs * (values - means[:, groups])[:, sources]
+        negated = (flips < 0.5) & (peers == np.arange(len(sizes)))
+        within = (values - means[:, groups])[:, self._order].take(sources, axis=1)
+        return between[..., groups] + np.where(negated[:, groups], -within, within)
+
+    def mean_squares(self, table: np.ndarray, target: np.ndarray) -> np.ndarray:
+        sizes, means, target_means = self._sizes, *map(self._means, (table, target))
+        total = means**2 @ sizes * (target_means**2 @ sizes).sum() / (len(sizes) - 1)
+        for size in np.unique(sizes[sizes > 1]).tolist():
+            peers = np.flatnonzero(sizes == size)
+            rows = self._order[self._starts[peers, None] + np.arange(size)]
+            own = table[:, rows] - means[:, peers, None]
+            given = (target[:, rows] - target_means[:, peers, None]).reshape(-1, size)
+            if len(sizes) < _FEW_GROUPS:
+                squares = _spectrum(own) @ _spectrum(given).sum(axis=0)
+            else:
+                root = np.linalg.qr(np.vstack([given, given[:, ::-1]]), mode="r")
+                squares = ((own @ root.T) ** 2).sum(axis=2) / 2
+            total += squares.sum(axis=1) / len(peers)
+        return total
+
+
+def _spectrum(values: np.ndarray) -> np.ndarray:
+    """Give powers whose product is the mean squared product over all rotations."""
+    return np.abs(np.fft.fft(values, norm="ortho")) ** 2
