@@ -21,7 +21,7 @@ from ._views import RowView
 from .pipelines._column_map import ColumnMap
 from .pipelines._last_bit import has_threshold, plain_scaler, scaled_alone
 from .pipelines._levels import TextLevels
-from .pipelines._plan import Plan
+from .pipelines._plan import EstimatorParts
 from .pipelines._preprocess import PreprocessedFold
 from .pipelines._scaled_views import standardised
 from .pipelines._target import TargetMap
@@ -40,7 +40,9 @@ class FoldMaker:
         If the model cannot take them.
     """
 
-    def __init__(self, problem: Problem, plan: Plan, model_class: Any) -> None:
+    def __init__(
+        self, problem: Problem, plan: EstimatorParts, model_class: Any
+    ) -> None:
         self._problem, self._plan = problem, plan
         final = type(plan.final).__name__
 

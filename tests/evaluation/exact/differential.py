@@ -2,6 +2,7 @@
 
 import warnings
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from sklearn.base import clone, is_classifier
@@ -206,22 +207,25 @@ class Case:
             for i in rows
         ]
 
-    def check_scores(self, model, base, changes):
-        """Assert that the intervals hold the real scores, and give their widths."""
-        return _check(model.scores(base, changes), self.real_score, base, changes)
+    def check_scores(self, model, base, changes, hard=False):
+        """Assert that the intervals hold the real scores, and give their widths.
 
-    def check_row_losses(self, model, base, changes):
+        Unless the case is ``hard``, at least half of them have to be narrow too.
+        """
+        answer = model.scores(base, changes)
+        return _check(answer, self.real_score, base, changes, hard)
+
+    def check_row_losses(self, model, base, changes, hard=False):
         answer = model.row_losses(base, changes)
-        return _check(answer, self.real_row_losses, base, changes)
+        return _check(answer, self.real_row_losses, base, changes, hard)
 
-    def check_left_out_losses(self, model, base, changes, rows):
+    def check_left_out_losses(self, model, base, changes, rows, hard=False):
         answer = model.left_out_losses(base, changes, rows)
-        return _check(
-            answer, lambda kept: self.real_left_out_losses(kept, rows), base, changes
-        )
+        refit = partial(self.real_left_out_losses, rows=rows)
+        return _check(answer, refit, base, changes, hard)
 
 
-def _check(answer, refit, base, changes):
+def _check(answer, refit, base, changes, hard):
     assert answer.shape[:2] == (3, len(changes.adds))
     for i, columns in enumerate(subsets(base, changes)):
         estimate, low, high = answer[:, i].reshape(3, -1)
@@ -234,4 +238,7 @@ def _check(answer, refit, base, changes):
         for value in (real, estimate):
             held = unsure | ((low <= value) & (value <= high))
             assert held.all(), (columns, value[~held], low[~held], high[~held])
-    return answer[2] - answer[1]
+    widths = answer[2] - answer[1]
+    narrow = widths < (1 + np.abs(answer[0])) / 2
+    assert hard or narrow.mean() >= 0.5, f"Only {narrow.mean():.0%} are bounded."
+    return widths

@@ -3,6 +3,7 @@
 import numpy as np
 
 from .._protocol import Changes
+from ..models._changes import sum_by_change
 
 
 class ColumnMap:
@@ -39,10 +40,10 @@ class ColumnMap:
         column for the model, and none that is unsure.
         """
         signs = np.where(changes.adds, 1, -1)
-        widths = _sum_by_change(self._widths, changes)
+        widths = sum_by_change(self._widths, changes).astype(np.intp)
         n_unsure = self._unsure[base].sum()
         answerable = (self._widths[base].sum() + signs * widths > 0) & (
-            n_unsure + signs * _sum_by_change(self._unsure, changes) == 0
+            n_unsure + signs * sum_by_change(self._unsure, changes) == 0
         )
 
         moved = changes.columns[np.repeat(answerable, np.diff(changes.offsets))]
@@ -58,8 +59,3 @@ class ColumnMap:
             Changes(columns, offsets, changes.adds[answerable]),
             answerable,
         )
-
-
-def _sum_by_change(values: np.ndarray, changes: Changes) -> np.ndarray:
-    running = np.concatenate([[0], np.cumsum(values[changes.columns])])
-    return np.diff(running[changes.offsets])

@@ -11,7 +11,7 @@ import numpy as np
 from scipy import sparse
 
 from ....features import column_dtypes, is_frame, sklearn_name, take_columns
-from ._plan import Stage, Step
+from ._plan import ColumnStep, Stage
 
 
 class LevelRows(NamedTuple):
@@ -44,9 +44,9 @@ class LevelRows(NamedTuple):
         return (picks @ stacked).tocsc()
 
 
-def level_wise_steps(stages: list[Stage]) -> list[Step]:
+def level_wise_steps(stages: list[Stage]) -> list[ColumnStep]:
     """Give the encoder that the stages start with, and any imputer before it."""
-    steps = [stage for stage in stages if isinstance(stage, Step)]
+    steps = [stage for stage in stages if isinstance(stage, ColumnStep)]
     if not (steps and len(steps) == len(stages) and steps[0].raw):
         return []
     n_imputers = int(sklearn_name(steps[0].transformer) == "SimpleImputer")

@@ -40,7 +40,7 @@ _KNOWN = {
 }
 
 
-class Step(NamedTuple):
+class ColumnStep(NamedTuple):
     """One transformer."""
 
     transformer: Any
@@ -64,7 +64,7 @@ class Fork(NamedTuple):
     needs_frame: bool = False
 
 
-Stage = Step | Fork
+Stage = ColumnStep | Fork
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,7 @@ class _Input:
     joined: bool = False
 
 
-class Plan(NamedTuple):
+class EstimatorParts(NamedTuple):
     """An estimator, taken apart."""
 
     stages: list[Stage]
@@ -98,7 +98,9 @@ class Plan(NamedTuple):
         return [columns for columns in lists if columns is not None]
 
 
-def plan_estimator(problem: Problem, check_final: Callable[[Any], Any]) -> Plan:
+def plan_estimator(
+    problem: Problem, check_final: Callable[[Any], Any]
+) -> EstimatorParts:
     """Take the estimator apart, or decline it.
 
     ``check_final`` may decline the final estimator, before any step is looked at.
@@ -127,14 +129,14 @@ def plan_estimator(problem: Problem, check_final: Callable[[Any], Any]) -> Plan:
         raise Declined(
             f"The pipeline does not fit X's columns: {error!r}. Write it for all of X."
         ) from error
-    return Plan(_marking_last(stages), final, target_wrapper, output.sparse)
+    return EstimatorParts(_marking_last(stages), final, target_wrapper, output.sparse)
 
 
 def _marking_last(stages: list[Stage]) -> list[Stage]:
     if not stages:
         return stages
     *earlier, last = stages
-    if isinstance(last, Step):
+    if isinstance(last, ColumnStep):
         return [*earlier, last._replace(last=True)]
     marked = [Branch(columns, _marking_last(own)) for columns, own in last.branches]
     return [*earlier, last._replace(branches=marked)]
@@ -236,7 +238,7 @@ class _Planner:
         )
         if given.sparse:  # sparse arithmetic rounds in its own way
             traits |= Trait.ROUNDS
-        return [Step(step, traits, given.columns, given.raw)], output
+        return [ColumnStep(step, traits, given.columns, given.raw)], output
 
     def _read_column_transformer(
         self, step: Any, given: _Input

@@ -28,7 +28,7 @@ from .._inputs import least_precision
 from . import _last_bit
 from ._block import Block, as_numbers, mostly_zeros, side_by_side, too_wide
 from ._levels import TextLevels, level_wise_steps
-from ._plan import Fork, Stage, Step
+from ._plan import ColumnStep, Fork, Stage
 from ._transformers import Trait, makes_sparse, output_sources
 
 _BLOCK_CELLS = 2**21  # 16 MB, and a fraction of a second for most steps
@@ -144,7 +144,7 @@ class PreprocessedFold:
                 stages, block = stages[len(steps) :], output
         return self._run_in_turn(stages, block)
 
-    def _run_on_levels(self, steps: list[Step], block: Block) -> Block | None:
+    def _run_on_levels(self, steps: list[ColumnStep], block: Block) -> Block | None:
         if not len(block.sources):
             return None
         train, test = (
@@ -203,7 +203,7 @@ class PreprocessedFold:
         convert = as_floats if numeric else lambda X: np.asarray(X).astype(object)
         return block._replace(train=convert(block.train), test=convert(block.test))
 
-    def _run_step(self, step: Step, block: Block) -> Block:
+    def _run_step(self, step: ColumnStep, block: Block) -> Block:
         block = self._set_aside(block, self._foreign[block.sources])
         dtypes = column_dtypes(block.train)
         narrow = self._itemsizes[block.sources] <= 4
@@ -233,7 +233,7 @@ class PreprocessedFold:
         self.unsure[np.setdiff1d(block.sources, output.sources)] = True
         return output
 
-    def _check_each_dtype(self, step: Step, block: Block) -> Block:
+    def _check_each_dtype(self, step: ColumnStep, block: Block) -> Block:
         """Set aside the columns that an imputer treats differently on their own."""
         if not is_frame(block.train):
             return block
@@ -252,14 +252,14 @@ class PreprocessedFold:
             doubtful |= ~text
         return self._set_aside(block, doubtful)
 
-    def _try(self, step: Step, block: Block) -> Block | None:
+    def _try(self, step: ColumnStep, block: Block) -> Block | None:
         checkpoint()
         try:
             return self._transform(step, block) if len(block.sources) else None
         except Exception:  # the refit meets it again, and reports it
             return None
 
-    def _transform(self, step: Step, block: Block) -> Block:
+    def _transform(self, step: ColumnStep, block: Block) -> Block:
         n_inputs = len(block.sources)
         written_for = block.sources if step.columns is None else step.columns
         present = np.flatnonzero(np.isin(written_for, block.sources))
@@ -329,7 +329,7 @@ class PreprocessedFold:
 
 
 def _one_to_one(stage: Stage) -> bool:
-    return isinstance(stage, Step) and Trait.WIDENS not in stage.traits
+    return isinstance(stage, ColumnStep) and Trait.WIDENS not in stage.traits
 
 
 def _positions(wanted: np.ndarray, among: np.ndarray) -> np.ndarray:

@@ -29,11 +29,11 @@ def model_of(case, fold=None):
     return model(case.estimator, case.scoring, fold)
 
 
-def score_widths(case, sizes=(2, 6), seed=0):
+def score_widths(case, sizes=(2, 6), seed=0, hard=False):
     """Assert that intervals around bases of these sizes hold the real scores."""
     model, n_columns = model_of(case), case.X.shape[1]
     batches = [random_batch(n_columns, size, seed + size, 1) for size in sizes]
-    return np.concatenate([case.check_scores(model, *batch) for batch in batches])
+    return np.concatenate([case.check_scores(model, *batch, hard) for batch in batches])
 
 
 def select_like_sklearn(estimator, X, y, **params):

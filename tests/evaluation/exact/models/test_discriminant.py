@@ -26,7 +26,9 @@ LDA = LinearDiscriminantAnalysis()
 @pytest.mark.parametrize("kind", KINDS)
 def test_intervals_hold_the_refit(kind, n_classes):
     case = Case(LDA, "neg_log_loss", *awkward(kind, 1, n_classes))
-    widths = score_widths(case, (2, 26) if kind == "wide" else (2, 6))
+    widths = score_widths(
+        case, (2, 26) if kind == "wide" else (2, 6), hard=kind in ("constant", "rare")
+    )
     if kind in ("plain", "duplicate", "discrete", "scales"):
         assert widths.max() < 1e-7
 

@@ -49,7 +49,9 @@ def case_of(estimator, kind, seed=0, **options):
 @pytest.mark.parametrize("kind", KINDS)
 def test_intervals_hold_the_refit(estimator, kind):
     case = case_of(estimator, kind, KINDS.index(kind))
-    widths = score_widths(case, (2, 26) if kind == "wide" else (2, 6))
+    widths = score_widths(
+        case, (2, 26) if kind == "wide" else (2, 6), hard=kind == "scales"
+    )
     if kind in ("plain", "discrete", "binary", "rare", "separable"):
         assert widths.max() < 1e-8
 
@@ -184,7 +186,7 @@ def test_removals_from_a_large_base(estimator, kind):
     removals = [(False, [j]) for j in range(8)]
     answer = model.scores(base, pack(removals))
     others = pack([removals[3], (True, []), (True, [29]), (False, [1, 2])])
-    widths = case.check_scores(model, base, others)
+    widths = case.check_scores(model, base, others, hard=kind == "scales")
     np.testing.assert_allclose(model.scores(base, others)[:, 0], answer[:, 3])
     assert kind != "plain" or widths.max() < 1e-8
 

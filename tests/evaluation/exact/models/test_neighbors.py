@@ -24,6 +24,7 @@ from tests.evaluation.exact.differential import (
 )
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning:skfs")
+TIED = ("discrete", "binary", "offsets")  # rows that tie, or nearly
 NO_BASE = np.empty(0, np.intp)
 
 
@@ -51,7 +52,7 @@ def test_intervals_hold_the_refit_on_awkward_data(kind, weights):
         )
         for size in (rng.integers(2), X.shape[1] - 2):
             batch = random_batch(X.shape[1], size, rng.integers(100), 1)
-            widths = case.check_row_losses(model, *batch)
+            widths = case.check_row_losses(model, *batch, hard=kind in TIED)
             if kind == "plain":
                 assert widths.max() < 1e-5
 
@@ -72,7 +73,9 @@ def test_left_out_rows(kind, weights):
         X, y = awkward(kind, 2, n_classes, n_rows=40)
         case, model = prepare(scoring, X, y, leave_one_out=True, weights=weights)
         rows = np.array([3, y.argmax(), 39])
-        widths = case.check_left_out_losses(model, *random_batch(7, size, 0, 1), rows)
+        widths = case.check_left_out_losses(
+            model, *random_batch(7, size, 0, 1), rows, kind in TIED
+        )
         if kind == "plain":
             assert widths.max() < 1e-7
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from ._objective import Objective, measure
 from ._windows import Window
-from .solvers._newton import find_optima, l1_penalties, whiten
+from .solvers._newton import find_optima, whiten
 from .solvers._runs import CONVERGED, LOST, Runs
 from .solvers._solver import Responses, Solver
 
@@ -22,7 +22,7 @@ def start_from_base(
     alone = subsets._replace(members=base[None].copy(), sizes=np.array([len(base)]))
     start = np.append(solver.intercept, np.zeros(len(base)))[None]
     runs = Runs(objective, alone, start, np.ones(1, dtype=bool))
-    find_optima(runs, np.array([solver.tol]), solver.order)
+    find_optima(runs, np.array([solver.tol]))
     if runs.endings[0] != CONVERGED:
         return starts, 0
     by_column = np.zeros(len(window.norms))
@@ -40,7 +40,7 @@ def around_optimum(runs: Runs, solver: Solver, window: Window, eps: float) -> Re
     """
     objective = runs.objective
     tols = _tolerances(runs, solver)
-    find_optima(runs, _OWN_SHARE * tols, solver.order)
+    find_optima(runs, _OWN_SHARE * tols)
     sure = runs.endings == CONVERGED
     runs.points[~sure], runs.hessians[~sure] = 0, 0
     free = np.zeros(runs.points.shape, dtype=bool)
@@ -82,17 +82,19 @@ def _radii(
     roots = np.sqrt(runs.hessians.diagonal(axis1=1, axis2=2))
     sure = ((roots > 0) | (scales == 0)).all(axis=1)
     n_dependent = ((roots > 0) & ~basis.any(axis=2)).sum(axis=1)
-    if solver.in_sweeps or not runs.objective.l1:
+    if not runs.objective.l1:
         sure &= n_dependent == 0
     conditions = _row_sums(np.abs(runs.hessians)) * _row_sums(inverses)
-    if solver.retrace is None:
+    if not solver.retraced:
         scaled = _row_sums(inverses * roots[:, None] * roots[:, :, None])
-        spare = solver.spare_steps + solver.steps_per_condition * scaled
-        if solver.conjugate:  # above the most seen in 5,000 fits, at any condition
+        spare = solver.steps_per_condition * scaled
+        if solver.conjugate:  # their steps grow slowly with the condition
             spare += np.log10(conditions + 1) ** 2
         sure &= 2 * runs.n_rounds + spare <= solver.max_iter
 
-    radii = tols * _worst_distances(runs.hessians, inverses, solver)
+    # The most that g' H^-1 g can be, if g's length or else its largest entry is 1.
+    worst = _row_sums(inverses) if solver.relative else inverses.sum(axis=(1, 2))
+    radii = tols * np.sqrt(worst)
     radii *= np.sqrt(1 + 3 * n_dependent)  # an L1 fit may use other columns than ours
     extents = 1 + (np.abs(runs.points) * scales).sum(axis=1)
     noise = solver.stall * extents * np.maximum(np.abs(runs.values), 1)
@@ -106,30 +108,8 @@ def _tolerances(runs: Runs, solver: Solver) -> np.ndarray:
         return np.full(len(runs.points), solver.tol)
     wanted = runs.endings != LOST
     start = Runs(runs.objective, runs.subsets, np.zeros_like(runs.points), wanted)
-    start.evaluate(wanted, hessians=solver.in_sweeps)
-    slopes = np.abs(start.gradients)
-    if solver.in_sweeps:  # the most that they can be, anywhere in the first sweep
-        curvatures = start.hessians.diagonal(axis1=1, axis2=2)
-        slopes = np.sqrt(2 * start.values[:, None] * curvatures)
-    slopes = np.maximum(slopes - l1_penalties(runs), 0)
-    return solver.tol * np.linalg.norm(slopes, solver.order, axis=1)
-
-
-def _worst_distances(
-    hessians: np.ndarray, inverses: np.ndarray, solver: Solver
-) -> np.ndarray:
-    """Bound ``sqrt(g' H^-1 g)`` where the solver measures 1, given ``|H^-1|``."""
-    if solver.in_sweeps:
-        # Each coordinate's move disturbs the slopes that were measured before it.
-        curvatures = hessians.diagonal(axis1=1, axis2=2)
-        spread = np.abs(hessians) / np.where(curvatures, curvatures, 1)[:, None]
-        squares = (spread * (inverses @ spread)).sum(axis=1).max(axis=1)
-        return np.sqrt(squares)
-    if solver.order == 1:
-        return np.sqrt(inverses.max(axis=(1, 2)))
-    if solver.order == 2:
-        return np.sqrt(_row_sums(inverses))
-    return np.sqrt(inverses.sum(axis=(1, 2)))
+    start.evaluate(wanted, hessians=False)
+    return solver.tol * np.linalg.norm(start.gradients, axis=1)
 
 
 def _row_sums(matrices: np.ndarray) -> np.ndarray:

@@ -28,7 +28,7 @@ class GLMModel(SolverModel):
     @staticmethod
     def check(estimator: Any, scoring: Any, *, weighted: bool, sparse: bool) -> None:
         check_scoring(scoring, classifier=False)
-        check_solver(estimator, "'lbfgs'")
+        check_solver(estimator)
         power, log_link = _family(estimator)
         if power and not log_link:
             raise Declined(

@@ -6,18 +6,18 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..._chunks import in_chunks
-from ..._protocol import Changes, Declined, Fold
+from ..._protocol import Changes, Declined, Fold, no_answer
 from ...metrics._metrics import (
     EVERY_ROW,
     RegressionMetric,
     Rows,
     check_scoring,
-    mark_unsure,
 )
 from .._blocks import EVERY_COLUMN, Columns, centred_blocks, column_means, transposed
+from .._changes import list_members
 from ._model import RESPONSE_CELLS, row_shares
 from ._objective import Subsets, respond
-from ._windows import list_members, renumber
+from ._windows import renumber
 from .solvers._coordinate_descent import Descent, descend, squared_errors
 
 _EPS = float(np.finfo(np.float64).eps)
@@ -95,7 +95,7 @@ class LassoModel:
         most_added = int((np.diff(changes.offsets) * changes.adds).max(initial=0))
         width = len(base) + most_added
         if width > _MOST_COLUMNS or not len(changes.adds):
-            return mark_unsure(np.empty((3, len(changes.adds), *shape)), slice(None))
+            return no_answer(len(changes.adds), *shape)
         most = _PIECE_PRODUCTS // ((width + 8) ** 2 * self._descent.max_iter)
         if rows is not None or not self._metric.squared:
             most = min(most, RESPONSE_CELLS // len(self._fold.y_test))
@@ -117,7 +117,7 @@ class LassoModel:
         shifts = rounding * (sizes[-1] + (np.abs(coef) * sizes[members]).sum(axis=1))
         errors += rounding * np.abs(coef)
         if by_moments:
-            losses = squared_errors(test, members, counts, coef, errors, shifts)
+            losses = squared_errors(test, members, coef, errors, shifts)
             return self._metric.of_mean_losses(losses)
 
         X = transposed(self._fold.X_test, seen, means[:-1])

@@ -11,13 +11,8 @@ from ._model import Fit, SolverModel, row_shares
 from ._objective import SQUARED_HINGE, Objective
 from ._windows import in_blocks
 from .solvers._solver import Solver
-from .solvers._trust_region import retrace_trust_region
 
 _STALL = 1e-12  # the trust-region method gives up on relative gains below this
-# The L1 solvers go by coordinates, so their steps grow with the Hessian's condition.
-_SWEEPS = 15  # each gains a factor e for every unit of it
-_NEWTON_STEPS = 0.2  # for each factor e; the most seen in 5,000 fits was 0.17
-_TIGHTENINGS = 10  # the L1 logistic solver's steps that only tighten its inner search
 
 
 class LinearSVCModel(SolverModel):
@@ -35,23 +30,31 @@ class LinearSVCModel(SolverModel):
                     f"With {name}={getattr(estimator, name)!r}, LinearSVC takes random "
                     f"steps and may stop far from the optimum. Use {values[0]!r}."
                 )
+        check_l2(estimator.penalty == "l1")
 
     def __init__(self, estimator: Any, scoring: Any, fold: Fold) -> None:
         metric = ClassificationMetric(scoring, fold)
-        l1 = estimator.penalty == "l1"
-        fits = liblinear_fits(estimator, fold, SQUARED_HINGE, 1 / estimator.C, l1)
-        if estimator.dual == "auto" and not l1:  # it turns to the dual on wide subsets
+        fits = liblinear_fits(estimator, fold, SQUARED_HINGE, 1 / estimator.C)
+        if estimator.dual == "auto":  # it turns to the dual on wide subsets
             most = len(fold.y_train)
             fits = [(goal, solver._replace(most_columns=most)) for goal, solver in fits]
         super().__init__(fold, metric, fits)
 
 
-def liblinear_fits(
-    estimator: Any, fold: Fold, loss: int, strength: float, l1: bool
-) -> list[Fit]:
+def check_l2(l1: bool) -> None:
+    """Decline an L1 penalty."""
+    if l1:
+        raise Declined(
+            "With an L1 penalty, liblinear takes random steps and may stop far from "
+            "the optimum. Use an L2 penalty or, for logistic regression from "
+            "scikit-learn 1.10, solver='auto'."
+        )
+
+
+def liblinear_fits(estimator: Any, fold: Fold, loss: int, strength: float) -> list[Fit]:
     """Describe the fit of the second of two classes, or of each against the rest.
 
-    Each minimises the summed loss plus ``strength`` times ``|w|_1`` or ``|w|^2 / 2``,
+    Each minimises the summed loss plus ``strength`` times ``|w|^2 / 2``,
     where w includes the intercept's coefficient.
     """
     y, trained = fold.y_train, np.unique(fold.y_train)
@@ -71,23 +74,13 @@ def liblinear_fits(
         # Against the rest, only the one class's own class_weight counts.
         used = weight if len(trained) == 2 else np.where(own, weight, plain)
         shares, total = row_shares(used, len(y))
-        penalties = (strength / total, 0.0) if l1 else (0.0, strength / total)
         objective = Objective(
-            loss, in_blocks(own), in_blocks(shares), *penalties, bias, True
+            loss, in_blocks(own), in_blocks(shares), 0.0, strength / total, bias, True
         )
         counts = np.bincount(own[plain > 0])
         tol = float(estimator.tol * counts.min() / counts.sum())
-        solver = Solver(tol, int(estimator.max_iter), relative=True, stall=_STALL)
-        if not l1:
-            solver = solver._replace(retrace=retrace_trust_region, order=2.0)
-        elif loss == SQUARED_HINGE:
-            solver = solver._replace(
-                order=1.0, in_sweeps=True, steps_per_condition=_SWEEPS
-            )
-        else:
-            steps = _NEWTON_STEPS * -np.log(np.clip(estimator.tol, 1e-16, 0.1))
-            solver = solver._replace(
-                order=1.0, spare_steps=_TIGHTENINGS, steps_per_condition=float(steps)
-            )
+        solver = Solver(
+            tol, int(estimator.max_iter), relative=True, conjugate=True, stall=_STALL
+        )
         fits.append((objective, solver))
     return fits

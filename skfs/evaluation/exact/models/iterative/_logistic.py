@@ -7,7 +7,7 @@ import numpy as np
 from ..._protocol import Declined, Fold
 from ...metrics._metrics import ClassificationMetric, check_scoring
 from ..linear._class_weight import training_weights
-from ._liblinear import liblinear_fits
+from ._liblinear import check_l2, liblinear_fits
 from ._model import SolverModel, row_shares
 from ._objective import BINOMIAL, MULTINOMIAL, Objective
 from ._windows import in_blocks
@@ -29,11 +29,13 @@ class LogisticModel(SolverModel):
         if getattr(estimator, "multi_class", "auto") not in ("auto", "deprecated"):
             raise Declined("LogisticRegression has multi_class set. Leave it out.")
         if estimator.solver != "liblinear":
-            check_solver(estimator, "'lbfgs', or for an L1 penalty 'liblinear'")
+            check_solver(estimator)
         elif getattr(estimator, "dual", False) not in (False, "deprecated"):
             raise Declined(
                 "With dual=True, liblinear may stop far from the optimum. Leave it out."
             )
+        else:
+            check_l2(_penalty(estimator)[1] > 0)
 
     def __init__(self, estimator: Any, scoring: Any, fold: Fold) -> None:
         metric = ClassificationMetric(scoring, fold)
@@ -45,7 +47,7 @@ class LogisticModel(SolverModel):
                     "With more than two classes, liblinear has an exact form only for "
                     "scores of labels. Use solver='lbfgs'."
                 )
-            fits = liblinear_fits(estimator, fold, BINOMIAL, strength, l1_ratio > 0)
+            fits = liblinear_fits(estimator, fold, BINOMIAL, strength)
         else:
             weight = training_weights(estimator, fold, balance_weights=True)
             shares, total = row_shares(weight, len(fold.y_train))
@@ -59,7 +61,7 @@ class LogisticModel(SolverModel):
                 n_responses=1 if n_classes == 2 else n_classes,
             )
             solver = gradient_solver(estimator, l1_ratio, fold.eps)
-            if n_classes > 2 and (solver.retrace is None or fold.eps > 1e-10):
+            if n_classes > 2 and (not solver.retraced or fold.eps > 1e-10):
                 raise Declined(
                     "With more than two classes, only solver='lbfgs' on float64 has an "
                     "exact form, and so no L1 penalty."

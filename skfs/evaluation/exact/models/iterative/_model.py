@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from ..._chunks import cut
-from ..._protocol import Changes, Declined, Fold
-from ...metrics._metrics import EVERY_ROW, Rows, mark_unsure
+from ..._protocol import Changes, Declined, Fold, no_answer
+from ...metrics._metrics import EVERY_ROW, Rows
 from ._bounding import around_optimum, start_from_base
 from ._objective import Objective
 from ._retracing import retrace
@@ -48,7 +48,7 @@ class SolverModel:
         self, base: np.ndarray, changes: Changes, rows: Rows, shape: tuple[int, ...]
     ) -> np.ndarray:
         n_changes = len(changes.adds)
-        answer = mark_unsure(np.empty((3, n_changes, *shape)), slice(None))
+        answer = no_answer(n_changes, *shape)
         step = self._piece_size(base, changes)
         # A failed try comes on top of a refit, so give up where most of them fail.
         credit = max(_PATIENCE, n_changes // 8)
@@ -71,7 +71,7 @@ class SolverModel:
         most_added = int((np.diff(changes.offsets) * changes.adds).max(initial=0))
         width = (1 + len(base) + most_added) * objective.n_responses
         hessians = objective.n_responses == 1 and width <= _MOST_HESSIAN_COLUMNS
-        depth = width if solver.needs_hessians else 1
+        depth = 1 if solver.retraced else width
         limits = [
             RESPONSE_CELLS // (self._n_test * objective.n_responses * len(self._fits)),
             _STATE_CELLS // (width * 24 + hessians * (self._n_train + 8 * width**2)),
@@ -90,19 +90,20 @@ def _predict(
     small = width <= _MOST_HESSIAN_COLUMNS
     starts = np.zeros((n_subsets, (width + 1) * objective.n_responses))
     starts[:, 0] = solver.intercept
-    if solver.needs_hessians and not small:
-        values = window.respond(objective, starts)
-        return Responses(values, np.full((n_subsets, 1, 1), np.inf))
-    if solver.retrace is None:
+    if not solver.retraced:
+        wanted = window.train.sizes <= solver.most_columns
+        if not (small and wanted.any()):
+            values = window.respond(objective, starts)
+            return Responses(values, np.full((n_subsets, 1, 1), np.inf))
         starts, n_taken = start_from_base(objective, solver, window, starts)
         solver = solver._replace(max_iter=solver.max_iter - 2 * n_taken)
-        runs = Runs(objective, window.train, starts, np.ones(n_subsets, dtype=bool))
+        runs = Runs(objective, window.train, starts, wanted)
         return around_optimum(runs, solver, window, eps)
 
     runs, found = retrace(objective, solver, window, starts)
     if eps > 1e-10:  # in single precision, the real run takes other steps
         found.errors[:] = np.inf
-    # Then it needs time to spare.
+    # A real run that strays from ours must still converge before max_iter.
     in_time = (runs.endings == CONVERGED) | (runs.endings == STALLED)
     in_time &= 2 * runs.n_rounds <= solver.max_iter
     left = in_time[:n_subsets] & np.isinf(found.errors[:, 0, 0])

@@ -9,7 +9,7 @@ A point is flat: the intercept's coefficients, one for each response, then those
 each column in turn. Points of smaller subsets are padded with zeros.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -299,13 +299,12 @@ def evaluate(
             for t in range(n_free):
                 _project(X, b, used, z, t, g[t])
             if len(hessians):
-                spare = np.intp(0)
-                _project(X, b, used[:0], z, spare + 1, hessians[c, 0])
+                _project(X, b, used[:0], z, 1, hessians[c, 0])
                 for j in range(size):
                     column = used[j]
                     for i in range(z.shape[1]):
                         z[0, i] = z[1, i] * X[b, column, i]
-                    _project(X, b, used[: j + 1], z, spare, hessians[c, j + 1])
+                    _project(X, b, used[: j + 1], z, 0, hessians[c, j + 1])
 
         for j in range(size + 1):
             p, unit = j * n_responses, 1.0 if j else bias
@@ -349,24 +348,6 @@ def respond(
 
 
 @vector_kernel
-def largest_responses(subsets: Subsets, bias: float, points: np.ndarray) -> np.ndarray:
-    """Give each subset's largest absolute value among those of ``respond``."""
-    X, members, sizes, _ = subsets
-    z, w = np.empty((1, X.shape[2])), np.empty(points.shape[1])
-    largest = np.zeros(len(sizes))
-    for c in range(len(sizes)):
-        most: Any = 0  # the bits of unsigned floats are in their order, NaN last
-        for t in range(points.shape[2]):
-            for j in range(len(w)):
-                w[j] = points[c, j, t] * (1.0 if j else bias)
-            _combine(X, np.intp(0), members[c, : sizes[c]], w, z, np.intp(0))
-            for i in range(z.shape[1]):
-                most = max(most, np.float64(abs(z[0, i])).view(np.int64))
-        largest[c] = np.int64(most).view(np.float64)
-    return largest
-
-
-@vector_kernel
 def measure(subsets: Subsets, bias: float, triangles: np.ndarray) -> np.ndarray:
     """Give each row's ``|triangles[c] @ x|``, as (n_subsets, n_blocks, length).
 
@@ -380,7 +361,7 @@ def measure(subsets: Subsets, bias: float, triangles: np.ndarray) -> np.ndarray:
             for j in range(sizes[c] + 1):
                 for m in range(j + 1):
                     w[m] = triangles[c, j, m] * (1.0 if m else bias)
-                _combine(X, b, members[c, :j], w, z, np.intp(0))
+                _combine(X, b, members[c, :j], w, z, 0)
                 for i in range(z.shape[1]):
                     lengths[c, b, i] += z[0, i] * z[0, i]
             for i in range(z.shape[1]):

@@ -1,4 +1,4 @@
-"""Where a solver with no random choices stops, found by taking its steps.
+"""Where L-BFGS stops, found by taking its steps.
 
 That is exact up to rounding, which a run may magnify a little or a billion times.
 So each run has a twin, whose values and gradients are shaken, and the gap between
@@ -11,6 +11,7 @@ from ....._jit import vector_kernel
 from ._merging import merge_rows
 from ._objective import Objective, Subsets
 from ._windows import Window
+from .solvers._lbfgs import retrace_lbfgs
 from .solvers._runs import LOST, RUNNING, STALLED, Runs
 from .solvers._solver import Responses, Solver
 
@@ -25,33 +26,31 @@ _SAMPLE_SHARE = 1 / 32  # of the rows, at least
 class TwinRuns(Runs):
     """Runs, followed by their twins.
 
-    A twin stays so near its run that their gradients differ by the Hessian times
-    their distance. Where no Hessian is at hand, a sample of the rows tells that
-    difference well enough, and at a fraction of the cost.
+    A twin stays so near its run that a sample of the rows tells the difference of
+    their gradients well enough, and at a fraction of the cost.
     """
 
     def __init__(
         self, objective: Objective, solver: Solver, window: Window, starts: np.ndarray
     ) -> None:
         subsets, starts = _twice(window.train), np.concatenate([starts, starts])
-        wanted = subsets.sizes <= solver.most_columns
+        wanted = np.ones(len(starts), dtype=bool)
         super().__init__(objective, subsets, starts, wanted)
         self._scales = window.scales(objective.bias).repeat(objective.n_responses, 1)
         self._first = np.arange(len(starts)) < len(starts) // 2
         self._slope = solver.slope
         self.noises[~self._first] = _NOISE
 
-        self._merged = None
-        if not solver.needs_hessians:  # a Newton method takes too few steps to gain
-            pooled, own, merged = merge_rows(objective, window.train)
-            if merged.any():
-                self._merged = pooled, _twice(own), np.tile(merged, 2)
+        pooled, own, merged = merge_rows(objective, window.train)
+        self._merged = (
+            (pooled, _twice(own), np.tile(merged, 2)) if merged.any() else None
+        )
 
         n_blocks, length = objective.y.shape
         enough = max(_SAMPLE_ROWS * starts.shape[1] / length, _SAMPLE_SHARE * n_blocks)
         kept = slice(int(np.ceil(enough)))
         self._sample = None
-        if 3 * kept.stop <= n_blocks and not solver.needs_hessians:
+        if 3 * kept.stop <= n_blocks:
             shares = objective.shares[kept] / objective.shares[kept].sum()
             objective = objective._replace(y=objective.y[kept], shares=shares)
             subsets = subsets._replace(blocks=subsets.blocks[kept])
@@ -59,8 +58,7 @@ class TwinRuns(Runs):
             self._sample.points = self.points
 
     def evaluate(self, wanted: np.ndarray, *, hessians: bool) -> None:
-        follows = hessians or self._sample is not None
-        whole = wanted & self._first if follows else wanted
+        whole = wanted if self._sample is None else wanted & self._first
         if self._merged is not None:
             objective, subsets, merged = self._merged
             self.fill(objective, subsets, whole & merged)
@@ -74,7 +72,6 @@ class TwinRuns(Runs):
             self.points,
             self.values,
             self.gradients,
-            self.hessians,
             self.gradients[:0] if self._sample is None else self._sample.gradients,
             self._scales,
             self.n_rounds,
@@ -93,14 +90,12 @@ def retrace(
     objective: Objective, solver: Solver, window: Window, starts: np.ndarray
 ) -> tuple[Runs, Responses]:
     """Give the ended runs, twins and all, and the responses at their ends."""
-    assert solver.retrace is not None
     runs = TwinRuns(objective, solver, window, starts)
-    solver.retrace(runs, solver.tol, solver.max_iter)
+    retrace_lbfgs(runs, solver.tol, solver.max_iter)
     points, twins = runs.points.reshape(2, *starts.shape)
-    courses = np.stack([runs.endings, runs.n_rounds, runs.n_inner_steps], axis=1)
-    own, other = courses.reshape(2, -1, 3)
+    own, other = np.column_stack([runs.endings, runs.n_rounds]).reshape(2, -1, 2)
     sure = (own == other).all(axis=1) & (own[:, 0] != LOST) & (own[:, 0] != STALLED)
-    gaps = _SAFETY * window.largest_responses(objective, twins - points)
+    gaps = _SAFETY * np.abs(window.respond(objective, twins - points)).max(axis=(1, 2))
     errors = _LEAST_ERROR * (1 + window.extents(objective, points))
     errors += np.where(sure & (gaps < _USELESS_ERROR), gaps, np.inf)
     return runs, Responses(window.respond(objective, points), errors[:, None, None])
@@ -121,7 +116,6 @@ def _shake_twins(
     points: np.ndarray,
     values: np.ndarray,
     gradients: np.ndarray,
-    hessians: np.ndarray,
     sampled: np.ndarray,
     scales: np.ndarray,
     n_rounds: np.ndarray,
@@ -135,13 +129,10 @@ def _shake_twins(
             endings[twin] = LOST
         if endings[twin] != RUNNING:
             continue
-        if len(hessians) or len(sampled):
+        if len(sampled):
             values[twin] = values[c]
             for p in range(size):
-                turn = sampled[twin, p] - sampled[c, p] if len(sampled) else 0.0
-                for q in range(size if len(hessians) else 0):
-                    hessians[twin, p, q] = hessians[c, p, q]
-                    turn += hessians[c, p, q] * (points[twin, q] - points[c, q])
+                turn = sampled[twin, p] - sampled[c, p]
                 gradients[twin, p] = gradients[c, p] + turn
                 moved = points[twin, p] - points[c, p]
                 values[twin] += (gradients[c, p] + turn / 2) * moved

@@ -1,13 +1,13 @@
 """The columns that a batch of subsets needs, laid out for the compiled loops."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from ....._jit import kernel
 from ..._chunks import checkpoint
 from ..._protocol import Changes, Fold
-from ._objective import Objective, Subsets, largest_responses, respond
+from .._changes import list_members
+from ._objective import Objective, Subsets, respond
 
 _MOST_BLOCK_ROWS = 256  # a dozen columns of them stay in the nearest cache
 _VECTOR_ROWS = 16  # what one turn of a vectorised loop takes
@@ -39,11 +39,6 @@ class Window(NamedTuple):
         """Give the test rows' linear responses, (n_subsets, n_responses, n_test)."""
         points = points.reshape(len(points), -1, objective.n_responses)
         return respond(self.test, objective.bias, points, False)
-
-    def largest_responses(self, objective: Objective, points: np.ndarray) -> np.ndarray:
-        """Give the largest of those for each subset, without its sign."""
-        points = points.reshape(len(points), -1, objective.n_responses)
-        return largest_responses(self.test, objective.bias, points)
 
     def extents(self, objective: Objective, points: np.ndarray) -> np.ndarray:
         """Bound ``|w| . |x|`` over each subset's responses and test rows."""
@@ -102,48 +97,6 @@ def renumber(
     return seen, np.searchsorted(seen, base), moved
 
 
-def list_members(base: np.ndarray, changes: Changes) -> tuple[np.ndarray, np.ndarray]:
-    """Give each changed subset's sorted columns, padded with zeros, and their count."""
-    columns, offsets, adds = changes
-    sizes = len(base) + np.where(adds, 1, -1) * (offsets[1:] - offsets[:-1])
-    members = np.zeros((len(adds), sizes.max()), dtype=np.intp)
-    _merge(*map(read_only, (base, columns, offsets, adds)), members)
-    return members, sizes
-
-
-def read_only(array: Any) -> np.ndarray:
-    """Give every input the same type, so that a kernel compiles once."""
-    view = np.ascontiguousarray(array).view()
-    view.flags.writeable = False
-    return view
-
-
 def _block_shape(n_rows: int) -> tuple[int, int]:
     n_blocks = -(-n_rows // _MOST_BLOCK_ROWS)
     return n_blocks, -(-n_rows // (n_blocks * _VECTOR_ROWS)) * _VECTOR_ROWS
-
-
-@kernel
-def _merge(
-    base: np.ndarray,
-    columns: np.ndarray,
-    offsets: np.ndarray,
-    adds: np.ndarray,
-    members: np.ndarray,
-) -> None:
-    for c in range(len(adds)):
-        size = 0
-        for column in base:
-            kept = True
-            for at in range(offsets[c], offsets[c + 1]):
-                kept &= columns[at] != column
-            if kept:
-                members[c, size] = column
-                size += 1
-        for at in range(offsets[c], offsets[c + 1] if adds[c] else 0):
-            place = size
-            while place and members[c, place - 1] > columns[at]:
-                members[c, place] = members[c, place - 1]
-                place -= 1
-            members[c, place] = columns[at]
-            size += 1

@@ -143,9 +143,11 @@ class DiscriminantModel(NormalEquationsModel):
         window = piece.window
         assert window.test is not None
         if len(self._priors) > 2:
-            solutions.strain[~self._keeps_all_directions(window, solutions)] = np.inf
+            solutions.instability[~self._keeps_all_directions(window, solutions)] = (
+                np.inf
+            )
         elif self._tol > 0.5:  # even the one direction between two classes may go
-            solutions.strain[:] = np.inf
+            solutions.instability[:] = np.inf
         responses = self._respond(piece, solutions, window.test)
         return self._metric.of_decisions(*responses.decisions(), rows)
 

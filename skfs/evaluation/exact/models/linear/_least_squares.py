@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.base import is_classifier
 from sklearn.linear_model import LinearRegression
 
-from ..._protocol import Changes, Declined, Fold
+from ..._protocol import Changes, Declined, Fold, no_answer
 from ...metrics import Scoring
 from ...metrics._metrics import (
     EVERY_ROW,
@@ -218,7 +218,7 @@ class LeastSquaresModel(NormalEquationsModel):
         self, base: np.ndarray, changes: Changes, rows: np.ndarray
     ) -> np.ndarray:
         if self._weight is not None:  # class weights, which may change with the rows
-            return mark_unsure(np.empty((3, len(changes.adds), len(rows))), slice(None))
+            return no_answer(len(changes.adds), len(rows))
         return self._answer(
             base,
             changes,
@@ -301,15 +301,17 @@ class LeastSquaresModel(NormalEquationsModel):
         room = 1 - self._centred / len(y) - leverage
         residuals = (targets - values) / room[:, None]
         largest = np.abs(residuals).max(axis=1)
-        wobble = solutions.roughness[:, None] * (1 + 2 * spread) ** 2
+        leverage_error = solutions.relative_error[:, None] * (1 + 2 * spread) ** 2
         errors *= 2 + 2 * largest * spread / solver.target_norm
-        errors += largest * wobble
+        errors += largest * leverage_error
         if solver.tol:
             lengths = np.linalg.norm(test, axis=0)
             pull = 2 * lengths * np.abs(self._targets[:, rows]).max(axis=0)
             errors += reach * (solutions.residual[:, None] + solver.tol * pull)
         errors /= room
-        sure = (room > solutions.strain[:, None] + 4 * wobble) & (errors < np.inf)
+        sure = (room > solutions.instability[:, None] + 4 * leverage_error) & (
+            errors < np.inf
+        )
         if isinstance(self._metric, ClassificationMetric):
             sure &= np.bincount(y)[y[rows]] > 1  # or else the class goes with the row
         values = np.where(sure[:, None], targets - residuals, 0.0)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ....._jit import vector_kernel
-from ._sweep import Solutions, Solver, gather
+from ._sweep import Solutions, Solver
 
 _EPS = 2.0**-52
 
@@ -31,13 +31,13 @@ def respond(
     """Give ``levels[t] + (x - anchors[t]) . coef[t]``, and its errors.
 
     ``test`` is (n_columns, n_rows), the values (n_changes, n_targets, n_rows) and
-    the errors (n_changes, n_rows). A change under strain gets infinite errors.
+    the errors (n_changes, n_rows). An unstable change gets infinite errors.
     """
     members, _, coef, error = solutions[:4]
     anchors = anchors[:, members].transpose(1, 0, 2)
     moved = np.where(coef != 0, 2 * drift[members][:, None] * np.abs(coef), 0)
     moved += np.abs(anchors) * error[:, None]
-    shifts = np.where(solutions.strain < 1, moved.sum(axis=2).max(axis=1), np.inf)
+    shifts = np.where(solutions.instability < 1, moved.sum(axis=2).max(axis=1), np.inf)
 
     # A matrix product serves the base's columns and, as a row of ones, the constant.
     shared = np.vstack([test[base], np.ones(test.shape[1])])
@@ -79,7 +79,7 @@ def find_slopes(solutions: Solutions, base: np.ndarray, moments: Moments) -> np.
     """Give g, the mean of x times the residual: (n_changes, n_targets, width)."""
     coef = solutions.coef
     block = np.zeros((coef.shape[2], coef.shape[2]))
-    gather(moments.products, base, 0.0, block)
+    block[: len(base), : len(base)] = moments.products[base].take(base, axis=1)
     slopes = (coef.reshape(-1, len(block)) @ block).reshape(coef.shape)
     _finish_slopes(solutions.members, solutions.sizes, coef, len(base), moments, slopes)
     return slopes
@@ -167,12 +167,16 @@ def mean_squared_errors(
             spread += shift + residual * reach[c]
 
             # Predictions are rounded too, means and all; shift / rounding bounds those.
-            blur = solver.eps * (4 + np.sqrt(size)) * (scale + shift / solver.rounding)
+            round_off = (
+                solver.eps * (4 + np.sqrt(size)) * (scale + shift / solver.rounding)
+            )
             own = 256 * _EPS * scale * scale
-            margin = own + 2 * linear + 2 * blur * (np.sqrt(abs(loss) + own) + spread)
-            if not solutions.strain[c] < 1:
+            margin = (
+                own + 2 * linear + 2 * round_off * (np.sqrt(abs(loss) + own) + spread)
+            )
+            if not solutions.instability[c] < 1:
                 margin = np.inf
             out[0, c, t] = loss
             out[1, c, t] = loss - margin
-            out[2, c, t] = loss + margin + spread * spread + blur * blur
+            out[2, c, t] = loss + margin + spread * spread + round_off * round_off
     return out

@@ -2,21 +2,19 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.sparse import issparse
 
 from ..._chunks import checkpoint, cut
-from ..._protocol import Changes, Fold
-from ...metrics._metrics import mark_unsure
+from ..._protocol import Changes, Fold, no_answer
 from .._blocks import EVERY_COLUMN, Columns
 from .._changes import change_sizes, select
-from ._inverse import NO_INVERSE, Inverse, invert
 from ._linear_responses import Moments, respond
 from ._products import Cut
 from ._sweep import Equations, Solutions, Solver, solve_by_updates, solve_changes
-from ._updates import Updates, find_updates
+from ._updates import NO_INVERSE, Updates, find_updates, invert
 
 _RESPONSE_CELLS = 2**17  # the metrics need about twelve times as many
 _COEFFICIENT_CELLS = 2**18
@@ -40,7 +38,7 @@ class Window:
     centre: np.ndarray  # what is subtracted from the rows
     test: np.ndarray | None = None  # (n_columns, n_test), as the training rows are
     moments: Moments | None = None  # of the test rows, for squared errors
-    inverse: Inverse | None = None  # the latest base's
+    latest: tuple[Any, np.ndarray] = (None, NO_INVERSE)  # (base, alpha), its inverse
 
 
 class Piece(NamedTuple):
@@ -127,7 +125,7 @@ class NormalEquationsModel:
         Large systems are solved by updating the base's inverse. The others are swept,
         and so is whatever updating is unsure of, such as dependent columns.
         """
-        answer = mark_unsure(np.empty((3, len(changes.adds), *shape)), slice(None))
+        answer = no_answer(len(changes.adds), *shape)
         moved, n_targets = change_sizes(changes), len(self._levels)
         widths = len(base) + moved * changes.adds
         todo = widths <= self._max_size
@@ -190,9 +188,10 @@ class NormalEquationsModel:
         window, base = piece.window, piece.base
         if not needed and len(base) < _LARGE_BASE:
             return NO_INVERSE
-        known = invert(window.equations, base, self._solver.alpha, window.inverse)
-        window.inverse = known
-        return known.matrix
+        key, latest = (base.tobytes(), self._solver.alpha), window.latest
+        if latest[0] != key:
+            latest = window.latest = key, invert(window.equations, base, key[1])
+        return latest[1]
 
     def _sweep(
         self, piece: Piece, inverse: np.ndarray, width: int, keeps_tableaus: bool

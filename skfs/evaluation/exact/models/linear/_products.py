@@ -1,12 +1,10 @@
 """Weighted products of centred columns, from dense or sparse rows."""
 
-from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from ....._jit import kernel
 from .._blocks import Columns, centred_blocks
 
 
@@ -30,19 +28,25 @@ class Cut(NamedTuple):
         return self.n_base + np.minimum(places, ends[:, None] - 1)
 
 
-def products(block: np.ndarray, cut: Cut | None) -> np.ndarray:
+def products(block: Any, cut: Cut | None) -> np.ndarray:
     """Give ``block.T @ block``, or the parts of it that ``cut`` keeps."""
+
+    def product(one: Any, other: Any) -> np.ndarray:
+        return (one.T @ other).toarray() if sparse.issparse(one) else one.T @ other
+
     if cut is None:
-        return block.T @ block
-    n_base, most = cut.n_base, np.diff(cut.offsets).max()
-    table = np.zeros((block.shape[1], n_base + most))
-    table[:, :n_base] = block.T @ block[:, :n_base]
-    if most == 1:
-        table[:, n_base] = np.einsum("ij,ij->j", block, block)
+        return product(block, block)
+    n_base, sizes = cut.n_base, np.diff(cut.offsets)
+    table = np.zeros((block.shape[1], n_base + sizes.max()))
+    table[:, :n_base] = product(block, block[:, :n_base])
+    if sparse.issparse(block):
+        table[:, n_base] = block.power(2).sum(axis=0)
     else:
-        for start, end in pairwise(n_base + cut.offsets):
-            group = block[:, start:end]
-            table[start:end, n_base : n_base + end - start] = group.T @ group
+        table[:, n_base] = np.einsum("ij,ij->j", block, block)
+    for start, size in zip(n_base + cut.offsets, sizes, strict=False):
+        if size > 1:
+            group = block[:, start : start + size]
+            table[start : start + size, n_base : n_base + size] = product(group, group)
     return table
 
 
@@ -84,63 +88,20 @@ def _sparse_products(
     if full.any():
         ones = sparse.csc_array(np.ones((X.shape[0], 1)))
         X = X - ones @ sparse.csc_array(np.where(full, mean, 0)[None])
-    X, mean = X.tocsr(), np.where(full, 0, mean)
-    n_base, offsets = cut or (X.shape[1], np.zeros(2, np.intp))
-    sizes = np.diff(offsets)
-    starts = np.append(
-        np.zeros(n_base, np.intp), n_base + np.repeat(offsets[:-1], sizes)
+    X, mean = sparse.csc_array(X, copy=True), np.where(full, 0, mean)
+    sums, crosses = (
+        weight @ X,
+        (targets * weight) @ X - np.outer(targets @ weight, mean),
     )
-    table = np.zeros((X.shape[1], n_base + sizes.max()))
-    indices = X.indices.astype(np.intp), X.indptr.astype(np.intp)
-    _add_products(X.data, *indices, weight, n_base, starts, table)
-    _centre(mean, weight @ X, total, n_base, starts, table)
-    crosses = (targets * weight) @ X - np.outer(targets @ weight, mean)
+    X.data *= np.sqrt(weight)[X.indices]
+    table, n_base = products(X, cut), len(mean) if cut is None else cut.n_base
+    factors, terms = (
+        np.column_stack([mean, sums - total * mean]),
+        np.stack([sums, mean]),
+    )
+    table[:, :n_base] -= factors @ terms[:, :n_base]
+    if cut is not None:
+        table[n_base:, n_base:] -= np.einsum(
+            "js,sjm->jm", factors[n_base:], terms[:, cut.partners()]
+        )
     return table, crosses, np.sqrt(np.abs(squares_of(table, cut)) + total * mean**2)
-
-
-@kernel
-def _add_products(
-    values: np.ndarray,
-    columns: np.ndarray,
-    row_starts: np.ndarray,
-    weight: np.ndarray,
-    n_base: int,
-    group_starts: np.ndarray,
-    table: np.ndarray,
-) -> None:
-    """Add the products within each row of a CSR matrix with sorted columns."""
-    for i in range(len(weight)):
-        first, end = row_starts[i], row_starts[i + 1]
-        own = first  # the first cell of the present column's group
-        for at in range(first, end):
-            j, x = columns[at], weight[i] * values[at]
-            for other in range(first, end):
-                if columns[other] >= n_base:
-                    break
-                table[j, columns[other]] += x * values[other]
-            start = group_starts[j]
-            while columns[own] < start:
-                own += 1
-            for other in range(own, end if j >= n_base else own):
-                if group_starts[columns[other]] != start:
-                    break
-                table[j, n_base + columns[other] - start] += x * values[other]
-
-
-@kernel
-def _centre(
-    mean: np.ndarray,
-    sums: np.ndarray,
-    total: float,
-    n_base: int,
-    group_starts: np.ndarray,
-    table: np.ndarray,
-) -> None:
-    for j in range(len(table)):
-        own, excess, row = mean[j], sums[j] - total * mean[j], table[j]
-        for m in range(n_base):
-            row[m] -= own * sums[m] + excess * mean[m]
-        row, start = row[n_base:], group_starts[j]
-        group_sums, group_mean = sums[start:], mean[start:]
-        for m in range(min(len(row), len(group_sums))):
-            row[m] -= own * group_sums[m] + excess * group_mean[m]

@@ -72,8 +72,8 @@ class Solutions(NamedTuple):
     error: np.ndarray  # (n_changes, width): bounds coef's, for every target
     tableau: np.ndarray  # minus the inverse; of the last change alone if not kept
     rank: np.ndarray
-    strain: np.ndarray  # the bounds hold where this is below 1
-    roughness: np.ndarray  # the largest relative error of a column or of the inverse
+    instability: np.ndarray  # the bounds hold where this is below 1
+    relative_error: np.ndarray  # the largest of a column or of the inverse
     residual: np.ndarray  # the norm of what conjugate gradients may leave unsolved
 
     @classmethod
@@ -231,18 +231,6 @@ def _find_null_space(
 
 
 @vector_kernel
-def gather(
-    products: np.ndarray, base: np.ndarray, alpha: float, out: np.ndarray
-) -> None:
-    """Copy the base's block to the corner of ``out``, adding alpha to its diagonal."""
-    for i in range(len(base)):
-        row = products[base[i]]
-        for m in range(len(base)):
-            out[i, m] = row[np.uintp(base[m])]
-        out[i, i] += alpha
-
-
-@vector_kernel
 def _describe(
     equations: Equations,
     solver: Solver,
@@ -283,7 +271,7 @@ def _add_errors(
     side_length: float,
     error: np.ndarray,
 ) -> tuple[float, float]:
-    """Add to each coefficient's error. Give the strain, and the total push.
+    """Add to each coefficient's error. Give the instability, and the total push.
 
     ``top`` is the largest norm, and ``side_length`` that of the longest right side.
     """
@@ -309,17 +297,17 @@ def _add_errors(
     raw_trace = raw_trace / solver.rounding**2 + solver.weight
     by_one = mixed * by_norm + solver.spectral * raw_trace * np.sqrt(length)
 
-    strain = 2 * inverse_trace * solver.keep**2 * (trace if solver.relative else 1)
+    instability = 2 * inverse_trace * solver.keep**2 * (trace if solver.relative else 1)
     if n_active >= solver.dual_size:
         dual = solver.rounding * solver.target_norm / solver.alpha
         left = dual * trace + solver.tol * solver.target_norm
         everywhere += left / (2 * np.sqrt(solver.alpha)) + dual * np.sqrt(trace)
-        strain += 2 * solver.rounding * trace / solver.alpha
+        instability += 2 * solver.rounding * trace / solver.alpha
     if solver.tol:  # conjugate gradients must not stall, overflow or underflow
         limit = 1e280 if solver.eps < 1e-10 else 1e34
-        strain += solver.eps * trace * inverse_trace
-        strain += (1 + trace) * side_length**2 / limit
-        strain += (1 + inverse_trace) / (solver.tol * side_length) ** 2 / limit
+        instability += solver.eps * trace * inverse_trace
+        instability += (1 + trace) * side_length**2 / limit
+        instability += (1 + inverse_trace) / (solver.tol * side_length) ** 2 / limit
     if solver.from_residuals:
         moved = solver.from_residuals * solver.target_norm * np.sqrt(raw_trace)
         moved += solver.from_spectrum * raw_trace * inverse_trace * side_length
@@ -336,7 +324,7 @@ def _add_errors(
     feedback += solver.weight * drift_feedback**2
     feedback += solver.spectral * raw_trace * inverse_trace
     return (
-        strain + 2 * feedback,
+        instability + 2 * feedback,
         noises * by_norm + norms * by_noise + drifts * by_drift,
     )
 
@@ -416,7 +404,9 @@ def solve_by_updates(
         for i in range(size):
             error[c, i] = moved * np.sqrt(work[DIAGONAL, i])
         for at in range(first, first if adds[c] else end):
-            i = np.searchsorted(base, columns[at])
+            i = 0
+            while base[i] != columns[at]:
+                i += 1
             work[ACTIVE, i] = 0.0
             for t in range(len(base_coef)):
                 coef[c, t, i] = 0.0
@@ -427,10 +417,10 @@ def solve_by_updates(
             for i in range(size):
                 length += work[ACTIVE, i] * equations.sides[t, members[c, i]] ** 2
             side_length = max(side_length, np.sqrt(length))
-        strain = _add_errors(solver, work, size, top, side_length, error[c])[0]
+        instability = _add_errors(solver, work, size, top, side_length, error[c])[0]
         out.sizes[c], out.rank[c] = size, size if adds[c] else size - (end - first)
-        out.strain[c] = strain if own < _MOST_OWN_ERROR else np.inf
-        out.roughness[c], out.residual[c] = np.inf, 1.01 * solver.tol * side_length
+        out.instability[c] = instability if own < _MOST_OWN_ERROR else np.inf
+        out.relative_error[c], out.residual[c] = np.inf, 1.01 * solver.tol * side_length
 
 
 @vector_kernel
@@ -461,10 +451,10 @@ def solve_changes(
     side, w, first, second = spare[2], spare[3], spare[4], spare[5]
     least = 1e-9 if solver.drop else 1e-13
 
-    gather(all_gram, base, solver.alpha, gram)
     for i in range(n_base):
         active[i], base_swept[i] = 1.0, len(inverse) > 0
         for m in range(n_base):
+            gram[i, m] = all_gram[base[i], base[m]] + solver.alpha * (i == m)
             start[i, m] = -inverse[i, m] if len(inverse) else gram[i, m]
     _sweep_waiting(start, gram, n_base, active, base_swept, least, first)
     base_condition = 0.0
@@ -508,16 +498,20 @@ def solve_changes(
             largest[i] = error[c, i] = 0.0
         sizes[c], out.rank[c] = size, rank
         if rank == 0 or (rank < n_active and not solver.drop):
-            out.strain[c], out.roughness[c], out.residual[c] = np.inf, np.inf, 0.0
+            out.instability[c], out.relative_error[c], out.residual[c] = (
+                np.inf,
+                np.inf,
+                0.0,
+            )
             continue
-        n_null, variance, leak, strain = int(n_active - rank), 0.0, 0.0, 0.0
+        n_null, variance, leak, instability = int(n_active - rank), 0.0, 0.0, 0.0
         if null is not None and n_null:
             variance, leak, drifted = _find_null_space(
                 tableau, gram, size, active, swept, drift, null, first, second
             )
             dropped = np.sqrt(variance) + np.sqrt(solver.weight * drifted)
             dropped += 8 * solver.eps * np.sqrt(trace)
-            strain += dropped / (solver.drop * (top if solver.relative else 1))
+            instability += dropped / (solver.drop * (top if solver.relative else 1))
         for j in range(size):
             if not swept[j]:
                 for i in range(size):
@@ -548,7 +542,7 @@ def solve_changes(
                 coef[c, t, i] = w[i]
                 largest[i] = max(largest[i], abs(w[i]))
 
-        roughness = coef_length = matrix_noise = own_error = 0.0
+        relative_error = coef_length = matrix_noise = own_error = 0.0
         for i in range(size):
             mixed = (noise[i] + solver.mixing * top) * active[i]
             moved = mixed + np.sqrt(solver.weight) * drift[i]
@@ -556,14 +550,14 @@ def solve_changes(
             coef_length += largest[i] * largest[i]
             own_error += error[c, i]
             if swept[i]:
-                roughness = max(roughness, moved / norm[i])
+                relative_error = max(relative_error, moved / norm[i])
         _measure_inverse(tableau, size, work)
         pressed, push = _add_errors(solver, work, size, top, side_length, error[c])
-        strain += pressed
+        instability += pressed
         if null is not None and n_null:
             # A pseudo-inverse has no bound column by column.
             turned = (leak + matrix_noise) * inverse_trace
-            strain += 4 * turned
+            instability += 4 * turned
             everywhere = 2 * inverse_trace * push + own_error
             everywhere += (
                 4 * turned * (np.sqrt(coef_length) + inverse_trace * unreached)
@@ -571,6 +565,8 @@ def solve_changes(
             for i in range(size):
                 error[c, i] += everywhere * active[i]
         own = 8 * _EPS * (base_condition + condition)
-        out.strain[c] = strain + 2 * own
-        out.roughness[c] = roughness + own + 4 * np.sqrt(variance * inverse_trace)
+        out.instability[c] = instability + 2 * own
+        out.relative_error[c] = (
+            relative_error + own + 4 * np.sqrt(variance * inverse_trace)
+        )
         out.residual[c] = 1.01 * solver.tol * side_length

@@ -12,10 +12,13 @@ The coefficients w then move by V' s, with s = L^-1 (b_G - C w) or s = -L^-1 w_G
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import lapack
 
-from ....._jit import vector_kernel
 from ..._protocol import Changes
 from ._sweep import Equations
+
+NO_INVERSE = np.empty((0, 0))
+_MOST_CONDITION = 1e9  # beyond this, sweeping with pivots sorts out dependent columns
 
 
 class Updates(NamedTuple):
@@ -27,6 +30,21 @@ class Updates(NamedTuple):
     steps: np.ndarray  # (n_moved, n_targets)
 
 
+def invert(equations: Equations, base: np.ndarray, alpha: float) -> np.ndarray:
+    """Give the base's inverse, or NO_INVERSE if its columns are close to dependent."""
+    if not (len(base) and np.isfinite(equations.drift[base]).all()):
+        return NO_INVERSE
+    gram = equations.gram[base].take(base, axis=1)
+    gram.flat[:: len(base) + 1] += alpha
+    factor, failed = lapack.dpotrf(gram.T, lower=True)
+    half = lapack.dpotri(factor, lower=True, overwrite_c=True)[0]
+    if failed or not half.diagonal() @ gram.diagonal() < _MOST_CONDITION:
+        return NO_INVERSE
+    inverse = np.add(half, half.T, order="C")
+    np.fill_diagonal(inverse, half.diagonal())
+    return inverse
+
+
 def find_updates(
     equations: Equations,
     alpha: float,
@@ -36,121 +54,44 @@ def find_updates(
     width: int,
 ) -> Updates:
     """Give them, with NaN for a change whose columns are dependent."""
-    coef = _solve_base(equations, alpha, base, inverse)
-    n_moved = len(changes.columns)
-    updates = Updates(
-        inverse, coef, np.zeros((n_moved, width)), np.empty((n_moved, len(coef)))
+    (columns, offsets, adds), (gram, sides) = changes, equations[:2]
+    n_base, is_cut = len(base), gram.shape[0] != gram.shape[1]
+    coef = sides[:, base] @ inverse
+    fitted = (coef @ gram[base])[:, base] + alpha * coef
+    coef += (sides[:, base] - fitted) @ inverse  # one round of refinement
+    vectors, steps = (
+        np.zeros((len(columns), width)),
+        np.empty((len(columns), len(coef))),
     )
-    _fill_updates(equations, alpha, base, changes, updates)
-    return updates
+
+    signed_sizes = np.where(adds, 1, -1) * np.diff(offsets)
+    for size in set(signed_sizes.tolist()) - {0}:
+        rows = offsets[:-1][signed_sizes == size, None] + np.arange(abs(size))
+        moved = columns[rows]
+        if size > 0:
+            cross = gram[moved.ravel()].take(base, axis=1)
+            terms = -(cross @ inverse).reshape(*moved.shape, n_base)
+            cross = cross.reshape(terms.shape)
+            partners = n_base + np.arange(size) if is_cut else moved[:, None]
+            blocks = gram[moved[..., None], partners] + alpha * np.eye(size)
+            blocks += terms @ cross.transpose(0, 2, 1)
+            pulls = sides.T[moved] - cross @ coef.T
+        else:
+            places = np.searchsorted(base, moved)
+            terms, pulls = inverse[places], -coef.T[places]
+            blocks = inverse[places[..., None], places[:, None]]
+        factors = _inverse_factors(blocks)
+        vectors[rows, :n_base], steps[rows] = factors @ terms, factors @ pulls
+        if size > 0:
+            vectors[rows, n_base : n_base + size] = factors
+    return Updates(inverse, coef, vectors, steps)
 
 
-@vector_kernel
-def _solve_base(
-    equations: Equations, alpha: float, base: np.ndarray, inverse: np.ndarray
-) -> np.ndarray:
-    coef, left = np.zeros((len(equations.sides), len(base))), np.empty(len(base))
-    for t in range(len(coef)):
-        for refining in range(2):
-            for i in range(len(base)):
-                row, total = equations.gram[base[i]], alpha * coef[t, i]
-                for m in range(len(base) * refining):
-                    total += row[np.uintp(base[m])] * coef[t, m]
-                left[i] = equations.sides[t, base[i]] - total
-            for i in range(len(base)):
-                total = 0.0
-                for m in range(len(base)):
-                    total += inverse[i, m] * left[m]
-                coef[t, i] += total
-    return coef
-
-
-@vector_kernel
-def _whiten(block: np.ndarray) -> np.ndarray:
-    """Give L^-1, where L L' is ``block``, which is overwritten."""
-    size = len(block)
-    result = np.zeros((size, size))
-    for j in range(size):
-        result[j, j] = 1.0
-        scale, pivot_row = 1 / np.sqrt(block[j, j]), block[j]
-        for m in range(j + 1):
-            result[j, m] *= scale
-        for i in range(j + 1, size):
-            factor, row, rest = pivot_row[i] * scale, block[i, i:], pivot_row[i:]
-            for m in range(j + 1):
-                result[i, m] -= factor * result[j, m]
-            for m in range(size - i):
-                row[m] -= factor * scale * rest[m]
-    return result
-
-
-@vector_kernel
-def _fill_updates(
-    equations: Equations, alpha: float, base: np.ndarray, changes: Changes, out: Updates
-) -> None:
-    (columns, offsets, adds), (inverse, coef, vectors, steps) = changes, out
-    gram, n_base = equations.gram, len(base)
-    is_cut = gram.shape[0] != gram.shape[1]
-    cross = regressions = np.zeros((len(columns) * adds.any(), n_base))
-    for at in range(len(cross)):
-        for j in range(n_base):
-            cross[at, j] = gram[columns[at], base[j]]
-    if cross.size:
-        regressions = np.dot(cross, inverse)
-    places = np.searchsorted(base, columns)
-
-    for c in range(len(adds)):
-        first, end = offsets[c], offsets[c + 1]
-        block = np.zeros((end - first, end - first))
-        if adds[c] and end > first and n_base:
-            block = np.dot(regressions[first:end], cross[first:end].T)
-        for i, at in enumerate(range(first, end)):
-            row, sign = (
-                (regressions[at], -1.0) if adds[c] else (inverse[places[at]], 1.0)
-            )
-            for j in range(n_base):
-                vectors[at, j] = sign * row[j]
-            if adds[c]:
-                vectors[at, n_base + i] = 1.0
-                for m in range(end - first):
-                    place = n_base + m if is_cut else columns[first + m]
-                    block[i, m] = gram[columns[at], place] - block[i, m]
-                block[i, i] += alpha
-            else:
-                for m in range(end - first):
-                    block[i, m] = row[places[first + m]]
-            for t in range(len(coef)):
-                if adds[c]:
-                    total = equations.sides[t, columns[at]]
-                    for j in range(n_base):
-                        total -= cross[at, j] * coef[t, j]
-                else:
-                    total = -coef[t, places[at]]
-                steps[at, t] = total
-        whiten = _whiten(block)
-        for table in (vectors, steps):
-            if end - first > 1:
-                mixed = np.dot(whiten, table[first:end])
-                for i in range(end - first):
-                    for j in range(table.shape[1]):
-                        table[first + i, j] = mixed[i, j]
-            elif end > first:
-                scale = whiten[0, 0]
-                for j in range(table.shape[1]):
-                    table[first, j] *= scale
-
-
-@vector_kernel
-def without_column(inverse: np.ndarray, j: int) -> np.ndarray:
-    """Give the inverse of the equations less their column j."""
-    smaller = np.empty((len(inverse) - 1, len(inverse) - 1))
-    u, reciprocal = inverse[j], 1 / inverse[j, j]
-    for i in range(len(smaller)):
-        row, out = inverse[i + (i >= j)], smaller[i]
-        factor = u[i + (i >= j)] * reciprocal
-        for m in range(j):
-            out[m] = row[m] - factor * u[m]
-        row, out, rest = row[j + 1 :], out[j:], u[j + 1 :]
-        for m in range(len(out)):
-            out[m] = row[m] - factor * rest[m]
-    return smaller
+def _inverse_factors(blocks: np.ndarray) -> np.ndarray:
+    """Give L^-1 for each block L L', or NaN if it has no such factor."""
+    if blocks.shape[1] == 1:
+        return 1 / np.sqrt(blocks)
+    for block in blocks:
+        factor, failed = lapack.dpotrf(block, lower=True)
+        block[:] = np.nan if failed else lapack.dtrtri(factor, lower=True)[0]
+    return blocks

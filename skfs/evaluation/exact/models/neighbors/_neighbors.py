@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from sklearn.base import is_classifier
 
-from ..._chunks import checkpoint, cut, in_chunks
-from ..._protocol import Changes, Declined, Fold
+from ..._chunks import checkpoint, in_chunks
+from ..._protocol import Changes, Declined, Fold, no_answer
 from ...metrics._metrics import (
     EVERY_ROW,
     ClassificationMetric,
@@ -18,6 +18,7 @@ from ...metrics._metrics import (
     mark_unsure,
 )
 from ...metrics._softmax import EPS, normalize
+from .._changes import changed_subsets, select, subset_sizes, sum_by_change
 from ._kernels import combine, search
 from ._tree import build_tree, query_tree, tree_is_retraced
 
@@ -26,9 +27,7 @@ _MOST_NEIGHBORS = 128  # beyond this our insertion costs more than the estimator
 _MOST_TREE_COLUMNS = 15  # beyond this algorithm="auto" means brute force
 _CHUNK_CELLS = 2**17
 _LEAST_MARGIN = 1e-10
-_SMALL_SUBSET = (
-    3  # up to this size rows often tie, and a tree costs no more than a pass
-)
+_SMALL_SUBSET = 3  # up to this, rows often tie, and a tree costs no more than a pass
 _MANY_DOUBTS = 0.02  # of the queries; with more, a refit is likely to be needed
 _FEW_DISTINCT = 0.75  # of the rows
 _TERMS_A_CALL = 2**27  # about a tenth of a second, so that a search can be stopped
@@ -43,12 +42,6 @@ def _power(estimator: Any) -> int:
             "those, with no metric_params."
         )
     return int(power)
-
-
-def _sum_by_change(per_column: np.ndarray, changes: Changes) -> np.ndarray:
-    n_changes = len(changes.adds)
-    owners = np.repeat(np.arange(n_changes), np.diff(changes.offsets))
-    return np.bincount(owners, per_column[changes.columns], n_changes)
 
 
 def _often_in_doubt(bounds: np.ndarray) -> np.ndarray:
@@ -138,7 +131,7 @@ class NeighborsModel:
         self, base: np.ndarray, changes: Changes, rows: np.ndarray
     ) -> np.ndarray:
         if self._k == len(self._y):
-            return mark_unsure(np.empty((3, len(changes.adds), len(rows))), slice(None))
+            return no_answer(len(changes.adds), len(rows))
         return self._answer(base, changes, rows)
 
     def _answer(self, base: np.ndarray, changes: Changes, rows: Rows) -> np.ndarray:
@@ -146,7 +139,7 @@ class NeighborsModel:
         n_queries = len(self._fold.y_test if left_out is None else left_out)
 
         def answer(part: Changes) -> np.ndarray:
-            sizes = len(base) + np.where(part.adds, 1, -1) * np.diff(part.offsets)
+            sizes = subset_sizes(base, part)
             has_tree = self._has_tree(base, part, sizes) & (left_out is None)
             crowded = has_tree.any() and self._rows_repeat(base)
             known = ~(has_tree & (crowded | (sizes <= _SMALL_SUBSET)))
@@ -155,8 +148,9 @@ class NeighborsModel:
             bounds = self._pass(base, part, left_out, known, rows is None)
             if (unsettled := has_tree & known).any():
                 unsettled[unsettled] = _often_in_doubt(bounds[:, unsettled])
-            for c in np.flatnonzero(unsettled | has_tree & ~known).tolist():
-                columns = np.setxor1d(base, cut(part, c, c + 1).columns, True)
+            by_tree = unsettled | has_tree & ~known
+            subsets = changed_subsets(base, select(part, by_tree))
+            for c, columns in zip(np.flatnonzero(by_tree), subsets, strict=True):
                 self._retrace(columns, bounds[:, c])
             known |= has_tree
             bounds[:, ~known] = 1
@@ -225,7 +219,7 @@ class NeighborsModel:
         # With leaves of one row the real tree has nodes that hold none.
         marked, inexact = (sizes <= most) & (self._leaf_size > 1), self._fold.inexact
         if inexact is not None:
-            moved = np.where(changes.adds, 1, -1) * _sum_by_change(inexact, changes)
+            moved = np.where(changes.adds, 1, -1) * sum_by_change(inexact, changes)
             marked &= inexact[base].sum() + moved == 0
         return marked & (marked.any() and tree_is_retraced())
 
@@ -280,14 +274,14 @@ class NeighborsModel:
 
         signs = np.where(changes.adds, 1, -1)
         norms = self._norms[base].sum() * (1 + n_terms * EPS)
-        norms += signs * _sum_by_change(self._norms, changes)
+        norms += signs * sum_by_change(self._norms, changes)
         # Brute force expands the square, and a ball tree prunes by differences of
         # distances. Both round in step with the size of the rows, not of their gap.
         many = len(base) + signs * n_moved > _MOST_TREE_COLUMNS
         brute = many if self._algorithm == "auto" else self._algorithm == "brute"
         coarse = (brute & (self._power == 2)) | (self._algorithm == "ball_tree")
         absolute = coarse * 4 * (fold.eps if fold.sparse else EPS) * norms
-        absolute += EPS * ~changes.adds * _sum_by_change(self._spans, changes)
+        absolute += EPS * ~changes.adds * sum_by_change(self._spans, changes)
         absolute *= n_terms
 
         # A scaler fitted on other columns may move each cell by a few last bits, e.

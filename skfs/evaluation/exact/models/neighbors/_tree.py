@@ -99,7 +99,7 @@ def _select_by_heap(values: np.ndarray, rows: np.ndarray, wanted: int) -> None:
     for at in range(size, len(rows)):
         if _before(values[at], rows[at], values[0], rows[0]):
             _swap(values, rows, 0, at)
-            _sift_down(values, rows, np.intp(0), size)
+            _sift_down(values, rows, 0, size)
     _swap(values, rows, 0, wanted)
 
 

@@ -11,7 +11,8 @@ _DEFAULTS = LogisticRegression().get_params()
 L1 = {"penalty": "l1"} if _DEFAULTS.get("penalty") == "l2" else {"l1_ratio": 1}
 HAS_NEWTON_CD = _DEFAULTS["solver"] == "auto"
 # On these, a solver may take steps that cannot be foreseen.
-WILD = ("scales", "offsets", "float32", "rare", "separable", "wide")
+BADLY_SCALED = ("scales", "offsets", "float32")
+WILD = (*BADLY_SCALED, "rare", "separable", "wide")
 
 
 class OwnScoreCase(Case):
@@ -40,10 +41,10 @@ class DecisionCase(Case):
         return values[self.y[self.test, None] == fitted.classes_]
 
 
-def row_widths(case, size=4):
+def row_widths(case, size=4, hard=False):
     """Assert that the intervals hold each real row loss, and give their widths."""
     batch = random_batch(case.X.shape[1], size, size, 1)
-    return case.check_row_losses(model_of(case), *batch)
+    return case.check_row_losses(model_of(case), *batch, hard)
 
 
 def positive(kind, seed=0, **shape):

@@ -5,6 +5,7 @@ from sklearn.linear_model import GammaRegressor, PoissonRegressor, TweedieRegres
 from skfs.evaluation.exact._protocol import Declined
 from tests.evaluation.exact.differential import KINDS, Case, random_weights
 from tests.evaluation.exact.models.iterative.solver_checks import (
+    BADLY_SCALED,
     HAS_NEWTON_CD,
     WILD,
     OwnScoreCase,
@@ -28,7 +29,8 @@ FAMILIES = [
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("estimator", FAMILIES[:2], ids=str)
 def test_intervals_hold_the_refit(estimator, kind):
-    widths = row_widths(Case(estimator, "neg_mean_absolute_error", *positive(kind, 1)))
+    case = Case(estimator, "neg_mean_absolute_error", *positive(kind, 1))
+    widths = row_widths(case, hard=kind in BADLY_SCALED)
     assert kind in WILD or widths.max() < 1e-3
 
 
@@ -71,7 +73,7 @@ def test_a_first_step_that_overflows_in_float32_is_left_to_a_refit():
     X, y = positive("plain")
     estimator = PoissonRegressor(fit_intercept=False)
     case = OwnScoreCase(estimator, (X + 100).astype(np.float32), y)
-    assert np.isinf(score_widths(case, [3])).all()
+    assert np.isinf(score_widths(case, [3], hard=True)).all()
 
 
 @pytest.mark.parametrize(

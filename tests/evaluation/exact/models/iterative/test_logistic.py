@@ -25,6 +25,8 @@ from tests.evaluation.exact.models.linear_checks import (
     select_like_sklearn,
 )
 
+HARD = ("scales", "offsets", "float32", "rare")
+
 
 @pytest.mark.parametrize(
     ("kind", "n_classes"),
@@ -32,8 +34,8 @@ from tests.evaluation.exact.models.linear_checks import (
 )
 def test_intervals_hold_the_refit(kind, n_classes):
     case = Case(LogisticRegression(), "neg_log_loss", *awkward(kind, 1, n_classes))
-    widths = score_widths(case, [26 if kind == "wide" else 5])
-    if kind not in ("scales", "offsets", "float32", "rare", "separable"):
+    widths = score_widths(case, [26 if kind == "wide" else 5], hard=kind in HARD)
+    if kind not in (*HARD, "separable"):
         assert widths.max() < 1e-4
 
 
@@ -89,7 +91,8 @@ def test_runs_that_magnify_rounding_are_left_to_a_refit():
     X = (X + 3) * np.geomspace(0.1, 1000, 12)
     case = Case(LogisticRegression(), "neg_log_loss", X, y)
     changes = pack([(False, [j]) for j in range(12)])
-    assert np.isinf(case.check_scores(model_of(case), np.arange(12), changes)).sum() > 9
+    widths = case.check_scores(model_of(case), np.arange(12), changes, hard=True)
+    assert np.isinf(widths).sum() > 9
 
 
 def test_a_batch_in_several_pieces():
@@ -124,7 +127,9 @@ def test_columns_laid_out_for_each_batch(monkeypatch):
 @pytest.mark.parametrize("kind", KINDS)
 def test_l1_penalties_under_the_automatic_solver(kind):
     estimator = LogisticRegression(l1_ratio=0.5 if len(kind) % 2 else 1)
-    widths = row_widths(DecisionCase(estimator, *awkward(kind, 1, n_rows=300)))
+    widths = row_widths(
+        DecisionCase(estimator, *awkward(kind, 1, n_rows=300)), hard=kind in HARD
+    )
     assert kind not in ("plain", "binary", "discrete") or widths.max() < 0.2
 
 
@@ -151,4 +156,4 @@ def test_intervals_hold_where_conjugate_gradients_run_out_of_steps(max_iter):
         solver="newton-cg", C=1000, tol=1e-6, max_iter=max_iter
     )
     case = Case(estimator, "neg_log_loss", (X + 3) * 100, y)
-    case.check_row_losses(model_of(case), *random_batch(7, 4))
+    case.check_row_losses(model_of(case), *random_batch(7, 4), hard=max_iter < 100)

@@ -35,7 +35,7 @@ def _sweep(
     ``state`` holds the coefficients, each column's product with the residuals, the
     rounding of that product, and whether each coefficient has come near leaving zero.
     """
-    largest_move = largest = blur = 0.0
+    largest_move = largest = round_off = 0.0
     for j in range(len(gram)):
         curvature = gram[j, j] + descent.l2
         pull = state[1, j] + gram[j, j] * state[0, j]
@@ -43,14 +43,14 @@ def _sweep(
         if excess + state[2, j] > 0:
             state[3, j] = 1.0
         if state[3, j]:
-            blur = max(blur, state[2, j] ** 2 / curvature)
+            round_off = max(round_off, state[2, j] ** 2 / curvature)
         new = np.copysign(excess, pull) / curvature if excess > 0 else 0.0
         move, state[0, j] = new - state[0, j], new
         if move:
             for m in range(len(gram)):
                 state[1, m] -= move * gram[j, m]
         largest_move, largest = max(largest_move, abs(move)), max(largest, abs(new))
-    return largest_move, largest, np.sqrt(blur)
+    return largest_move, largest, np.sqrt(round_off)
 
 
 @vector_kernel
@@ -90,7 +90,7 @@ def _descend(
     for j in range(n_columns):
         state[1, j], roots[j] = xy[j], np.sqrt(gram[j, j] + descent.l2)
         lowest[j], highest[j] = np.inf, -np.inf
-    move = largest = blur = 0.0
+    move = largest = round_off = 0.0
     for n_sweeps in range(descent.max_iter + 1):
         scale = sizes[n_columns]
         for j in range(n_columns):
@@ -98,12 +98,12 @@ def _descend(
         for j in range(n_columns):
             state[2, j] = descent.rounding * (sizes[j] * np.sqrt(yy) + roots[j] * scale)
         if n_sweeps:
-            move, largest, blur = _sweep(descent, gram, state)
+            move, largest, round_off = _sweep(descent, gram, state)
         doubt = 0.0  # of a move
         for j in range(n_columns):
             if dropped[j] and state[0, j]:
                 return False
-            doubt = max(doubt, 2 * blur / roots[j] if state[3, j] else 0.0)
+            doubt = max(doubt, 2 * round_off / roots[j] if state[3, j] else 0.0)
         if not move + doubt < np.inf or n_sweeps * n_columns**2 > _MOST_PRODUCTS:
             return False
         last = n_sweeps == descent.max_iter or (n_sweeps > 0 and move <= doubt / 1000)
@@ -121,7 +121,9 @@ def _descend(
             for j in range(n_columns):
                 coef[j] = (lowest[j] + highest[j]) / 2
                 errors[j] = (highest[j] - lowest[j]) / 2
-                errors[j] += (2 + n_sweeps) * blur / roots[j] if state[3, j] else 0.0
+                errors[j] += (
+                    (2 + n_sweeps) * round_off / roots[j] if state[3, j] else 0.0
+                )
             return True
         # Some also drop the columns that the gap shows to be unused at the optimum.
         # That changes nothing unless such a column is used on the way there.
@@ -166,11 +168,9 @@ def descend(
     return out
 
 
-@vector_kernel
 def squared_errors(
     products: np.ndarray,
     members: np.ndarray,
-    counts: np.ndarray,
     coef: np.ndarray,
     errors: np.ndarray,
     shifts: np.ndarray,
@@ -179,19 +179,14 @@ def squared_errors(
 
     Their roots move by no more than the predictions' root mean square does.
     """
-    losses, target = np.empty((3, len(counts))), len(products) - 1
-    for c in range(len(counts)):
-        loss = products[target, target]
-        scale, moved = np.sqrt(loss), shifts[c]
-        for j in range(counts[c]):
-            column, fitted = members[c, j], 0.0
-            for m in range(counts[c]):
-                fitted += products[column, members[c, m]] * coef[c, m]
-            loss += coef[c, j] * (fitted - 2 * products[target, column])
-            scale += abs(coef[c, j]) * np.sqrt(products[column, column])
-            moved += errors[c, j] * np.sqrt(products[column, column])
-        own = 1e-13 * scale * scale  # the terms cancel
-        losses[0, c] = max(loss, 0.0)
-        losses[1, c] = max(np.sqrt(max(loss - own, 0.0)) - moved, 0.0) ** 2
-        losses[2, c] = (np.sqrt(losses[0, c] + own) + moved) ** 2
-    return losses
+    blocks, norms = (
+        products[members[..., None], members[:, None]],
+        products.diagonal() ** 0.5,
+    )
+    fitted = np.einsum("cjm,cm->cj", blocks, coef) - 2 * products[-1, members]
+    loss = np.maximum(products[-1, -1] + (coef * fitted).sum(axis=1), 0)
+    # The terms cancel, so rounding goes by their size.
+    own = 1e-13 * (norms[-1] + (np.abs(coef) * norms[members]).sum(axis=1)) ** 2
+    moved = shifts + (errors * norms[members]).sum(axis=1)
+    low = np.maximum(np.sqrt(np.maximum(loss - own, 0)) - moved, 0)
+    return np.stack([loss, low**2, (np.sqrt(loss + own) + moved) ** 2])

@@ -12,15 +12,16 @@ _DEPENDENT = 1e-10  # of a column's own curvature: all that earlier ones leave o
 _LINE = np.dtype((np.record, [("value", "f8"), ("gain", "f8"), ("step", "f8")]))
 
 
-def find_optima(runs: Runs, goals: np.ndarray, order: float) -> None:
+def find_optima(runs: Runs, goals: np.ndarray) -> None:
     """Move the points until their least subgradients are within ``goals``.
 
-    Those are measured in the norm of the given order. A run also converges once
-    rounding would hide what is left to gain.
+    Lengths are Euclidean. A run also converges once rounding would hide what is left
+    to gain.
     """
     lines = np.zeros(len(goals), _LINE)
     vectors = np.zeros((len(goals), 2, runs.points.shape[1]))
-    penalties = l1_penalties(runs)
+    penalties = np.full(runs.points.shape[1], runs.objective.l1)
+    penalties[0] = 0
     for n_rounds, _ in enumerate(runs.rounds(hessians=True), start=1):
         _advance(
             runs.endings,
@@ -33,17 +34,9 @@ def find_optima(runs: Runs, goals: np.ndarray, order: float) -> None:
             vectors,
             penalties,
             goals,
-            order,
         )
         if n_rounds == _MOST_ROUNDS:
             runs.endings[runs.endings == RUNNING] = LOST
-
-
-def l1_penalties(runs: Runs) -> np.ndarray:
-    """Give each coefficient's L1 penalty."""
-    penalties = np.full(runs.points.shape[1], runs.objective.l1)
-    penalties[0] *= runs.objective.penalised_intercept
-    return penalties
 
 
 @vector_kernel
@@ -135,7 +128,6 @@ def _advance(
     vectors: np.ndarray,
     penalties: np.ndarray,
     goals: np.ndarray,
-    order: float,
 ) -> None:
     for c in range(len(endings)):
         if endings[c] != RUNNING:
@@ -148,14 +140,13 @@ def _advance(
             slope = max(abs(gradient[j]) - penalties[j], 0.0)
             if point[j]:
                 slope = abs(gradient[j] + np.copysign(penalties[j], point[j]))
-            steepness = max(steepness, slope) if order > 2 else steepness + slope**order
-        steepness **= 1.0 if order > 2 else 1 / order
+            steepness += slope * slope
         rounding = 4e-15 * max(abs(value), 1.0)
 
         enough = line.value - 1e-4 * line.step * line.gain + 16 * rounding
         if line.step and not (value <= enough and value < np.inf):
             line.step /= 2
-        elif steepness <= goals[c] and abs(value) < np.inf:
+        elif np.sqrt(steepness) <= goals[c] and abs(value) < np.inf:
             endings[c] = CONVERGED
             continue
         else:

@@ -30,7 +30,6 @@ class Runs:
         self.sizes = (subsets.sizes + 1) * objective.n_responses
         self.endings = np.where(wanted, RUNNING, LOST)
         self.n_rounds = np.zeros(len(starts), dtype=np.intp)
-        self.n_inner_steps = np.zeros(len(starts), dtype=np.intp)  # within rounds
         self.points = starts.copy()
         self.values = np.zeros(len(starts))
         self.gradients = np.zeros(starts.shape)
