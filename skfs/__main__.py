@@ -1,6 +1,7 @@
 """A short tour of skfs on scikit-learn's bundled data: ``python -m skfs``."""
 
 import time
+from argparse import ArgumentParser
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from . import BestFirstSelector, SequentialFeatureClassifier, SequentialFeatureSelector
+from ._jit import compiling
+from ._precompile import precompile
 
 _ROWS_SHOWN = 5
 
@@ -29,8 +32,9 @@ def main() -> None:
         f"rows to train on and {len(X_test)} held out."
     )
     _compare_selectors(X_train, y_train, data.feature_names)
-    _search_best_first(split, data.feature_names)
-    _buy_features(split, data.feature_names, data.target_names)
+    with compiling(verbose=True):
+        _search_best_first(split, data.feature_names)
+        _buy_features(split, data.feature_names, data.target_names)
 
 
 def _timed_fit(estimator: Any, X: np.ndarray, y: np.ndarray) -> float:
@@ -44,16 +48,23 @@ def _compare_selectors(X: np.ndarray, y: np.ndarray, names: np.ndarray) -> None:
     model = LinearDiscriminantAnalysis()
     ours = SequentialFeatureSelector(model, n_features_to_select=5)
     theirs = feature_selection.SequentialFeatureSelector(model, n_features_to_select=5)
-    print("   Loading skfs's kernels, which compile once ... ", end="", flush=True)
-    print(f"{_timed_fit(ours, X, y):.1f} s")
-    seconds = []
-    for library, selector in (("scikit-learn", theirs), ("skfs", ours)):
-        seconds.append(_timed_fit(selector, X, y))
+
+    def show(label: str, selector: Any) -> float:
+        seconds = _timed_fit(selector, X, y)
         subset = ", ".join(names[selector.support_])
-        print(f"   {library:<13}{seconds[-1]:6.3f} s   {subset}")
+        print(f"   {label:<18}{seconds:6.3f} s   {subset}", flush=True)
+        return seconds
+
+    first, rival = show("skfs, first call", ours), show("scikit-learn", theirs)
     same = np.array_equal(ours.support_, theirs.support_)
-    verdict = "The same subset" if same else "Another subset"
-    print(f"   {verdict}, {seconds[0] / seconds[1]:.0f} times sooner.")
+    print("   A job this small is not compiled for. A larger one is, once a machine:")
+    with compiling(at_once=True):
+        show("skfs, compiling", ours)
+        compiled = show("skfs, compiled", ours)
+    print(
+        f"   {'The same subset' if same else 'Another subset'}, {rival / first:.1f} "
+        f"times sooner at first, and {rival / compiled:.0f} times sooner once compiled."
+    )
 
 
 def _search_best_first(split: list[np.ndarray], names: np.ndarray) -> None:
@@ -97,4 +108,8 @@ def _buy_features(
 
 
 if __name__ == "__main__":
-    main()
+    parser = ArgumentParser("python -m skfs", description="Take a short tour of skfs.")
+    parser.add_argument(
+        "--compile", action="store_true", help="compile all inner loops instead"
+    )
+    (precompile if parser.parse_args().compile else main)()
