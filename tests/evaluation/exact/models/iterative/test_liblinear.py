@@ -58,7 +58,8 @@ def test_a_solver_that_may_run_out_of_steps_is_left_to_a_refit():
 def test_wide_subsets_are_left_to_the_dual_solver():
     X, y = awkward("wide")  # 16 training rows
     assert np.isinf(row_widths(DecisionCase(LinearSVC(), X, y), 20, True)).all()
-    assert row_widths(DecisionCase(LinearSVC(dual=False), X, y), 20).max() < 0.5
+    primal = DecisionCase(LinearSVC(dual=False), X, y)
+    assert row_widths(primal, 20, True).min() < 0.1
 
 
 @pytest.mark.parametrize(
