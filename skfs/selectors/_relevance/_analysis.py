@@ -8,7 +8,7 @@ import numpy as np
 
 from ...evaluation import Folds, Problem
 from ...evaluation.screening import class_codes, encode_target, is_linear, sample_rows
-from ...features import family, final_estimator, is_a
+from ...features import family, final_estimator, is_a, is_pipeline
 from ._discovery import Discovery, Evidence
 from ._estimator import Predictions
 from ._grades import Grader, Grades
@@ -20,8 +20,10 @@ from ._shuffles import GroupShuffles, Shuffles, TimeShuffles
 # A longer or larger table is sampled, though never to fewer than the least.
 _MOST_ROWS, _MOST_CELLS, _LEAST_SAMPLE = 30_000, 2**24, 500
 _LEAST_ROWS = 5
-# Among more, the estimator learns little that the other tests miss, and slowly.
-_MOST_FEATURES_FITTED = 50
+# The estimator is fitted on up to so many features. Among more, it learns little that
+# the other tests miss. A bare forest or booster is slow, and has no steps of its own
+# that could read a column in some other way.
+_MOST_FITTED, _MOST_FITTED_BY_ENSEMBLE = 50, 12
 _N_STEPS = 4  # of the progress bar before the grades, which have one for each feature
 
 
@@ -78,7 +80,7 @@ def analyse(
         if model.core:
             discovery.test_terms()
         advance()
-        if not linear and n_features <= _MOST_FEATURES_FITTED:
+        if not linear and n_features <= _most_fitted(problem.estimator):
             drawn = discovery.test_changes(predictions.changes, len(predictions.splits))
         found = discovery.evidence(delta)
         relevant = np.flatnonzero(found.q_values <= delta).tolist()
@@ -123,6 +125,11 @@ def _read_terms(
         bases = map(model.basis, [*tables, shapes.whole])
         terms += [Term((feature,), basis) for basis in bases if len(basis)]
     return terms, contrasts
+
+
+def _most_fitted(estimator: Any) -> int:
+    bare = family(estimator) in ("boosting", "forest") and not is_pipeline(estimator)
+    return _MOST_FITTED_BY_ENSEMBLE if bare else _MOST_FITTED
 
 
 def _interacts(estimator: Any) -> bool:

@@ -15,7 +15,8 @@ from scipy.stats import false_discovery_control
 from ._model import Term, Tests, WorkingModel, beyond, orthonormal, project
 from ._products import Products
 
-_LEAST_SHUFFLES, _MOST_SHUFFLES = 200, 2000
+_LEAST_SHUFFLES, _MOST_SHUFFLES = 200, 1000
+_POOL = 20_000  # shuffles times features: more would change few verdicts
 _SHUFFLE_WORK = 2e9  # multiplications
 _DRAW_WORK = 1000  # moving a cell takes about as long as so many of those
 # Shares of delta. One that is not used is a margin for the approximations.
@@ -63,9 +64,8 @@ class Discovery:
         self._owners = np.array([term.features[0] for term in terms])
         self._tested, self._starts = np.unique(self._owners, return_index=True)
         work = model.target.size * (sum(len(one.basis) for one in terms) + _DRAW_WORK)
-        self._count = int(
-            np.clip(_SHUFFLE_WORK / work, _LEAST_SHUFFLES, _MOST_SHUFFLES)
-        )
+        count = min(_SHUFFLE_WORK / work, _POOL / len(self._tested))
+        self._count = int(np.clip(count, _LEAST_SHUFFLES, _MOST_SHUFFLES))
         self._chance = np.full((self._count, len(self._tested)), -np.inf, np.float32)
         self._rounds: list[_Round] = []
         self._others: list[tuple[_Round, float]] = []  # with their p-values' factors

@@ -12,7 +12,7 @@ from ._model import Term, Tests, WorkingModel, beyond, orthonormal
 # The multiplications that one search may take: a few seconds for pairs, and a few
 # hundredths for each higher order.
 _PAIRS_WORK, _HIGHER_WORK = 6e10, 1e9
-_BLOCK = 512
+_BLOCK, _LEAST_BLOCK = 512, 70  # contrasts at a time; fewer take no less time
 _MOST_TESTED = 200
 
 
@@ -53,7 +53,10 @@ class Products:
         limit = (_PAIRS_WORK if order == 2 else _HIGHER_WORK) / max(residual.size, 1000)
         for each in (2, 1):
             counts = [min(len(table), each) for table in self.contrasts]
-            if comb(sum(counts), order - 2) * sum(counts) ** 2 <= limit:
+            if (
+                comb(sum(counts), order - 2) * max(sum(counts), _LEAST_BLOCK) ** 2
+                <= limit
+            ):
                 break
         else:
             return

@@ -16,6 +16,7 @@ from ..._rollback import rollback_on_failure
 from ..._warn import warn
 from ...evaluation import default_folds, draw_folds, is_fold_count
 from ...evaluation.screening import can_learn
+from ...features import family
 from .._base import new_selection
 from .._fitted import FittedSelector
 from .._probabilistic import ProbabilisticWrapperSelector
@@ -241,7 +242,9 @@ class RelevanceSelector(MetaEstimatorMixin, FittedSelector):
             )
         if is_classifier(problem.estimator):
             check_classification_targets(problem.y)
-        self._non_finite, _ = check_cells(table, problem)
+        # Boosters take gaps and categories, which spares a fit to find that out.
+        boosts = family(problem.estimator) == "boosting"
+        self._non_finite = "all" if boosts else check_cells(table, problem)[0]
         self._layout = problem.layout
         seed = int(private_generator(self.random_state).randint(_SEED_LIMIT))
         related = default_folds(problem, split_params)
