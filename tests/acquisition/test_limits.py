@@ -78,9 +78,9 @@ def test_reward_is_in_the_units_of_the_costs():
 
 def test_a_higher_reward_never_buys_less(model, new_rows):
     rewards = [0, 2, 10, 30, 100, np.inf]
-    masks = [model.acquire(new_rows[0], reward=reward).mask for reward in rewards]
-    assert (np.diff(np.array(masks, dtype=int), axis=0) >= 0).all()
-    assert masks[0].sum() == 0 < masks[2].sum() < masks[-1].sum()
+    costs = [model.acquire(new_rows[0], reward=r).cost.mean() for r in rewards]
+    assert costs == sorted(costs)
+    assert costs[0] == 0 < costs[2] < costs[-1]
 
 
 @pytest.mark.parametrize("limit", [{"budget": 2}, {"mean_budget": 2}, {"reward": 20}])

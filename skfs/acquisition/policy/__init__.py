@@ -1,59 +1,48 @@
-"""What to buy and when to stop: states, rules, the rollout and the fitted agent."""
+"""What prediction needs, and no more: the rule, the stop, the rollout and the agent."""
 
-from ._agent import Agent, Paths, Ranking
-from ._buy_rules import (
-    BudgetPlan,
-    BuyRule,
-    FixedOrder,
-    Guided,
-    LookAhead,
-    OneStep,
-    PaperReturn,
-)
+from ._agent import Agent, Expected, Ranking
 from ._cost_curve import CostCurve, mean_costs
-from ._limits import Limits, Plan, check_limits
-from ._panel_agent import PanelAgent, trace_panels
+from ._limits import KINDS, Limits, Plan, check_limits
 from ._panels import Draft, Panels
 from ._policy import Policy
 from ._prices import SLACK, Options, Prices
 from ._q_functions import NetworkQ, QFunction, RegressorQ
-from ._rollout import Decision, Step, Stop, rollout
+from ._rollout import Decision, Stop, rollout
+from ._rule import (
+    FIXED_ORDER,
+    GUIDED,
+    LOOK_AHEAD,
+    ONE_STEP,
+    PAPER_RETURN,
+    USE_BUDGET,
+    Rule,
+)
 from ._simulator import Predictor, Simulator
 from ._states import DONE, GIVEN, States, purchase_order
-from ._stop_rules import (
-    BestRate,
-    Doubt,
-    ExpectedGain,
-    SameSpend,
-    Situation,
-    StopRule,
-    Uncertainty,
-)
-from ._trace import Trace, Walk, trace, walk
+from ._stopping import Situation, Stopping
+from ._strategy import Paths, Strategy
+from ._trace import Trace, Walk, replay, trace, walk
 
 __all__ = [
     "DONE",
+    "FIXED_ORDER",
     "GIVEN",
+    "GUIDED",
+    "KINDS",
+    "LOOK_AHEAD",
+    "ONE_STEP",
+    "PAPER_RETURN",
     "SLACK",
+    "USE_BUDGET",
     "Agent",
-    "BestRate",
-    "BudgetPlan",
-    "BuyRule",
     "CostCurve",
     "Decision",
-    "Doubt",
     "Draft",
-    "ExpectedGain",
-    "FixedOrder",
-    "Guided",
+    "Expected",
     "Limits",
-    "LookAhead",
     "NetworkQ",
-    "OneStep",
     "Options",
-    "PanelAgent",
     "Panels",
-    "PaperReturn",
     "Paths",
     "Plan",
     "Policy",
@@ -62,21 +51,20 @@ __all__ = [
     "QFunction",
     "Ranking",
     "RegressorQ",
-    "SameSpend",
+    "Rule",
     "Simulator",
     "Situation",
     "States",
-    "Step",
     "Stop",
-    "StopRule",
+    "Stopping",
+    "Strategy",
     "Trace",
-    "Uncertainty",
     "Walk",
     "check_limits",
     "mean_costs",
     "purchase_order",
+    "replay",
     "rollout",
     "trace",
-    "trace_panels",
     "walk",
 ]

@@ -17,17 +17,17 @@ from ..data import (
     available_groups,
     opening_groups,
 )
-from ._buy_rules import BuyRule, FixedOrder, Guided
-from ._cost_curve import CostCurve, mean_costs
-from ._limits import Limits, Plan
+from ._cost_curve import CostCurve
+from ._limits import KINDS, Limits, Plan
 from ._policy import Policy
 from ._rollout import Decision, Stop
 from ._simulator import Predictor, Simulator
-from ._states import DONE, States
-from ._trace import Trace, trace
+from ._states import States
+from ._strategy import Strategy
 
-# Rows that new prices are calibrated on; more would barely move a mean.
-RECALIBRATION_ROWS = 3000
+# A strategy competes for a mean budget if it spends this share of the most that any
+# does. The budget is a sum to aim for, and a fixed subset can fall far short of it.
+NEARLY_AS_MUCH = 0.8
 
 
 class Ranking(NamedTuple):
@@ -40,13 +40,14 @@ class Ranking(NamedTuple):
     scores: np.ndarray
 
 
-@record("acquisition.Paths")
-class Paths(NamedTuple):
-    """What some held-out rows bought and believed, without their cells."""
+class Expected(NamedTuple):
+    """How held-out rows ended under a plan. The first two are as in ``States``."""
 
-    trace: Trace
+    when: np.ndarray
+    asked: np.ndarray
+    cost: np.ndarray
+    beliefs: np.ndarray | None  # None if only the top probability was stored
     weights: np.ndarray
-    codes: Any = None  # their classes
 
 
 @record("acquisition.Agent")
@@ -64,10 +65,8 @@ class Agent:
         Gives the beliefs that the policy plans with.
     answerer : Predictor or None
         Gives the reported beliefs, where those are not the planner's.
-    curve : CostCurve or None
-        None if nothing is for sale.
-    paths, recall_paths : Paths or None
-        For ``summary``, and for the decision under ``min_recall``.
+    strategies : list of Strategy
+        The learned one first, and then those that may serve in its place.
     stamp : int
         Tells this fit, at these prices, from others.
     telling : ndarray or False
@@ -78,15 +77,20 @@ class Agent:
     encoder: Encoder
     opening: np.ndarray
     keeps_nan: bool
-    policy: Policy
     planner: Predictor
     answerer: Predictor | None
-    curve: CostCurve | None
-    paths: Paths
-    recall_paths: Paths | None
+    strategies: list[Strategy]
     max_rounds: int | None
     stamp: int
     telling: np.ndarray | bool
+
+    @property
+    def policy(self) -> Policy:
+        return self.strategies[0].policy
+
+    @property
+    def curve(self) -> CostCurve | None:
+        return self.strategies[0].curve
 
     @property
     def layout(self) -> FeatureLayout:
@@ -106,15 +110,43 @@ class Agent:
         return self.policy.task
 
     def plan(self, limits: Limits) -> Plan:
-        if self.curve is None:
-            plan = Plan(FixedOrder(), -np.inf, limits.budget, limits.confidence)
-        else:
-            plan = self.curve.plan(limits)
-        if self.recall_paths is None:
-            return plan
-        path, weights, codes = self.recall_paths
-        beliefs, _ = path.at(path.steps(plan.threshold, plan.budget, plan.confidence))
-        return plan._replace(class_bias=self.task.class_bias(beliefs, codes, weights))
+        chosen = 0 if self.curve is None else self.choose_strategy(limits)
+        return self.strategies[chosen].plan(chosen, limits)
+
+    def choose_strategy(self, limits: Limits) -> int:
+        """Give the position of the strategy that held-out rows favoured."""
+        entrants = [
+            at for at, s in enumerate(self.strategies) if limits.kind in s.serves
+        ]
+        if limits.kind == "mean_budget" and limits.reward is None:
+            costs = {at: self.strategies[at].mean_cost(limits) for at in entrants}
+            least = NEARLY_AS_MUCH * max(costs.values())
+            entrants = [at for at in entrants if costs[at] >= least]
+        return max(entrants, key=lambda at: self.strategies[at].worth(limits))
+
+    def rival(self, name: str, limits: Limits) -> "tuple[Agent, Limits] | None":
+        """Give the agent and the limits that run a simple rival; None if it has none.
+
+        The names are "nothing", "fixed_subset", "cascade" and "everything". Without
+        stakes, a subset and a cascade get the mean cost to expect under ``limits``.
+        """
+        if name == "nothing" or self.curve is None:
+            return self, Limits(0.0, np.inf, None, np.inf)
+        wanted = "cascade" if name == "cascade" else "fixed_subset"
+        own = [replace(s, serves=KINDS) for s in self.strategies if s.name == wanted]
+        if not own:
+            return None
+        if name == "everything":
+            own, limits = (
+                own[:1],
+                Limits(np.inf, np.finfo(np.float32).max.item(), None, np.inf),
+            )
+        elif limits.kind != "reward":
+            cost = self.strategies[self.choose_strategy(limits)].mean_cost(limits)
+            reward = None if name == "cascade" else np.inf  # no more than helps
+            binds = limits.kind == "budget" and limits.budget < np.inf
+            limits = Limits(limits.budget, np.inf if binds else cost, reward, np.inf)
+        return replace(self, strategies=own), limits
 
     def start(self, plan: Plan, n_rows: int) -> tuple[Inputs, States]:
         """Give rows of which nothing is known yet."""
@@ -139,16 +171,17 @@ class Agent:
         self, plan: Plan, inputs: Inputs, states: States, labels: Any = None
     ) -> Decision:
         """Give the next requests. ``labels`` are for the paper's stop alone."""
-        if not len(self.policy.ranks):
+        policy = self.strategies[plan.strategy].policy
+        if not len(policy.ranks):
             stop = np.full(len(states), Stop.EXHAUSTED, dtype=np.int8)
             return Decision.of(states.rows, stop, states.score)
         if labels is not None:
-            groups, stop, _ = self.policy.propose(plan.rule, inputs, states)
+            groups, stop, _ = policy.propose(inputs, states)
             right = self.decide(plan, states.belief)[0] == labels[states.rows]
             begun = (states.when > 0).any(axis=1)
             decision = Decision.of(groups, stop, states.score)
             return decision.stopping(right & begun, Stop.CORRECT)
-        decision = self.next_round(plan, inputs, states)
+        decision = policy.decide(plan.threshold, inputs, states, self.answerer)
         if plan.confidence > 1:
             return decision
         reported = self.answer(inputs, states) if self.answerer else states.belief
@@ -156,17 +189,16 @@ class Agent:
             reported.max(axis=1) >= plan.confidence, Stop.CONFIDENCE
         )
 
-    def next_round(self, plan: Plan, inputs: Inputs, states: States) -> Decision:
-        """Give the policy's own decision, which ``confidence`` may overrule."""
-        return self.policy.decide(plan, inputs, states)
-
     def options(self, plan: Plan, inputs: Inputs, states: States) -> Ranking:
         """Rank the actions as ``choose`` does, given up-to-date beliefs."""
-        policy, rule = self.policy, plan.rule
-        options = policy.prices.options(states)
-        q = policy.values(states, policy.observe(inputs, states), rule.looks_ahead)
-        scores = policy.rank(rule, q, options)
-        if rule.learned and scores.size:  # subsets without a model come last
+        policy = self.strategies[plan.strategy].policy
+        options, observation = (
+            policy.prices.options(states),
+            policy.observe(inputs, states),
+        )
+        q = self.policy.values(states, observation, policy.rule.ahead)
+        scores = policy.rank(policy.rule, q, options)
+        if scores.size:  # subsets without a model come last
             modelled = policy.modelled(states, options).allowed
             span = np.ptp(
                 np.where(np.isfinite(scores), scores, 0), axis=1, keepdims=True
@@ -176,43 +208,31 @@ class Agent:
         gains = q[:, 0].astype(float) * self.task.loss_unit
         return Ranking(policy.prices.actions, options.allowed, costs, gains, scores)
 
+    def expected(self, plan: Plan) -> Expected:
+        path, weights, _ = self.strategies[plan.strategy].paths
+        steps = path.steps(plan.threshold, plan.budget, plan.confidence)
+        (beliefs, cost), asked = path.at(steps), path.asked(steps)
+        asked[:, self.opening] = True
+        kept = None if path.requests is None else beliefs.astype(float)
+        return Expected(path.when(steps), asked, cost, kept, weights / weights.sum())
+
     def purchases(self, plan: Plan) -> tuple[np.ndarray, np.ndarray]:
         """Give ``States.when`` of held-out rows under this plan, and their weights."""
-        path, weights, _ = self.paths
-        steps = path.steps(plan.threshold, plan.budget, plan.confidence)
-        return path.when(steps), weights / weights.sum()
+        expected = self.expected(plan)
+        return expected.when, expected.weights
 
     def with_prices(self, layout: FeatureLayout) -> "Agent":
         """Give the agent at new prices. A threshold still means a gain for money."""
-        free = opening_groups(layout, self.requirements)
-        stays = np.isin(self.opening, free)
-        policy, curve = (
-            self.policy.with_prices(layout, self.opening[~stays]),
-            self.curve,
-        )
-        scaled = [
-            (p.scaled(p.alone).tolist(), p.scaled(p.layout.costs[p.actions]).tolist())
-            for p in (self.policy.prices, policy.prices)
+        stays = np.isin(self.opening, opening_groups(layout, self.requirements))
+        strategies = [
+            s.with_prices(layout, self.opening[~stays]) for s in self.strategies
         ]
-        if curve is not None:
-            curve = replace(curve, unit=policy.prices.unit)
-        if curve is not None and scaled[0] != scaled[1]:
-            # The order's gains say nothing of what can stand in for a dear feature.
-            swap: dict[BuyRule, BuyRule] = (
-                {FixedOrder(): Guided()} if policy.q is not None else {}
-            )
-            rules = {at: swap.get(r, r) for at, r in curve.budget_rules.items()}
-            rule = swap.get(curve.rule, curve.rule)
-            curve = replace(curve, rule=rule, budget_rules=rules, measured=False)
+        if self.curve is not None and not strategies[0].curve.measured:
+            strategies[0] = replace(strategies[0], serves=KINDS)
         prices = np.append(layout.costs, [cost.amount for cost in layout.shared_costs])
+        stamp = zlib.crc32(prices.tobytes(), self.stamp)
         return replace(
-            self,
-            opening=self.opening[stays],
-            policy=policy,
-            curve=curve,
-            paths=_repriced(self.paths, layout),
-            recall_paths=self.recall_paths and _repriced(self.recall_paths, layout),
-            stamp=zlib.crc32(prices.tobytes(), self.stamp),
+            self, opening=self.opening[stays], strategies=strategies, stamp=stamp
         )
 
     def read(self, cells: Cells) -> tuple[Inputs, np.ndarray]:
@@ -221,56 +241,13 @@ class Agent:
         chains = self.requirements.chains
         return inputs, available_groups(cells, self.layout, chains, self.keeps_nan)
 
-    def follow(self, simulator: Simulator, rows: np.ndarray) -> Trace:
-        """Trace the rule that the cost curve is for."""
-        assert self.curve is not None
-        return trace(simulator, self.policy, self.curve.rule, rows)
-
     def recalibrated(self, inputs: Inputs, available: np.ndarray) -> "Agent":
-        """Measure the mean costs and the purchase record again, on new rows."""
+        """Measure the mean costs and the purchases to expect again, on new rows."""
         if self.curve is None:
             return self
-        simulator = Simulator(
-            self.layout,
-            self.requirements,
-            self.task.prior,
-            inputs,
-            available,
-            self.opening,
-            self.planner,
-        )
-        count = min(len(available), RECALIBRATION_ROWS)
-        rows = np.linspace(0, len(available) - 1, count).round().astype(np.intp)
-        old, weights = self.curve, np.ones(count)
-        path = self.follow(simulator, rows)
-        thresholds = np.union1d(old.thresholds, path.thresholds(len(old.thresholds)))[
-            ::-1
-        ]
-        costs = mean_costs(path, weights, thresholds, old.caps, old.unit)
-        # A new threshold takes over the held-out figures of the last old one above it.
-        above = np.searchsorted(-old.thresholds, -thresholds, "right") - 1
-        first = np.searchsorted(above, [old.cheapest_good, old.last_helpful])
-        curve = replace(
-            old,
-            thresholds=thresholds,
-            merits=old.merits[above],
-            outlays=old.outlays[above],
-            costs=costs,
-            cheapest_good=int(first[0]),
-            last_helpful=int(first[1]),
-            measured=True,
-        )
-        kept = np.arange(count)[:: max(count // len(self.paths.weights), 1)]
-        paths = Paths(path.take(kept).compact(), weights[kept])
+        setting = self.layout, self.requirements, self.task.prior, inputs, available
+        simulator = Simulator(*setting, self.opening, self.planner, self.answerer)
+        strategies = [strategy.recalibrated(simulator) for strategy in self.strategies]
+        costs = strategies[0].curve.costs
         stamp = zlib.crc32(costs.tobytes(), self.stamp)
-        return replace(self, curve=curve, paths=paths, stamp=stamp)
-
-
-def _repriced(paths: Paths, layout: FeatureLayout) -> Paths:
-    path = paths.trace
-    bought, spent = path.opening > 0, [path.spent[0]]
-    for groups in path.groups:
-        rows = np.flatnonzero(groups != DONE)
-        bought[rows, groups[rows]] = True
-        spent.append(layout.cost_of_masks(bought))
-    return paths._replace(trace=replace(path, spent=np.array(spent)))
+        return replace(self, strategies=strategies, stamp=stamp)

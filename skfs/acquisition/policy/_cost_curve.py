@@ -1,12 +1,11 @@
-"""From a budget, a mean budget or a reward to a rule and a threshold."""
+"""From a budget, a mean budget or a reward to a threshold."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from ..._persistence import record
-from ._buy_rules import BuyRule
-from ._limits import Limits, Plan
+from ._limits import Limits
 from ._trace import Trace
 
 
@@ -19,8 +18,6 @@ class CostCurve:
 
     Attributes
     ----------
-    budget_rules : dict
-        The rule to follow when a budget near each key is what binds.
     thresholds : ndarray of shape (n_points,)
         From buying nothing to buying most.
     merits, outlays : ndarray of shape (n_points,)
@@ -30,17 +27,13 @@ class CostCurve:
     costs : ndarray of shape (n_caps, n_points)
         The mean cost to expect on new rows, counting each row's up to the cap.
     cheapest_good, last_helpful : int
-        The first point within a standard error of the best score, and the one
-        beyond which nothing measurable is gained.
+        The first point that has nearly the best score, and the one beyond which
+        nothing measurable is gained.
     measured : bool
         Whether ``costs`` were measured at the present prices.
-    budget_reach : float
-        A budget has its own rule up to this multiple of the largest key.
     """
 
     unit: float
-    rule: BuyRule
-    budget_rules: dict[float, BuyRule]
     thresholds: np.ndarray
     merits: np.ndarray
     outlays: np.ndarray
@@ -49,45 +42,24 @@ class CostCurve:
     cheapest_good: int
     last_helpful: int
     measured: bool = True
-    budget_reach: float = 1.5
 
-    def plan(self, limits: Limits) -> Plan:
-        budget = round(limits.budget / self.unit, 9)
-        point = self._point(limits, budget)
-        threshold = -np.inf if point is None else float(self.thresholds[point])
-        rule = self.rule
-        if self.budget_rules and self._budget_binds(limits, budget):
-            nearest = min(self.budget_rules, key=lambda near: abs(near - budget))
-            rule = self.budget_rules[nearest]
-        return Plan(rule, threshold, limits.budget, limits.confidence)
-
-    def worth(self, limits: Limits) -> float:
-        """Give the held-out merit under these limits; net of cost, given a reward."""
-        point = self._point(limits, np.inf)
-        point = -1 if point is None else point
-        outlay = self.outlays[point] * self.unit
-        return float(self.merits[point] - outlay / max(limits.reward or np.inf, 1e-300))
+    def costs_under(self, budget: float) -> np.ndarray:
+        """Give each point's mean cost where no row may cost more than ``budget``."""
+        return self.costs[np.searchsorted(self.caps, round(budget / self.unit, 9))]
 
     def mean_budgets(self, budget: float) -> np.ndarray:
         """Give up to 16 mean costs that can be met, to a little past what helps."""
-        costs = self.costs[np.searchsorted(self.caps, round(budget / self.unit, 9))]
+        costs = self.costs_under(budget)
         top = 1.25 * costs[max(self.last_helpful, min(1, len(costs) - 1))]
         wanted = top * np.linspace(0, 1, 16) ** 2
         points = np.minimum(np.searchsorted(costs, wanted), len(costs) - 1)
         return np.unique(np.minimum(costs[points] * self.unit, budget))
 
-    def _budget_binds(self, limits: Limits, budget: float) -> bool:
-        if budget > self.budget_reach * max(self.budget_rules):
-            return False
-        # Thresholds were measured with the main rule. One that plans to use up a budget
-        # may start with a weak feature, at which they would end the row.
-        return limits.mean_budget >= limits.budget and limits.reward in (None, np.inf)
-
-    def _point(self, limits: Limits, budget: float) -> int | None:
+    def point(self, limits: Limits) -> int | None:
         """Give the tightest limit's point; None leaves the stop to the others."""
         points: list[int] = []
         if limits.mean_budget < limits.budget:
-            costs = self.costs[np.searchsorted(self.caps, budget)]
+            costs = self.costs_under(limits.budget)
             mean_budget = round(limits.mean_budget / self.unit, 9)
             points.append(int(np.count_nonzero(costs <= mean_budget + 1e-8)) - 1)
         if limits.reward == np.inf:

@@ -6,7 +6,8 @@ import numpy as np
 
 from ..._checks import check_number, reject
 from ..._persistence import record
-from ._buy_rules import BuyRule
+
+KINDS = ("auto", "budget", "mean_budget", "reward")
 
 
 @record("acquisition.Limits")
@@ -18,17 +19,25 @@ class Limits(NamedTuple):
     reward: float | None
     confidence: float
 
+    @property
+    def kind(self) -> str:
+        """The kind of limit under which strategies are compared; one of ``KINDS``."""
+        if self.reward not in (None, np.inf):
+            return "reward"
+        if self.mean_budget < self.budget:
+            return "mean_budget"
+        return "auto" if self.reward is None and self.budget == np.inf else "budget"
+
 
 @record("acquisition.Plan")
 class Plan(NamedTuple):
     """All that a rollout needs to know about the limits."""
 
-    rule: BuyRule
+    strategy: int
     threshold: float
     budget: float = np.inf
     confidence: float = np.inf
     class_bias: tuple[float, ...] | None = None
-    level: int = 0
 
 
 def check_limits(budget: Any, mean_budget: Any, reward: Any, confidence: Any) -> Limits:

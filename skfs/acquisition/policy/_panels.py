@@ -6,7 +6,7 @@ grows greedily by ``G / cost``, so a feature that repeats another stays out.
 
 A row has another round only if the one-at-a-time policy would go on. Then:
 
-- The last round takes all that is worth its price, by the plan's threshold.
+- The last round takes all that is worth its price, by the threshold.
 - An earlier round starts with that policy's own purchase, which may look ahead, and
   adds those whose rate is above ``bar``. A higher bar leaves more to be chosen in the
   light of this round's answers.
@@ -23,13 +23,13 @@ import numpy as np
 from ..._persistence import record
 from ..data import Inputs, Requirements
 from ..network import Batch
-from ._buy_rules import BuyRule, OneStep
-from ._limits import Plan
 from ._policy import CERTAIN, Policy
 from ._q_functions import NetworkQ
 from ._rollout import Decision, Stop
+from ._rule import ONE_STEP
+from ._simulator import Predictor
 from ._states import DONE, States, purchase_order
-from ._stop_rules import LEAST
+from ._stopping import LEAST
 
 
 class Addition(NamedTuple):
@@ -61,34 +61,42 @@ class Panels:
     bar: float = np.inf
 
     def decide(
-        self, policy: Policy, plan: Plan, inputs: Inputs, states: States
+        self,
+        policy: Policy,
+        threshold: float,
+        inputs: Inputs,
+        states: States,
+        answerer: Predictor | None,
     ) -> tuple[Decision, np.ndarray]:
         """Give the decision, and the continue score of each of its requests."""
         rounds_left = self.max_rounds - states.rounds.astype(int)
         draft = Draft(policy, inputs, states, rounds_left)
-        _, stop, situation = policy.propose(plan.rule, inputs, draft.within_reach())
+        _, stop, situation = policy.propose(inputs, draft.within_reach(), answerer)
         out_of_reach = (stop == Stop.EXHAUSTED) & draft.too_deep.any(axis=1)
         stop[out_of_reach | ((rounds_left == 0) & (stop == 0))] = Stop.MAX_ROUNDS
-        score = policy.running_score(policy.stop, situation, states.score)
-        going = (stop == Stop.GOING) & (score > plan.threshold)
-        early, last = going & (rounds_left > 1), going & (rounds_left == 1)
+        score = policy.running_score(situation, states.score)
+        going = (stop == Stop.GOING) & (score > threshold)
+        # A fixed subset has no answers to wait for.
+        last = going & ((rounds_left == 1) | (policy.stop.measure == "place"))
+        early = going & ~last
 
         which = np.flatnonzero(early)
-        draft.add(which, self._aims(draft, which, situation.group[which]), score[which])
+        wanted = policy.prices.actions[situation.action[which]]
+        draft.add(which, self._aims(draft, which, wanted), score[which])
         # A round before the last leaves the later ones their share of the budget.
         shares = (states.budget - states.spent) / np.maximum(rounds_left, 1)
         draft.planned.budget[early] = (states.spent + shares)[early]
 
         shifts = np.full(len(states), self.offset) + policy.tie_breaker(situation)
         growing = early & (self.bar < np.inf) | last
-        for which, groups, rates in self.additions(draft, plan.rule, growing):
-            worn = np.minimum(score[which], rates + shifts[which]) - policy.jitter
+        for which, groups, rates in self.additions(draft, growing):
+            own = np.minimum(score[which], rates + shifts[which]) - policy.jitter
             # Whether to start at all is left to the cost curve, as without rounds.
-            worn = np.where(draft.planned.held[which].any(axis=1), worn, score[which])
-            joins = np.where(last[which], worn > plan.threshold, rates > self.bar)
+            own = np.where(draft.planned.held[which].any(axis=1), own, score[which])
+            joins = np.where(last[which], own > threshold, rates > self.bar)
             growing[which[~joins]] = False
-            which, groups, worn = which[joins], groups[joins], worn[joins]
-            score[which] = np.where(last[which], worn, score[which])
+            which, groups, own = which[joins], groups[joins], own[joins]
+            score[which] = np.where(last[which], own, score[which])
             draft.add(which, groups, score[which])
 
         groups, scores = draft.requests()
@@ -96,26 +104,28 @@ class Panels:
         return Decision(groups, stop, score), scores
 
     def additions(
-        self, draft: "Draft", rule: BuyRule, growing: np.ndarray, noise: Any = None
+        self, draft: "Draft", growing: np.ndarray, noise: Any = None
     ) -> Iterator[Addition]:
         """Offer each row's best addition, while the caller keeps it ``growing``."""
         policy = draft.policy
-        rule = OneStep() if rule.looks_ahead else rule
+        rule = ONE_STEP if policy.rule.ahead else policy.rule
         importance = policy.task.importance(draft.states.belief)
         lowest = np.full(len(growing), np.inf)
         while len(which := np.flatnonzero(growing)):
             planned = draft.planned[which]
             options = policy.prices.options(planned)
             options.allowed[draft.too_deep[which]] = False
-            choices = policy.modelled(planned, options) if rule.learned else options
             gains = self.values(draft, which)
-            scores = policy.rank(rule, gains, choices)
+            scores = policy.rank(rule, gains, policy.modelled(planned, options))
             best = np.arange(len(which)), (noise or np.asarray)(scores).argmax(axis=1)
             costs = np.broadcast_to(options.divisors, scores.shape)[best]
             rates = gains[:, 0][best] * importance[which] / costs
-            rates = np.where(costs <= 1e-4, CERTAIN, np.log(np.maximum(rates, LEAST)))
-            # Without wear, equal rates would let several features in at once.
-            rates = lowest[which] = np.minimum(lowest[which], rates) - policy.wear
+            rates = np.log(np.maximum(rates, LEAST))
+            if policy.stop.measure == "place":
+                rates = -policy.ranks[best[1]]
+            rates = np.minimum(lowest[which], np.where(costs <= 1e-4, CERTAIN, rates))
+            # Without the penalty, equal rates would let several features in at once.
+            rates = lowest[which] = rates - policy.step_penalty
             growing[which] = able = options.allowed.any(axis=1)
             yield Addition(
                 which[able], policy.prices.actions[best[1]][able], rates[able]
@@ -165,7 +175,10 @@ class Draft:
     ) -> None:
         self.policy, self.states = policy, states
         self.planned = states[np.arange(len(states))]
-        self.seen, self.scales = policy.observe(inputs, states), policy.scales(states)
+        self.seen, self.scales = (
+            policy.observe(inputs, states),
+            policy.scales(states.belief),
+        )
         self.depths = _rounds_to_reach(policy.prices.requirements, states.held)
         depths = self.depths[:, policy.prices.actions]
         self.too_deep = depths > np.maximum(rounds_left, 1)[:, None]

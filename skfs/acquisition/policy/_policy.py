@@ -1,8 +1,8 @@
 """Which group each row buys next, and whether it goes on."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -10,13 +10,16 @@ from ..._persistence import record
 from ...features import FeatureLayout
 from ..data import Inputs, Task
 from ..network import Batch
-from ._buy_rules import BuyRule
-from ._limits import Plan
 from ._prices import Options, Prices
 from ._q_functions import QFunction
 from ._rollout import Decision, Stop
+from ._rule import FIXED_ORDER, Rule
+from ._simulator import Predictor
 from ._states import States
-from ._stop_rules import SameSpend, Situation, StopRule
+from ._stopping import Situation, Stopping
+
+if TYPE_CHECKING:
+    from ._panels import Panels
 
 # A continue score above any that a rule gives.
 CERTAIN = 50.0
@@ -25,7 +28,7 @@ CERTAIN = 50.0
 @record("acquisition.Policy")
 @dataclass(frozen=True, eq=False)
 class Policy:
-    """The fixed order, the Q-function and the stopping rule, with what they observe.
+    """A fixed order and a Q-function, the rule that combines them, and a stop.
 
     Attributes
     ----------
@@ -38,7 +41,9 @@ class Policy:
         The measured Q of the state in which nothing is known.
     subsets : ndarray of bool or None
         The sets of groups with a model of their own, which learned rules keep to.
-    wear, jitter, breaks_ties
+    panels : Panels or None
+        How a round's requests grow beyond one, under ``max_rounds``.
+    step_penalty, jitter, breaks_ties
         See ``running_score`` and ``tie_breaker``.
     """
 
@@ -51,8 +56,10 @@ class Policy:
     q: QFunction | None = None
     first_values: np.ndarray | None = None
     subsets: np.ndarray | None = None
-    stop: StopRule = field(default_factory=SameSpend)
-    wear: float = 0.02
+    rule: Rule = FIXED_ORDER
+    stop: Stopping = Stopping("spend")  # noqa: RUF009
+    panels: "Panels | None" = None
+    step_penalty: float = 0.02
     jitter: float = 0.004
     breaks_ties: bool = True
 
@@ -70,20 +77,17 @@ class Policy:
             belief[~held.any(axis=1)] = 0
         return Batch(inputs.encoded, states.rows, held, belief.astype(np.float32))
 
-    def scales(self, states: States) -> np.ndarray:
+    def scales(self, belief: np.ndarray) -> np.ndarray:
         """Give a typical gain, so that a network's output of zero is a fair guess."""
-        return 0.1 * self.task.uncertainty(states.belief) + 1e-3
+        return 0.1 * self.task.uncertainty(belief) + 1e-3
 
-    def values(
-        self, states: States, observation: Batch, ahead: bool, scales: Any = None
-    ) -> np.ndarray:
+    def values(self, states: States, observation: Batch, ahead: bool) -> np.ndarray:
         """Give Q, of shape (n, n_levels, n_actions); one level unless ``ahead``."""
         n_levels = len(self.prices.allowances) if ahead else 1
         shape = len(states), n_levels, len(self.ranks)
         if self.q is None:
             return np.broadcast_to(self.order_gains, shape)
-        scales = self.scales(states) if scales is None else scales
-        q = self.q.predict(observation, scales, n_levels)
+        q = self.q.predict(observation, self.scales(states.belief), n_levels)
         if self.first_values is not None:
             q[~observation.held.any(axis=1)] = self.first_values[:n_levels]
         if q.shape != shape:  # groups that were free in training come last
@@ -106,7 +110,7 @@ class Policy:
 
     def modelled(self, states: States, options: Options) -> Options:
         """Head for the smallest modelled subsets that hold all that was asked for."""
-        if self.subsets is None:
+        if self.subsets is None or not self.rule.learned:
             return options
         asked = states.asked[:, self.prices.actions].astype(np.float32)
         subsets, outside, sizes = self._subset_tables
@@ -117,56 +121,80 @@ class Policy:
         stuck = ~onward.any(axis=1, keepdims=True)
         return options._replace(allowed=np.where(stuck, options.allowed, onward))
 
-    def rank(self, rule: BuyRule, q: np.ndarray, options: Options) -> np.ndarray:
+    def rank(self, rule: Rule, q: np.ndarray, options: Options) -> np.ndarray:
         """Score the actions: minus infinity if not allowed, and infinity if free."""
-        scores = np.where(options.costs == 0, np.inf, rule.rank(q, options, self))
+        scores = rule.scores(q, options, self.prices.allowances, self.ranks)
+        scores = np.where(options.costs == 0, np.inf, scores)
         return np.where(options.allowed, scores, -np.inf)
 
     def propose(
-        self, rule: BuyRule, inputs: Inputs, states: States
+        self, inputs: Inputs, states: States, answerer: Predictor | None = None
     ) -> tuple[np.ndarray, np.ndarray, Situation]:
-        """Give each row's next group, why it has none if so, and what stops weigh."""
+        """Give each row's next group, why it has none if so, and its situation."""
         options, observation = self.prices.options(states), self.observe(inputs, states)
-        scales = self.scales(states)
-        q = self.values(states, observation, rule.looks_ahead, scales)
-        choices = self.modelled(states, options) if rule.learned else options
-        scores = self.rank(rule, q, choices)
-        best = np.arange(len(states)), scores.argmax(axis=1)
-        cost = options.divisors[best[0] % len(options.costs), best[1]].astype(float)
-        gain = q[:, 0][best]
-        rate = np.minimum(scores[best], CERTAIN) if rule.looks_ahead else gain / cost
+        q = self.values(states, observation, self.rule.ahead or self.stop.reads_answer)
+        scores = self.rank(self.rule, q, self.modelled(states, options))
+        rows, actions = np.arange(len(states)), scores.argmax(axis=1)
+        cost = options.divisors[rows % len(options.costs), actions].astype(float)
+        gain, outlook = q[rows, 0, actions], q[rows, -1, actions]
+        rate = (
+            np.minimum(scores[rows, actions], CERTAIN)
+            if self.rule.ahead
+            else gain / cost
+        )
         stop = np.zeros(len(states), dtype=np.int8)
         if (stuck := ~options.allowed.any(axis=1)).any():
             for_sale = self.prices.costs(states[stuck])[1].any(axis=1)
             stop[stuck] = np.where(for_sale, Stop.BUDGET, Stop.EXHAUSTED)
-        wanted = self.prices.actions[best[1]]
+        answer = states.belief
+        if self.stop.reads_answer and answerer is not None and not stuck.all():
+            answer = answerer.predict(inputs, states)
         situation = Situation(
-            states, observation, cost, gain, rate, options.left, wanted, scales
+            states,
+            observation,
+            answer,
+            actions,
+            cost,
+            gain,
+            outlook,
+            rate,
+            options.left,
         )
-        groups = self.prices.requirements.first_steps(states.held, wanted)
-        return groups, stop, situation
+        wanted = self.prices.actions[actions]
+        return (
+            self.prices.requirements.first_steps(states.held, wanted),
+            stop,
+            situation,
+        )
 
-    def decide(self, plan: Plan, inputs: Inputs, states: States) -> Decision:
-        groups, stop, situation = self.propose(plan.rule, inputs, states)
-        score = self.running_score(self.stop, situation, states.score)
-        stop[(stop == Stop.GOING) & (score <= plan.threshold)] = Stop.LOW_GAIN
+    def decide(
+        self,
+        threshold: float,
+        inputs: Inputs,
+        states: States,
+        answerer: Predictor | None,
+    ) -> Decision:
+        """Give each row's next round of requests."""
+        if self.panels is not None:
+            return self.panels.decide(self, threshold, inputs, states, answerer)[0]
+        groups, stop, situation = self.propose(inputs, states, answerer)
+        score = self.running_score(situation, states.score)
+        stop[(stop == Stop.GOING) & (score <= threshold)] = Stop.LOW_GAIN
         return Decision.of(groups, stop, score)
 
-    def running_score(
-        self, rule: StopRule, situation: Situation, so_far: np.ndarray
-    ) -> np.ndarray:
+    def running_score(self, situation: Situation, so_far: np.ndarray) -> np.ndarray:
         """Give what is held against the threshold: a little under the least score yet.
 
         With the least itself, rows that tie at one step would take that purchase and
         all the keener ones after it together, and the mean cost would leap.
         """
-        score = rule.score(situation, self)
-        wear = self.wear / (1 + np.maximum(score - so_far, 0))
+        score = self.stop.score(situation, self)
+        penalty = self.step_penalty / (1 + np.maximum(score - so_far, 0))
         # Whether to start at all is the same question for every row, so it is left to
         # the cost curve. What costs nothing is always taken.
         certain = ~situation.observation.held.any(axis=1) | (situation.cost <= 1e-4)
-        worn = np.minimum(so_far, score) - wear
-        return np.where(certain, np.minimum(so_far, CERTAIN), worn)
+        lowered = np.minimum(so_far, score) - penalty
+        return np.where(certain, np.minimum(so_far, CERTAIN), lowered)
 
     def tie_breaker(self, situation: Situation) -> Any:
         """Tell rows with the same belief apart by their cells, a very little.

@@ -26,6 +26,8 @@ class Simulator:
     available : ndarray of shape (n_rows, n_groups)
     opening : ndarray of int
         The groups that every row starts with.
+    planner, answerer : Predictor
+        As in ``Agent``.
     """
 
     layout: FeatureLayout
@@ -34,7 +36,8 @@ class Simulator:
     inputs: Inputs
     available: np.ndarray
     opening: np.ndarray
-    predictor: Predictor
+    planner: Predictor
+    answerer: Predictor | None = None
 
     def start(self, rows: np.ndarray, budget: Any = np.inf) -> States:
         """Give rows their opening groups. Beliefs wait for ``believe``."""
@@ -44,7 +47,10 @@ class Simulator:
         return states
 
     def believe(self, states: States) -> np.ndarray:
-        return self.predictor.predict(self.inputs, states)
+        return self.planner.predict(self.inputs, states)
+
+    def answer(self, states: States) -> np.ndarray:
+        return (self.answerer or self.planner).predict(self.inputs, states)
 
     def request(self, states: States, groups: np.ndarray, which: Any = None) -> None:
         """Buy a group for each row, or each of ``which``, where it is to be had."""

@@ -7,12 +7,15 @@ import numpy as np
 
 from ..._persistence import record
 from ...features import within_budget
-from ._buy_rules import BuyRule
 from ._policy import Policy
 from ._rollout import Decision, Stop
 from ._simulator import Simulator
 from ._states import DONE, States
-from ._stop_rules import Situation, StopRule
+from ._stopping import Situation
+
+ANSWERED_TOGETHER = 20_000
+# Answers change little after so many requests, so only every fourth is worked out.
+DENSE_STEPS = 16
 
 
 @record("acquisition.Trace")
@@ -31,6 +34,8 @@ class Trace:
     spent : ndarray of shape (n_steps + 1, n_rows)
     beliefs : ndarray of shape (n_steps + 1, n_rows, n_outputs)
         Entry ``t`` of these two is for the rows after ``t`` requests.
+    requests : ndarray of shape (n_steps, n_rows) or None
+        As ``groups``, with those made in vain.
     """
 
     opening: np.ndarray
@@ -38,6 +43,7 @@ class Trace:
     scores: np.ndarray
     spent: np.ndarray
     beliefs: np.ndarray
+    requests: Any = None
 
     def steps(
         self, threshold: Any, budget: float = np.inf, confidence: float = np.inf
@@ -64,6 +70,14 @@ class Trace:
         when[row, self.groups[step, row]] = np.cumsum(bought, axis=0)[step, row]
         return when
 
+    def asked(self, steps: np.ndarray) -> np.ndarray:
+        """Mark the groups that each row has requested after its number of steps."""
+        requests = self.groups if self.requests is None else self.requests
+        made = (requests != DONE) & (np.arange(len(requests))[:, None] < steps)
+        asked, (step, row) = np.zeros(self.opening.shape, dtype=bool), np.nonzero(made)
+        asked[row, requests[step, row]] = True
+        return asked
+
     def thresholds(self, count: int) -> np.ndarray:
         """Give thresholds that fall from "buy nothing", denser where little is bought.
 
@@ -87,50 +101,53 @@ class Trace:
         states = self.spent[: n_steps + 1], self.beliefs[: n_steps + 1]
         return Trace(self.opening, *requests, *states)
 
-    def compact(self) -> "Trace":
-        """Keep of the beliefs only the top probability, which ``confidence`` reads."""
-        return replace(self, beliefs=self.beliefs.max(axis=2, keepdims=True))
-
 
 class Walk(NamedTuple):
-    """A trace that no stopping rule has scored yet, and what such rules weigh.
+    """A trace that no stop has scored yet, and what a stop weighs.
 
     ``seen`` has the step, the rows' positions and their situation, batch by batch.
     """
 
     path: Trace
     seen: list[tuple[int, np.ndarray, Situation]]
-    requests: np.ndarray  # as ``path.groups``, with those made in vain
 
-    def scored(self, policy: Policy, stop: StopRule) -> Trace:
+    def scored(self, policy: Policy) -> Trace:
         going = np.isfinite(self.path.scores)
         scores, running = self.path.scores.copy(), np.full(going.shape[1], np.inf)
         for step, which, situation in self.seen:
-            running[which] = policy.running_score(stop, situation, running[which])
+            running[which] = policy.running_score(situation, running[which])
             scores[step, which] = running[which]
         return replace(self.path, scores=np.where(going, scores, -np.inf))
+
+    def answered(self, simulator: Simulator, rows: np.ndarray) -> "Walk":
+        """Put the estimator's answers in place of the planner's beliefs."""
+        if simulator.answerer is None:
+            return self
+        path = replay(simulator, rows, self.path.requests, self.path.scores)
+        seen = [
+            (step, which, situation._replace(answer=path.beliefs[step, which]))
+            for step, which, situation in self.seen
+        ]
+        return Walk(path, seen)
 
 
 def walk(
     simulator: Simulator,
     policy: Policy,
-    rule: BuyRule,
     rows: np.ndarray,
-    *,
     depth: float = np.inf,
     budget: float = np.inf,
-    states: States | None = None,
 ) -> Walk:
-    """Follow ``rule`` for up to ``depth`` requests, from ``states`` if given."""
-    states = simulator.start(rows, budget) if states is None else states
+    """Buy one at a time for up to ``depth`` requests, with the planner's beliefs."""
+    states = simulator.start(rows, budget)
     n_rows, opening, spent = len(rows), states.when.copy(), [states.spent.copy()]
-    situations, seen, requests, groups, going, beliefs = [], [], [], [], [], []
+    situations, seen, requests, groups, beliefs = [], [], [], [], []
 
     def choose(current: States) -> Decision:
         if current.rounds[0] >= min(depth, len(policy.ranks)):
             ends = np.full(len(current), Stop.MAX_ROUNDS)
             return Decision.of(current.rows, ends, current.score)
-        wanted, stop, situation = policy.propose(rule, simulator.inputs, current)
+        wanted, stop, situation = policy.propose(simulator.inputs, current)
         situations.append(situation)
         return Decision.of(wanted, stop, current.score)
 
@@ -147,20 +164,63 @@ def walk(
         requests[-1][which] = asked
         groups.append(np.full(n_rows, DONE))
         groups[-1][which] = np.where(states.when[which, asked] > 0, asked, DONE)
-        going.append(states.stop == Stop.GOING)
         spent.append(states.spent.copy())
     bought, wanted = np.array([groups, requests], np.int32).reshape(2, -1, n_rows)
-    scores = np.where(going, 0, -np.inf).astype(np.float32).reshape(-1, n_rows)
-    path = Trace(opening, bought, scores, np.array(spent), np.array(beliefs))
-    return Walk(path, seen, wanted)
+    scores = np.where(wanted == DONE, -np.inf, 0).astype(np.float32)
+    path = Trace(opening, bought, scores, np.array(spent), np.array(beliefs), wanted)
+    return Walk(path, seen)
+
+
+def replay(
+    simulator: Simulator, rows: np.ndarray, requests: np.ndarray, scores: np.ndarray
+) -> Trace:
+    """Make ``requests`` one by one, and note the answer after each."""
+    states, every = simulator.start(rows), np.arange(len(rows))
+    opening, spent, groups = states.when.copy(), [states.spent.copy()], requests.copy()
+    # The estimator is given many steps at once, since each call has a large fixed cost.
+    waiting, answers = [states[every]], []
+    counts = np.arange(len(requests) + 1)[:, None]
+    lengths = np.count_nonzero(requests != DONE, axis=0)
+    noted = (counts <= DENSE_STEPS) | (counts % 4 == 0) | (counts == lengths)
+    noted &= counts <= lengths
+    for wanted, bought, own in zip(requests, groups, noted[1:], strict=True):
+        if sum(map(len, waiting)) > ANSWERED_TOGETHER:
+            answers.append(simulator.answer(States.join(waiting)))
+            waiting = []
+        simulator.request(states, wanted)
+        bought[states.when[every, wanted] <= 0] = DONE
+        waiting.append(states[own])
+        spent.append(states.spent.copy())
+    answers.append(simulator.answer(States.join(waiting)))
+    latest = np.maximum.accumulate((noted.cumsum().reshape(noted.shape) - 1) * noted)
+    beliefs = np.concatenate(answers, dtype=np.float32)[latest]
+    return Trace(opening, groups, scores, np.array(spent), beliefs, requests)
 
 
 def trace(
-    simulator: Simulator,
-    policy: Policy,
-    rule: BuyRule,
-    rows: np.ndarray,
-    **limits: Any,
+    simulator: Simulator, policy: Policy, rows: np.ndarray, depth: float = np.inf
 ) -> Trace:
-    """Walk, and score by the policy's own stopping rule."""
-    return walk(simulator, policy, rule, rows, **limits).scored(policy, policy.stop)
+    """Follow the policy with no threshold, and lay each row's requests out in turn."""
+    if (panels := policy.panels) is None:
+        walked = walk(simulator, policy, rows, depth)
+        return walked.answered(simulator, rows).scored(policy)
+    shape = (simulator.layout.n_groups, len(rows))
+    requests = np.full(shape, DONE, dtype=np.int32)
+    scores = np.full(shape, -np.inf, dtype=np.float32)
+    counts, chunks = np.zeros(len(rows), dtype=np.intp), []
+
+    def choose(states: States) -> Decision:
+        decision, own = panels.decide(
+            policy, -np.inf, simulator.inputs, states, simulator.answerer
+        )
+        chunks.append(own[decision.groups != DONE])
+        return decision
+
+    for which, _, decision in simulator.play(simulator.start(rows), choose):
+        row, place = np.nonzero(decision.groups != DONE)
+        cells = counts[which[row]] + place, which[row]
+        requests[cells], scores[cells] = decision.groups[row, place], np.hstack(chunks)
+        counts[which] += np.count_nonzero(decision.groups != DONE, axis=1)
+        chunks.clear()
+    n_steps = int(min(counts.max(), depth))
+    return replay(simulator, rows, requests[:n_steps], scores[:n_steps])

@@ -1,125 +1,234 @@
-"""Choosing among rules on held-out rows. A simpler rule wins unless it is beaten."""
+"""Measuring strategies on the same held-out rows, as the estimator answers them."""
 
-from collections.abc import Mapping
-from typing import TypeVar
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from .._tuning import TUNING
-from ..policy import (
-    BudgetPlan,
-    BuyRule,
-    LookAhead,
-    Policy,
-    Simulator,
-    StopRule,
-    Trace,
-    walk,
-)
-from ._scoring import HeldOutScorer, beats
+from ..masking import Predictors
+from ..policy import CostCurve, Paths, Policy, Strategy, Trace, mean_costs, trace, walk
+from ._curves import ScoreCurve, score_curve
+from ._effort import margin
+from ._scoring import HeldOutScorer, standard_error
+from ._training import Training
 
-Key = TypeVar("Key")
-
-# Thresholds at which a curve is scored, without a scorer and with one.
-N_POINTS, N_SCORER_POINTS = 30, 12
+# Hard budgets, in mean prices, under which mean costs are measured too.
+CAPS = np.append(np.union1d(np.arange(1.0, 11), np.geomspace(0.05, 100, 20)), np.inf)
+# Requests over which costs are corrected for what the models remember.
+CORRECTION_DEPTH = 14
+# Rows times purchases in a trace, and times outputs too in one that is stored.
+TRACED_STATES, STORED_STATES = 100_000, 60_000
 
 
-def choose_buy_rules(
-    simulator: Simulator,
-    policy: Policy,
-    tiers: list[list[BuyRule]],
-    stops: list[StopRule],
-    scorer: HeldOutScorer,
-) -> tuple[BuyRule, dict[float, BuyRule]]:
-    """Give the best rule when rows stop by themselves, and at a few hard budgets."""
-    if len(tiers) == 1:
-        return tiers[0][0], {}
-    # One multi-step rule plans for a rate, and the other for a sum.
-    free = [[rule for rule in tier if rule != BudgetPlan()] for tier in tiers]
-    capped = [[rule for rule in tier if rule != LookAhead()] for tier in tiers]
-    depth = TUNING.contest_depth
-    walks = {
-        rule: walk(simulator, policy, rule, scorer.rows, depth=depth)
-        for tier in free
-        for rule in tier
-    }
-    paths = {(r, stop): walks[r].scored(policy, stop) for r in walks for stop in stops}
-    keys = [[key for key in paths if key[0] in tier] for tier in free]
-    winner, _ = best(keys, curve_scores(paths, scorer), margin(scorer))
-    if policy.task.min_recall is not None:  # its decision is set on the winner's paths
-        return winner, {}
-
-    prices, budgets = policy.prices, _budgets(policy)
-    alike = np.ptp(prices.alone) == 0 and not prices.layout.shared_costs
-
-    def score(rule: BuyRule, budget: float) -> np.ndarray:
-        limit = budget * prices.unit * (1 + 1e-7)
-        if alike and rule in walks:  # a budget only cuts its walk short
-            path = walks[rule].path
-        else:
-            rows = scorer.rows
-            path = walk(simulator, policy, rule, rows, depth=depth, budget=limit).path
-        return scorer.scores(path.at(path.steps(-np.inf, limit))[0], smooth=True)
-
-    by_budget = {}
-    for budget in budgets:
-        scores = {rule: score(rule, budget) for tier in capped for rule in tier}
-        by_budget[float(budget)] = best(capped, scores, margin(scorer))
-    return winner, by_budget
+class Entry(NamedTuple):
+    strategy: Strategy
+    measured: ScoreCurve
 
 
-def margin(scorer: HeldOutScorer) -> float:
-    few = len(scorer.rows) < TUNING.few_rows
-    return TUNING.few_rows_margin if few else TUNING.margin
+class Contest:
+    """Collects strategies, with the scores by which an agent chooses among them.
 
-
-def best(
-    tiers: list[list[Key]], scores: Mapping[Key, np.ndarray], margin: float
-) -> Key:
-    """Take each tier's leader, and keep the simpler unless it is beaten."""
-    *simpler, winner = (max(tier, key=lambda key: scores[key][0]) for tier in tiers)
-    for holder in reversed(simpler):
-        if not beats(scores[winner], scores[holder], margin):
-            winner = holder
-    return winner
-
-
-def curve_scores(
-    paths: Mapping[Key, Trace], scorer: HeldOutScorer
-) -> dict[Key, np.ndarray]:
-    """Sum up each cost curve in one score, on all rows and on halves.
-
-    In money that is the least spend plus errors. Otherwise it is the mean score over
-    the costs at which scores still rise.
+    The first entry is the yardstick: learned strategies must lead by a margin, in
+    standard errors of their difference from it.
     """
-    curves = {}
-    for key, path in paths.items():
-        thresholds = path.thresholds(
-            N_POINTS if scorer.scorer is None else N_SCORER_POINTS
-        )
-        points = [path.at(path.steps(threshold)) for threshold in thresholds]
-        curves[key] = (
-            np.array([scorer.mean_cost(costs) for _, costs in points]),
-            np.array([scorer.scores(belief, smooth=True) for belief, _ in points]),
-        )
-    if scorer.task.in_money:
-        nets = {key: scores - costs[:, None] for key, (costs, scores) in curves.items()}
-        return {key: net[net[:, 0].argmax()] for key, net in nets.items()}
-    costs = np.concatenate([costs for costs, _ in curves.values()])
-    scores = np.concatenate([scores[:, 0] for _, scores in curves.values()])
-    nearly_best = scores >= scores.max() - TUNING.contest_slack * (
-        scores.max() - scores[0]
-    )
-    grid = np.linspace(0, TUNING.contest_reach * costs[nearly_best].min(), 25)[1:]
-    return {
-        key: np.array([np.interp(grid, costs, sample).mean() for sample in scores.T])
-        for key, (costs, scores) in curves.items()
-    }
 
+    def __init__(
+        self,
+        training: Training,
+        policy: Policy,
+        planner: Predictors,
+        estimator: Predictors,
+        budgets: np.ndarray,
+    ) -> None:
+        self.simulator, self.in_sample, self.final = (
+            training.simulator(own, None if planner is estimator else other)
+            for own, other in [
+                (planner.held_out, estimator.held_out),
+                (planner.insider, estimator.insider),
+                (planner.final, estimator.final),
+            ]
+        )
+        self.familiarity, self.budgets, self.rng = (
+            estimator.familiarity,
+            budgets,
+            training.rng,
+        )
+        self.unit, data = policy.prices.unit, training.masking.data
+        limit = int(np.clip(TRACED_STATES // max(len(policy.ranks), 1), 2000, 8000))
+        self.scorer = HeldOutScorer(
+            data, policy.task, training.settings.scorer, limit, self.rng
+        )
+        self.margin = margin(len(data.held_out))
+        self.entries: list[Entry] = []
+        self.for_budgets: list[Strategy] = []
+        self.yardstick: list[np.ndarray] = []
 
-def _budgets(policy: Policy) -> np.ndarray:
-    prices = policy.prices.scaled(policy.prices.alone)
-    budgets = np.array(TUNING.contest_budgets, dtype=float)
-    if np.ptp(prices) > 0:
-        budgets = np.union1d(budgets[1:], [np.median(prices), prices.max()])
-    return budgets[: np.searchsorted(budgets, prices.sum() - 1e-6) + 1]
+    def enter(
+        self, name: str, policy: Policy, path: Trace, serves: tuple[str, ...]
+    ) -> None:
+        """Measure a policy from ``path``, its trace of the scorer's rows."""
+        scorer = self.scorer
+        thresholds, costs, outlays = self._costs(policy, path)
+        measured = score_curve(path, thresholds, outlays, scorer)
+        last = measured.last_helpful
+        curve = CostCurve(
+            self.unit, thresholds, measured.merits, outlays, CAPS, costs, last, last
+        )
+        ends = [
+            path.at(path.steps(thresholds[last], b * self.unit))[0]
+            for b in self.budgets
+        ]
+        values = [scorer.values(belief) for belief in ends]
+        self.yardstick = self.yardstick or values
+        margins = np.array([self._margin(own, at) for at, own in enumerate(values)])
+        margins *= name == "learned"
+        strategy = Strategy(
+            name,
+            policy,
+            curve,
+            *self.paths(path),
+            serves,
+            measured.scores - np.interp(outlays, self.budgets, margins),
+            self.budgets,
+            np.array([scorer.score(belief) for belief in ends]) - margins,
+            float(margins.mean() * measured.merit_per_score),
+        )
+        self.entries.append(Entry(strategy, measured))
+
+    def enter_for_budget(self, policy: Policy, low: float, high: float) -> None:
+        """Enter a policy for hard budgets in this range, if it would serve there."""
+        at, rows = int(np.searchsorted(self.budgets, low)), self.scorer.rows
+        planning = replace(self.simulator, answerer=None)
+        states = planning.start(rows, low * self.unit)
+        for _ in planning.play(
+            states, lambda own: policy.decide(-np.inf, planning.inputs, own, None)
+        ):
+            pass
+        belief = self.simulator.answer(states)
+        score = self.scorer.score(belief) - self._margin(self.scorer.values(belief), at)
+        others = [
+            e.strategy.budget_scores[at] for e in self.entries if e.strategy.serves
+        ]
+        others += [s.budget_scores[1] for s in self.for_budgets if s.budgets[1] == low]
+        if score <= max(others) + 1e-9:
+            return
+        path = (
+            walk(planning, policy, rows, budget=low * self.unit)
+            .answered(self.simulator, rows)
+            .path
+        )
+        ends, cost = (
+            np.array([np.inf, -np.inf]),
+            self.scorer.mean(states.spent) / self.unit,
+        )
+        costs = np.minimum([0, cost], CAPS[:, None])
+        curve = CostCurve(self.unit, ends, np.zeros(2), costs[-1], CAPS, costs, 1, 1)
+        budgets, scores = np.array([0, low, high]), np.array([-np.inf, score, -np.inf])
+        self.for_budgets.append(
+            Strategy(
+                "budget",
+                policy,
+                curve,
+                *self.paths(path),
+                ("budget",),
+                np.zeros(2),
+                budgets,
+                scores,
+            )
+        )
+
+    def strategies(self) -> list[Strategy]:
+        """Give all entries, the learned first, and settle what serves with no limit.
+
+        That is the cheapest point with nearly all of the best one's lead on buying
+        nothing; or nothing, if that lead may be chance.
+        """
+        serving = [entry for entry in self.entries if entry.strategy.serves]
+        best = max(
+            (entry.measured for entry in serving), key=lambda own: own.smooth.max()
+        )
+        lead = best.smooth.max() - best.smooth[0]
+        wanted = best.smooth.max() - np.clip(
+            best.error, *np.multiply(TUNING.good_enough, lead)
+        )
+        strategies, keys = [], []
+        for strategy, measured in self.entries:
+            smooth = measured.smooth - (measured.scores - strategy.scores)
+            point = int(np.argmax(smooth >= min(wanted, smooth.max()) - 1e-9))
+            point *= best.beats_nothing
+            last = max(point, strategy.curve.last_helpful)
+            curve = replace(strategy.curve, cheapest_good=point, last_helpful=last)
+            strategies.append(replace(strategy, curve=curve))
+            shortfall = max(wanted - smooth[point] - 1e-9, 0) * best.beats_nothing
+            keys.append((not strategy.serves, shortfall, curve.outlays[point]))
+        winner = keys.index(min(keys))
+        for at, strategy in enumerate(strategies):
+            serves = tuple(
+                kind for kind in strategy.serves if kind != "auto" or at == winner
+            )
+            strategies[at] = replace(strategy, serves=serves)
+        return (
+            sorted(strategies, key=lambda own: own.name != "learned") + self.for_budgets
+        )
+
+    def paths(self, path: Trace) -> tuple[Paths, Paths | None]:
+        """Give a sample of ``path`` to store, and what ``min_recall`` needs."""
+        scorer, recall_paths = self.scorer, None
+        if scorer.task.min_recall is not None:
+            own = np.flatnonzero(scorer.task.min_recall[scorer.codes])
+            recall_paths = Paths(
+                path.take(own), scorer.frequencies[own], scorer.codes[own]
+            )
+        count = np.clip(STORED_STATES // path.beliefs[:, 0].size, 300, 3000)
+        kept = np.unique(np.linspace(0, len(scorer.rows) - 1, count).astype(np.intp))
+        return Paths(path.take(kept), scorer.frequencies[kept]), recall_paths
+
+    def _margin(self, values: np.ndarray, budget: int) -> float:
+        error = standard_error(values - self.yardstick[budget], self.scorer.shares)
+        return (
+            self.margin * error * self.entries[0].measured.score_per_value
+            if self.entries
+            else 0.0
+        )
+
+    def _costs(self, policy: Policy, held_out: Trace) -> tuple[np.ndarray, ...]:
+        """Give thresholds, the mean costs to expect, and those of the held-out rows.
+
+        The folds' models alone foresee costs badly: many rows can share a state, and
+        the final models may put it on the other side of a threshold. So costs are
+        measured with the final models. These know the rows and need less for them, by
+        a factor that the folds' models show::
+
+            final cost * (folds' cost on new rows / on known rows) ** familiarity
+        """
+        data, rows, weights = (
+            self.scorer.data,
+            self.scorer.rows,
+            self.scorer.frequencies,
+        )
+        thresholds = held_out.thresholds(TUNING.curve_points)
+        if not self.familiarity or not policy.stop.reads_answer:
+            costs = mean_costs(held_out, weights, thresholds, CAPS, self.unit)
+            return thresholds, costs, costs[-1]
+        final = trace(self.final, policy, rows, CORRECTION_DEPTH)
+        thresholds = np.union1d(thresholds, final.thresholds(TUNING.curve_points))[::-1]
+        known, known_weights = rows, weights
+        if (data.inside_fold[rows] < 0).any():
+            known = np.flatnonzero(data.inside_fold >= 0)
+            known, stands_for = data.sample(known, len(rows), self.rng)
+            known_weights = data.frequencies[known] * stands_for
+        outlays, early, expected, in_sample = (
+            mean_costs(path, shares, thresholds, CAPS, self.unit)
+            for path, shares in [
+                (held_out, weights),
+                (held_out.head(CORRECTION_DEPTH), weights),
+                (final, weights),
+                (trace(self.in_sample, policy, known, CORRECTION_DEPTH), known_weights),
+            ]
+        )
+        optimism = np.clip((early + 1e-9) / (in_sample + 1e-9), 0.5, 10)
+        costs = np.minimum(
+            expected * optimism**self.familiarity + outlays - early, CAPS[:, None]
+        )
+        return thresholds, np.maximum.accumulate(costs, axis=1).round(9), outlays[-1]

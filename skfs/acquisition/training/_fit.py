@@ -1,31 +1,28 @@
-"""The stages of a fit, from the features for sale to the fitted agent."""
+"""A fit, from the features for sale to the fitted agent."""
 
 import zlib
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
-from ..data import (
-    TrainingSet,
-)
-from ..masking import (
-    Masks,
-    Predictors,
-    blend,
-)
-from ..policy import (
-    Agent,
-    Predictor,
-    Simulator,
-)
-from ._calibrating import stopping_states
-from ._choosing import calibrate
+from ..data import TrainingSet
+from ..masking import Masks, Predictors, Prior, blend
+from ..policy import Agent, Policy, Strategy, trace
+from ._contest import Contest
+from ._entrants import enter_learned, enter_rivals
 from ._learner import Report
-from ._panels import add_rounds, final_panels
-from ._planning import plan_with_estimator, plan_with_networks, play_round, split_rounds
+from ._networks import PlanningNetworks
+from ._notices import warn_if_nothing_is_bought
+from ._order import aim_at_recall, forward_order, interleave, with_order
+from ._rivals import Rivals
+from ._rules import choose_rule
 from ._scoring import whole_row_beliefs
 from ._settings import Settings
 from ._training import Training, prepare
+
+# The share of the networks' training that comes before the first round.
+WARM_UP = 0.3
 
 
 def fit_agent(
@@ -34,68 +31,135 @@ def fit_agent(
     """Give the agent, and each round's figures."""
     from tqdm.auto import tqdm
 
-    n_stages = len(settings.temperatures) + 3
-    with tqdm(total=n_stages, disable=not settings.verbose) as bar:
-        bar.set_description("starting order")
-        training, policy = prepare(data, settings, rng, bar)
-        early, late = split_rounds(training, policy)
-        policy, masks, networks, history = plan_with_networks(training, policy, early)
-        bar.update()
+    training, policy = prepare(data, settings, rng)
+    learner, temperatures = (
+        training.learner,
+        settings.temperatures * bool(len(policy.ranks)),
+    )
+    n_early = len(temperatures) - settings.n_late_rounds
+    with tqdm(total=len(temperatures) + 2, disable=not settings.verbose) as bar:
+        bar.set_description("fitted Q")
+        policy, networks = plan_with_networks(
+            training, policy, temperatures[:n_early], bar
+        )
 
-        if settings.networks_plan and networks is not None:
-            planner = networks
-        else:
-            policy, planner = plan_with_estimator(
-                training, policy, masks, networks, late
+        bar.set_description("fitting the estimator")
+        policy = settle_order(training, policy, networks)
+        rivals = Rivals(training, policy)
+        policy, estimator = fit_estimator(training, policy, networks, rivals)
+        planner = (
+            estimator if networks is None or settings.estimator_plans else networks
+        )
+        bar.update()
+        for temperature in temperatures[n_early:]:
+            policy, _ = learner.round(
+                training.simulator(planner.held_out), policy, temperature
             )
-        simulator = training.simulator(planner.held_out)
-        for temperature in late:
-            policy, _, report = play_round(training, simulator, policy, temperature)
-            history.append(report)
+            bar.update()
+        if planner is estimator:
+            policy = choose_rule(training, planner.held_out, policy)
 
-        bar.set_description("calibrating")
-        agent = calibrate(training, planner, policy)
-        if settings.max_rounds is not None and agent.curve is not None:
-            agent = add_rounds(training, planner, agent)
+        bar.set_description("contest")
+        contest = Contest(training, policy, planner, estimator, rivals.budgets)
+        if len(policy.ranks):
+            enter_rivals(contest, training, policy, rivals)
+            enter_learned(contest, training, policy)
+            strategies = contest.strategies()
+        else:
+            path = trace(contest.simulator, policy, contest.scorer.rows)
+            strategies = [Strategy("learned", policy, None, *contest.paths(path))]
         bar.update()
 
-        if planner is networks:
-            answerer = fit_estimator_last(training, simulator, agent, networks)
-            agent = replace(agent, answerer=answerer)
+    agent = Agent(
+        cells=data.cells.blank(0),
+        encoder=training.encoder,
+        opening=data.opening,
+        keeps_nan=settings.setup.keeps_nan,
+        planner=planner.final,
+        answerer=None if planner is estimator else estimator.final,
+        strategies=strategies,
+        max_rounds=settings.max_rounds,
+        stamp=stamp(training, estimator, strategies),
+        telling=data.telling,
+    )
+    warn_if_nothing_is_bought(agent, settings.limits)
+    return agent, learner.history
+
+
+def plan_with_networks(
+    training: Training, policy: Policy, temperatures: list[float], bar: Any
+) -> tuple[Policy, Predictors | None]:
+    """Alternate rounds of fitted Q with training on the masks that they reach."""
+    data = training.data
+    guides = training.masking.learns_from_masks and len(policy.ranks)
+    if not (guides or training.settings.blend) or not training.encoder.spans[-1]:
+        return policy, None
+    networks = PlanningNetworks(
+        data, training.inputs, training.encoder.spans, training.rng
+    )
+    fitted = networks.learn(Masks(data, policy.order), WARM_UP)
+    simulator = training.simulator(fitted.held_out)
+    policy = aim_at_recall(simulator, data, policy, training.rng)
+    if uses_order := training.learner.uses_order:
+        policy = forward_order(simulator, data, policy, training.rng)
+    masks = Masks(data, policy.order, uses_order)
+    for temperature in temperatures:
+        policy, visited = training.learner.round(simulator, policy, temperature)
+        fitted = networks.learn(
+            replace(masks, visited=visited), (1 - WARM_UP) / len(temperatures)
+        )
+        simulator = training.simulator(fitted.held_out)
         bar.update()
-    return replace(agent, stamp=stamp(training, agent)), history
+    return policy, fitted if temperatures else networks.learn(masks, 1 - WARM_UP)
 
 
-def fit_estimator_last(
-    training: Training,
-    simulator: Simulator,
-    agent: Agent,
-    networks: Predictors,
-) -> Predictor:
-    """Fit the estimator on the states in which rows stop, where it will be asked."""
+def settle_order(
+    training: Training, policy: Policy, networks: Predictors | None
+) -> Policy:
+    """Search the fixed order again, with the estimator itself if that comes cheaply."""
     data, masking, rng = training.data, training.masking, training.rng
-    training.progress.set_description("fitting the estimator")
-    policy, count, visited = agent.policy, masking.n_masks(), None
-    if agent.curve is not None and agent.max_rounds is not None:
-        visited = final_panels(training, simulator, agent, count)
-    elif agent.curve is not None:
-        visited = stopping_states(simulator, data, policy, agent.curve, count, rng)
-    masks = Masks(data, policy.order, settled=True, visited=visited)
-    fitted = masking.fit(masks, rng, folds=False)
-    return (blend(fitted, networks) if training.settings.blend else fitted).final
+    if not (training.learner.uses_order and len(policy.ranks)):
+        return policy
+    if (preview := masking.preview(Masks(masking.data, policy.order), rng)) is None:
+        assert networks is not None
+        return forward_order(training.simulator(networks.held_out), data, policy, rng)
+    simulator, refits = training.simulator(preview), masking.learns_from_masks
+    policy = aim_at_recall(simulator, masking.data, policy, rng)
+    order = interleave(policy.order, training.linear.forward())
+    policy = with_order(policy, order, np.empty(0))
+    return forward_order(simulator, masking.data, policy, rng, refits=refits)
 
 
-def stamp(training: Training, agent: Agent) -> int:
+def fit_estimator(
+    training: Training, policy: Policy, networks: Predictors | None, rivals: Rivals
+) -> tuple[Policy, Predictors]:
+    """Fit the estimator for the rivals' subsets, and for the states that Q leads to."""
+    data, masking, rng = training.data, training.masking, training.rng
+    if not len(policy.ranks) + len(data.opening):
+        prior = Prior(data.task)
+        return policy, Predictors(prior, prior, prior, familiarity=0.0)
+    settled = training.learner.uses_order
+    masks = Masks(masking.data, policy.order, settled, subsets=rivals.subsets)
+    if networks is not None and policy.q is not None:
+        if not training.settings.estimator_plans:
+            policy = choose_rule(training, networks.held_out, policy)
+        rows = data.draw(data.usable, masking.n_masks() // 6 + 1, rng)
+        simulator = training.simulator(networks.held_out)
+        masks = replace(masks, visited=training.learner.visit(simulator, policy, rows))
+    fitted = masking.fit(masks, rng, folds=True)
+    if training.settings.blend and networks is not None:
+        fitted = blend(fitted, networks)
+    return replace(policy, subsets=fitted.subsets), fitted
+
+
+def stamp(training: Training, estimator: Predictors, strategies: list[Strategy]) -> int:
     """Sum up a fit by its prices, its thresholds and its answers for a few rows."""
     data, rows = training.data, training.data.usable[:20]
-    simulator = training.simulator(agent.answerer or agent.planner)
-    answers = whole_row_beliefs(simulator, rows).round(6)
-    curve = [] if agent.curve is None else [agent.curve.thresholds, agent.curve.merits]
-    parts = [
-        data.cells.values[rows],
-        data.layout.costs,
-        answers,
-        agent.paths.trace.spent,
-    ]
-    rounds = np.array([agent.max_rounds or 0, training.rng.integers(2**31)])
-    return zlib.crc32(b"".join(part.tobytes() for part in [*parts, *curve, rounds]))
+    answers = whole_row_beliefs(training.simulator(estimator.final), rows).round(6)
+    parts = [data.cells.values[rows], data.layout.costs, answers]
+    for strategy in strategies:
+        parts += [strategy.paths.trace.scores, strategy.paths.trace.spent]
+    parts.append(
+        np.array([training.settings.max_rounds or 0, training.rng.integers(2**31)])
+    )
+    return zlib.crc32(b"".join(part.tobytes() for part in parts))

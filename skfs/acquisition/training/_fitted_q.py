@@ -16,20 +16,20 @@ import numpy as np
 from .._tuning import TUNING
 from ..data import gain
 from ..policy import (
+    FIXED_ORDER,
+    GUIDED,
+    LOOK_AHEAD,
+    ONE_STEP,
     SLACK,
-    BudgetPlan,
-    BuyRule,
-    FixedOrder,
-    Guided,
-    LookAhead,
-    OneStep,
+    USE_BUDGET,
     Options,
     Policy,
+    Rule,
     Simulator,
     States,
 )
 from ._learner import Learner
-from ._q_regression import NetworkFitter, Samples
+from ._q_regression import NetworkFitter, Samples, gain_fitter
 
 
 class FittedQ(Learner):
@@ -37,19 +37,18 @@ class FittedQ(Learner):
 
     uses_order = True
     n_probes = TUNING.probes
-    exploring_rule: ClassVar[BuyRule] = LookAhead()
+    exploring_rule: ClassVar[Rule] = LOOK_AHEAD
 
     @property
     def n_allowances(self) -> int:
         return TUNING.max_allowances if self.settings.discount else 0
 
-    def contenders(self, policy: Policy) -> list[list[BuyRule]]:
-        tiers: list[list[BuyRule]] = [[FixedOrder()]]
-        if policy.q is not None:
-            tiers.append([Guided(), OneStep()])
-        if policy.q is not None and len(policy.prices.allowances) > 1:
-            tiers.append([LookAhead(), BudgetPlan()])
-        return tiers
+    def rules(self, policy: Policy) -> list[Rule]:
+        if policy.q is None:
+            return [FIXED_ORDER]
+        return [FIXED_ORDER, GUIDED, ONE_STEP, LOOK_AHEAD][
+            : 3 + (len(policy.prices.allowances) > 1)
+        ]
 
     def _n_episodes(self, n_rows: int) -> int:
         least, most = TUNING.episodes
@@ -58,22 +57,12 @@ class FittedQ(Learner):
         )
 
     def _network_fitter(self, policy: Policy, samples: Samples) -> NetworkFitter:
-        return NetworkFitter(
-            policy,
-            samples,
-            self.rng,
-            hidden=TUNING.q_layers,
-            rate=TUNING.q_learning_rate,
-            decay=self.data.q_decay,
-            batch_size=TUNING.q_batch_size,
-            logarithmic=True,
-        )
+        return gain_fitter(self.data, policy, samples, self.rng)
 
     def _start(self, simulator: Simulator, policy: Policy, rows: np.ndarray) -> States:
         prices, rng, count = policy.prices, self.rng, len(rows)
-        budgets = prices.alone.min() + prices.unit * TUNING.budget_span * rng.random(
-            count
-        )
+        span = prices.unit * (TUNING.max_allowances + 1)
+        budgets = prices.alone.min() + span * rng.random(count)
         budgets[rng.random(count) >= TUNING.budgeted_share] = np.inf
         states = simulator.start(rows, budgets)
         deprived = np.flatnonzero(rng.random(count) < TUNING.deprived_share)
@@ -96,14 +85,16 @@ class FittedQ(Learner):
         return ends | (policy.task.uncertainty(states.belief) < settled)
 
     def _preferences(
-        self, policy: Policy, states: States, q: np.ndarray, options: Options
+        self, policy: Policy, rule: Rule, q: np.ndarray, options: Options
     ) -> np.ndarray:
         if policy.q is None:
-            by_rank = -TUNING.first_round_pull * np.log(policy.ranks + 2)
+            by_rank = -np.log(policy.ranks + 2) / 3
             return np.where(options.allowed, by_rank, -np.inf)
         scores, limited = np.empty(options.allowed.shape), np.isfinite(options.left)
-        for rule, own in (BudgetPlan(), limited), (self.exploring_rule, ~limited):
-            scores[own] = rule.rank(q[own], options.take(own), policy)
+        for used, own in (USE_BUDGET, limited), (rule, ~limited):
+            scores[own] = used.scores(
+                q[own], options.take(own), policy.prices.allowances, policy.ranks
+            )
         scores[~options.allowed] = -np.inf
         scores -= scores.max(axis=1, keepdims=True)
         # Gains shrink by orders of magnitude along an episode; their spread is the

@@ -13,11 +13,16 @@ import numpy as np
 from .._tuning import TUNING
 from ..data import Encoder, TrainingSet
 from ..masking import Visited
-from ..policy import BuyRule, Decision, Options, Policy, Simulator, States, Stop
+from ..policy import Decision, Options, Policy, Rule, Simulator, States, Stop
 from ._q_regression import NetworkFitter, RegressorFitter, Samples
 
 # Outcomes worked out at a time.
 CHUNK = 16_384
+# First purchases whose values are averaged exactly.
+FIRST_MOVES = 12
+# The temperature of the noise that picks promising actions to probe, and that of the
+# episodes whose states the estimator is fitted on.
+MILD = 0.15
 
 
 @dataclass(frozen=True)
@@ -57,7 +62,7 @@ class Learner(ABC):
     uses_order: ClassVar[bool]
     n_probes: ClassVar[int]
     #: The rule that explores when there is no budget.
-    exploring_rule: ClassVar[BuyRule]
+    exploring_rule: ClassVar[Rule]
 
     def __init__(
         self,
@@ -76,6 +81,7 @@ class Learner(ABC):
         self.trust = TUNING.trust * settings.trusts_beliefs
         self.fitter: NetworkFitter | RegressorFitter | None = None
         self.last_samples: list[Samples] = []
+        self.history: list[Report] = []
 
     @property
     @abstractmethod
@@ -83,8 +89,8 @@ class Learner(ABC):
         """The most sums that Q-values plan to spend, besides nothing."""
 
     @abstractmethod
-    def contenders(self, policy: Policy) -> list[list[BuyRule]]:
-        """Give the rules to choose among, in tiers from the simplest."""
+    def rules(self, policy: Policy) -> list[Rule]:
+        """Give the rules to choose among, from the simplest."""
 
     @abstractmethod
     def _n_episodes(self, n_rows: int) -> int: ...
@@ -102,7 +108,7 @@ class Learner(ABC):
 
     @abstractmethod
     def _preferences(
-        self, policy: Policy, states: States, q: np.ndarray, options: Options
+        self, policy: Policy, rule: Rule, q: np.ndarray, options: Options
     ) -> np.ndarray:
         """Give what the temperature divides; minus infinity where not allowed."""
 
@@ -119,14 +125,14 @@ class Learner(ABC):
 
     def round(
         self, simulator: Simulator, policy: Policy, temperature: float
-    ) -> tuple[Policy, Visited, Report]:
-        """Give the improved policy, the states that were reached, and their figures."""
-        data, n_rows = self.data, len(self.data.held_out)
+    ) -> tuple[Policy, Visited]:
+        """Give the improved policy and the states reached, and add to ``history``."""
+        data, n_rows = self.data, len(self.data.usable)
         count = self._n_episodes(n_rows)
         if self.settings.q_estimator is not None:  # its clones share no data
-            count = int(np.clip(2 * n_rows, 100, TUNING.episodes[1]))
+            count = int(np.clip(2 * n_rows, 100, TUNING.episodes[1] // 2))
         rows = data.draw(data.held_out, count, self.rng)
-        episodes = self.play(simulator, policy, rows, temperature)
+        episodes = self.play(simulator, policy, rows, temperature, self.exploring_rule)
         if len(episodes.states):
             policy = self._improve(simulator, policy, episodes)
         last = episodes.last
@@ -136,13 +142,22 @@ class Learner(ABC):
             axis=1,
             weights=self._weights(last),
         )
-        report = Report(
-            count, temperature, length, cost, merit, self.reward * merit - cost
-        )
-        return policy, episodes.visited, report
+        figures = length, cost, merit, self.reward * merit - cost
+        self.history.append(Report(count, temperature, *figures))
+        return policy, episodes.visited
+
+    def visit(self, simulator: Simulator, policy: Policy, rows: np.ndarray) -> Visited:
+        """Give the states that the policy's rule leads to, and a few beside them."""
+        rule = policy.rule if policy.rule.learned else self.exploring_rule
+        return self.play(simulator, policy, rows, MILD / 3, rule).visited
 
     def play(
-        self, simulator: Simulator, policy: Policy, rows: np.ndarray, temperature: float
+        self,
+        simulator: Simulator,
+        policy: Policy,
+        rows: np.ndarray,
+        temperature: float,
+        rule: Rule,
     ) -> Episodes:
         """Play one episode per row, with Boltzmann exploration."""
         choices, preferences = [], []
@@ -159,9 +174,7 @@ class Learner(ABC):
             )
             choices.append(chosen := states[going])
             q = self._values(simulator, policy, chosen)
-            preferences.append(
-                self._preferences(policy, chosen, q, options.take(going))
-            )
+            preferences.append(self._preferences(policy, rule, q, options.take(going)))
             noisy = preferences[-1] / temperature + self.rng.gumbel(size=q[:, 0].shape)
             wanted = policy.prices.actions[noisy.argmax(axis=1)]
             groups[going] = policy.prices.requirements.first_steps(chosen.held, wanted)
@@ -181,12 +194,12 @@ class Learner(ABC):
         data, prices = self.data, policy.prices
         if policy.q is None or len(data.opening):
             return policy
-        rows, stands_for = data.sample(data.held_out, TUNING.order_rows, self.rng)
+        rows, stands_for = data.sample(data.held_out, TUNING.sample_rows, self.rng)
         states = simulator.start(rows)
         values = np.array(self._values(simulator, policy, states[:1]))
         scores = policy.rank(self.exploring_rule, values, prices.options(states[:1]))[0]
         tried = np.union1d(
-            np.argsort(-scores)[: TUNING.first_moves], np.argsort(policy.ranks)[:3]
+            np.argsort(-scores)[:FIRST_MOVES], np.argsort(policy.ranks)[:3]
         )
         offered = data.answered[np.ix_(rows, prices.actions[tried])]
         tried, offered = tried[offered.any(axis=0)], offered[:, offered.any(axis=0)]
@@ -219,7 +232,7 @@ class Learner(ABC):
         observations = policy.observe(simulator.inputs, states)
         weights = self._weights(states)
         fresh = Samples(
-            observations, policy.scales(states), weights, probes, targets, valid
+            observations, policy.scales(states.belief), weights, probes, targets, valid
         )
         if self.fitter is None and self.settings.q_estimator is None:
             self.fitter = self._network_fitter(policy, fresh)
@@ -258,7 +271,7 @@ class Learner(ABC):
         noise = self.rng.gumbel(size=allowed.shape)
         keys = noise - np.log(policy.ranks + 2) / 2
         if allowed.shape[1] > count:
-            noisy = preferences + TUNING.probe_temperature * noise[:, ::-1]
+            noisy = preferences + MILD * noise[:, ::-1]
             promising = np.argpartition(-noisy, count // 2, axis=1)[:, : count // 2]
             np.put_along_axis(keys, promising, np.inf, axis=1)
         probes = np.argsort(np.where(allowed, -keys, np.inf), axis=1)[:, :count]
@@ -268,9 +281,7 @@ class Learner(ABC):
         """Leave out what a row lacks, where asking would change nothing."""
         options = policy.prices.options(states, limited=limited)
         offered = self.data.answered[states.rows][:, policy.prices.actions]
-        return policy.modelled(
-            states, options._replace(allowed=options.allowed & offered)
-        )
+        return options._replace(allowed=options.allowed & offered)
 
     def _values(
         self, simulator: Simulator, policy: Policy, states: States

@@ -7,6 +7,10 @@ import numpy as np
 from .._tuning import TUNING
 from ..data import TrainingSet, fit_encoder
 from ..policy import Policy, Prices, Simulator
+from ._scoring import whole_row_beliefs
+
+# Gains are taken to fall by this factor a place, so that no two rates tie.
+DECAY = 0.97
 
 
 def screen(
@@ -17,7 +21,7 @@ def screen(
 
     if len(groups) < 2:
         return groups
-    rows = data.draw(data.usable, min(len(data.usable), TUNING.screening_rows), rng)
+    rows = data.draw(data.usable, min(len(data.usable), TUNING.sample_rows), rng)
     seen = np.append(groups, data.opening)
     encoder = fit_encoder(data.cells, data.layout, seen, rows, ranks_only=True)
     # A rough ranking needs few trees, with few candidates a split and large leaves.
@@ -41,17 +45,17 @@ def forward_order(
     data: TrainingSet,
     policy: Policy,
     rng: np.random.Generator,
-    n_steps: int,
-    width: int,
     *,
-    thorough: bool,
+    refits: bool = False,
 ) -> Policy:
     """Add the group with the most held-out gain for its cost, step by step.
 
-    Each step tries ``width`` groups from the front of the present order. If
-    ``thorough``, the first tries all, and the others also those that last did best.
+    Each step tries a few groups from the front of the present order. Unless each one
+    means ``refits``, the first step tries all, and the others also those that last did
+    best.
     """
-    rows, stands_for = data.sample(data.held_out, TUNING.order_rows, rng)
+    n_steps, width = TUNING.refit_order_search if refits else TUNING.order_search
+    rows, stands_for = data.sample(data.held_out, TUNING.sample_rows, rng)
     task, truth, weights = (
         policy.task,
         data.truth[rows],
@@ -66,7 +70,7 @@ def forward_order(
     waiting = policy.order
     while len(waiting) and len(chosen) < n_steps:
         tried = waiting[:width]
-        if thorough:
+        if not refits:
             promising = waiting[np.argsort(-last_rate[waiting], kind="stable")[:width]]
             tried = waiting[np.isin(waiting, [*tried, *promising]) | (not chosen)]
         each = np.tile(np.arange(n_rows), len(tried))
@@ -90,6 +94,27 @@ def forward_order(
     return with_order(policy, order, last_rate[chosen])
 
 
+def interleave(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Merge two orders of the same groups, taking from each in turn."""
+    return np.array(list(dict.fromkeys(np.ravel([first, second], "F"))), dtype=np.intp)
+
+
+def aim_at_recall(
+    simulator: Simulator, data: TrainingSet, policy: Policy, rng: np.random.Generator
+) -> Policy:
+    """Move the loss's emphasis to where ``min_recall`` will put the decision."""
+    if data.task.min_recall is None or policy.task is not data.task:
+        return policy
+    rows, stands_for = data.sample(data.held_out, TUNING.sample_rows, rng)
+    beliefs, weights = (
+        whole_row_beliefs(simulator, rows),
+        data.frequencies[rows] * stands_for,
+    )
+    return replace(
+        policy, task=data.task.aimed_at_recall(beliefs, data.truth[rows], weights)
+    )
+
+
 def with_order(policy: Policy, order: np.ndarray, rates: np.ndarray) -> Policy:
     """Set the fixed order, with gains whose rates fall along it, for new prices.
 
@@ -97,7 +122,7 @@ def with_order(policy: Policy, order: np.ndarray, rates: np.ndarray) -> Policy:
     """
     prices, places = policy.prices, np.arange(len(order))
     known = np.maximum.accumulate(np.append(rates, 1e-3)[::-1])[::-1]
-    falling = known[np.minimum(places, len(rates))] * TUNING.order_decay**places
+    falling = known[np.minimum(places, len(rates))] * DECAY**places
     ranks = np.argsort(order)
     gains = falling[ranks] * np.maximum(prices.scaled(prices.alone), 1e-4)
     return replace(policy, ranks=ranks, order_gains=gains)

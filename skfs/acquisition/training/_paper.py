@@ -14,46 +14,39 @@ from typing import ClassVar
 
 import numpy as np
 
-from .._tuning import TUNING
-from ..policy import (
-    BuyRule,
-    FixedOrder,
-    Options,
-    PaperReturn,
-    Policy,
-    Simulator,
-    States,
-)
+from ..policy import FIXED_ORDER, PAPER_RETURN, Options, Policy, Rule, Simulator, States
 from ._learner import Learner
 from ._q_regression import NetworkFitter, Samples
+
+# Its episodes are short and its targets noisy, so it gets more episodes and probes.
+EPISODES, PROBES = (100, 5000), 16
 
 
 class PaperFittedQ(Learner):
     """The first round is in random order, and the learned policy is always kept."""
 
     uses_order = False
-    n_probes = TUNING.paper_probes
-    exploring_rule: ClassVar[BuyRule] = PaperReturn()
+    n_probes = PROBES
+    exploring_rule: ClassVar[Rule] = PAPER_RETURN
 
     @property
     def n_allowances(self) -> int:
         return 0
 
-    def contenders(self, policy: Policy) -> list[list[BuyRule]]:
-        return [[FixedOrder() if policy.q is None else PaperReturn()]]
+    def rules(self, policy: Policy) -> list[Rule]:
+        return [FIXED_ORDER if policy.q is None else PAPER_RETURN]
 
     def _n_episodes(self, n_rows: int) -> int:
-        return int(np.clip(2 * n_rows, *TUNING.paper_episodes))
+        return int(np.clip(2 * n_rows, *EPISODES))
 
     def _network_fitter(self, policy: Policy, samples: Samples) -> NetworkFitter:
         return NetworkFitter(
             policy,
             samples,
             self.rng,
-            hidden=TUNING.paper_layers,
-            rate=TUNING.paper_learning_rate,
-            decay=min(TUNING.q_decay),
-            batch_size=TUNING.q_batch_size,
+            hidden=(128, 128),
+            rate=0.003,
+            decay=0.1,
             logarithmic=False,
         )
 
@@ -64,9 +57,13 @@ class PaperFittedQ(Learner):
         return policy.task.decide(states.belief)[0] == self.data.y[states.rows]
 
     def _preferences(
-        self, policy: Policy, states: States, q: np.ndarray, options: Options
+        self, policy: Policy, rule: Rule, q: np.ndarray, options: Options
     ) -> np.ndarray:
-        scores = 0.0 if policy.q is None else PaperReturn().rank(q, options, policy)
+        scores = (
+            0.0
+            if policy.q is None
+            else PAPER_RETURN.scores(q, options, policy.prices.allowances, policy.ranks)
+        )
         return np.where(options.allowed, scores, -np.inf)
 
     def _targets(
@@ -82,7 +79,9 @@ class PaperFittedQ(Learner):
         after = after[wrong]
         options = self._options(policy, after)
         q = self._values(simulator, policy, after) * (policy.q is not None)
-        returns = PaperReturn().rank(q, options, policy)
+        returns = PAPER_RETURN.scores(
+            q, options, policy.prices.allowances, policy.ranks
+        )
         best = np.where(options.allowed, returns, -np.inf).max(axis=1)
         onward = np.where(np.isfinite(best), np.minimum(best, 0) + reward, 0)
         targets = np.zeros((len(which), 1))

@@ -7,9 +7,10 @@ import numpy as np
 
 from ...features import clone
 from .._tuning import TUNING
-from ..data import Encoder, draw_rows
+from ..data import Encoder, TrainingSet, draw_rows
 from ..network import Batch, Network, Trainer, batches
 from ..policy import NetworkQ, Policy, RegressorQ
+from ._effort import gain_decay, hidden_layers
 
 # An action with fewer targets than this keeps its last regressor.
 FEWEST_TARGETS = 10
@@ -47,7 +48,6 @@ class NetworkFitter:
         hidden: tuple[int, int],
         rate: float,
         decay: float,
-        batch_size: int,
         logarithmic: bool,
     ) -> None:
         n_actions, n_extra = len(policy.ranks), samples.observations.extra.shape[1]
@@ -55,12 +55,9 @@ class NetworkFitter:
         network = Network.random(policy.spans, n_extra, hidden, n_outputs, rng)
         self.q = NetworkQ(network, n_actions, logarithmic)
         self.trainer = Trainer(network, rate, decay)
-        self.batch_size = batch_size
 
     def fit(self, samples: Samples, rng: np.random.Generator) -> NetworkQ:
-        for batch in batches(
-            len(samples.scales), TUNING.q_passes, self.batch_size, rng
-        ):
+        for batch in batches(len(samples.scales), 2, TUNING.batch_size // 2, rng):
             state = np.arange(len(batch))[:, None]
             outputs = self.trainer.forward(samples.observations.take(batch))
             outputs = outputs.reshape(len(batch), -1, self.q.n_actions + 1)
@@ -73,6 +70,22 @@ class NetworkFitter:
             gradient[:, :, -1] = errors.sum(axis=1)
             self.trainer.step(gradient.reshape(len(batch), -1))
         return self.q
+
+
+def gain_fitter(
+    data: TrainingSet, policy: Policy, samples: Samples, rng: np.random.Generator
+) -> NetworkFitter:
+    """Give a fitter of gains, with a network of the size that the data earn."""
+    hidden, rate = hidden_layers(data), TUNING.q_learning_rate
+    return NetworkFitter(
+        policy,
+        samples,
+        rng,
+        hidden=hidden,
+        rate=rate,
+        decay=gain_decay(data),
+        logarithmic=True,
+    )
 
 
 class RegressorFitter:

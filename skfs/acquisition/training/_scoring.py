@@ -8,12 +8,9 @@ from sklearn.metrics import get_scorer
 
 from ..._checks import reject
 from ...features import take_rows
-from .._tuning import TUNING
 from ..data import Classification, Task, TrainingSet
 from ..policy import Simulator
 
-# Random halves of the rows behind a standard error; a scorer is slow, so it gets few.
-N_HALVES, N_SCORER_HALVES = 40, 8
 # Rows are sampled by class only for scores that can weigh them back.
 WEIGHTED_METRICS = (
     "accuracy_score",
@@ -79,15 +76,10 @@ def score_beliefs(
 
 
 class HeldOutScorer:
-    """Scores up to ``limit`` held-out rows: all of them, and then random halves.
-
-    A score, or a difference of scores, varies over the halves by about its standard
-    error. That holds for any scorer.
-    """
+    """Scores beliefs about up to ``limit`` held-out rows."""
 
     def __init__(
         self,
-        simulator: Simulator,
         data: TrainingSet,
         task: Task,
         scorer: Any,
@@ -101,69 +93,34 @@ class HeldOutScorer:
         self.data, self.task, self.scorer, self.rows = data, task, scorer, rows
         self.codes, self.truth = data.codes[rows], data.truth[rows]
         self.frequencies = data.frequencies[rows] * stands_for
-        self.weights = data.weights[rows] * stands_for
-        if task.in_money:  # a few dear mistakes would otherwise decide everything
-            informed = whole_row_beliefs(simulator, rows)
-            self.truth = self.truth + TUNING.money_trust * (informed - self.truth)
-        n_halves = N_HALVES if scorer is None else N_SCORER_HALVES
-        self.samples = np.ones((1 + n_halves, len(rows)), dtype=bool)
-        for code in np.unique(self.codes):
-            members = np.flatnonzero(self.codes == code)
-            kept = np.tile(np.arange(len(members)) >= len(members) // 2, (n_halves, 1))
-            self.samples[1:, members] = rng.permuted(kept, axis=1)
-        shares = self.samples * self.weights
-        self.shares = shares / shares.sum(axis=1, keepdims=True)
+        weights = data.weights[rows] * stands_for
+        self.shares = weights / weights.sum()
+        self.mean_weight = weights.sum() / self.frequencies.sum()
 
-    def mean_cost(self, costs: np.ndarray) -> float:
+    def mean(self, costs: np.ndarray) -> float:
         return float(np.average(costs, weights=self.frequencies))
 
-    def merit(self, belief: np.ndarray) -> float:
-        """Give the mean of what a reward is paid for, class weights included."""
-        merits = self.task.merit(belief, self.truth, self._bias(belief))
-        return float(merits @ self.weights / self.frequencies.sum())
+    def merits(self, belief: np.ndarray, truth: Any = None) -> np.ndarray:
+        """Give what a reward is paid for, row by row."""
+        truth = self.truth if truth is None else truth
+        return self.task.merit(belief, truth, self._bias(belief))
 
-    def scores(
-        self, belief: np.ndarray, *, smooth: bool, halves: bool = True
-    ) -> np.ndarray:
-        """Give the score on all rows, followed by those on the halves.
+    def values(self, belief: np.ndarray, truth: Any = None) -> np.ndarray:
+        """Add to a classifier's merits its smooth loss, which has far less noise."""
+        task, truth = self.task, self.truth if truth is None else truth
+        if not isinstance(task, Classification):
+            return self.merits(belief, truth)
+        unit = task.loss_unit if task.in_money else 1 - task.prior @ task.prior
+        return self.merits(belief, truth) - unit * task.loss(belief, truth)
 
-        With no scorer that is the task's merit. ``smooth`` adds a part of its loss to
-        accuracy, which tells policies apart with fewer rows.
-        """
-        task, bias = self.task, self._bias(belief)
-        if self.scorer is not None:
-            prediction, _ = task.decide(belief, bias)
-            samples = self.samples if halves else self.samples[:1]
-            return np.array([self._apply(belief, prediction, kept) for kept in samples])
-        values = task.merit(belief, self.truth, bias)
-        if smooth and isinstance(task, Classification) and not task.in_money:
-            values = values - (1 - task.prior @ task.prior) * task.loss(
-                belief, self.truth
-            )
-        return self.shares @ values
-
-    def standard_error(self, belief: np.ndarray) -> float:
-        """Give the noise in the score itself.
-
-        Halves keep the classes' shares, so they would show none in always answering
-        with the largest class, and luck on a few rows would then count as a gain.
-        """
-        if self.scorer is not None:
-            return float(self.scores(belief, smooth=False)[1:].std())
-        merits = self.task.merit(belief, self.truth, self._bias(belief))
-        shares = self.shares[0]
-        return float(np.sqrt((merits - shares @ merits) ** 2 @ shares**2))
-
-    def _bias(self, belief: np.ndarray) -> Any:
-        return self.task.class_bias(belief, self.codes, self.frequencies)
-
-    def _apply(
-        self, belief: np.ndarray, prediction: np.ndarray, kept: np.ndarray
-    ) -> float:
-        data, rows = self.data, self.rows[kept]
-        X, y, weights = take_rows(data.X, rows), data.y[rows], self.frequencies[kept]
-        answers = belief[kept], prediction[kept]
-        score = score_beliefs(self.scorer, self.task, *answers, X, y, weights)
+    def score(self, belief: np.ndarray) -> float:
+        """Give the user's score, or without a scorer the mean value."""
+        if self.scorer is None:
+            return float(self.values(belief) @ self.shares)
+        data, rows = self.data, self.rows
+        answers = belief, self.task.decide(belief, self._bias(belief))[0]
+        X, y = take_rows(data.X, rows), data.y[rows]
+        score = score_beliefs(self.scorer, self.task, *answers, X, y, self.frequencies)
         if not np.isfinite(score):
             raise ValueError(
                 f"scoring gave {score} on {len(rows)} held-out rows, so policies "
@@ -171,6 +128,9 @@ class HeldOutScorer:
                 "constant ones included."
             )
         return score
+
+    def _bias(self, belief: np.ndarray) -> Any:
+        return self.task.class_bias(belief, self.codes, self.frequencies)
 
 
 def takes_weights(scorer: Any) -> bool:
@@ -187,7 +147,6 @@ def whole_row_beliefs(simulator: Simulator, rows: np.ndarray) -> np.ndarray:
     return simulator.believe(states)
 
 
-def beats(challenger: np.ndarray, holder: np.ndarray, margin: float) -> bool:
-    """Tell whether the first scores lead by more than ``margin`` standard errors."""
-    lead = challenger - holder
-    return bool(lead[0] > margin * lead[1:].std() + 1e-9)
+def standard_error(values: np.ndarray, shares: np.ndarray) -> float:
+    """Give that of ``values @ shares``."""
+    return float(np.sqrt((values - values @ shares) ** 2 @ shares**2))

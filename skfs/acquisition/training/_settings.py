@@ -1,5 +1,6 @@
 """An estimator's parameters, checked and put in the form that training uses."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,7 +8,8 @@ import numpy as np
 from sklearn.base import is_classifier, is_regressor
 
 from ..._checks import check_number, check_option, reject
-from ...features import final_estimator, is_a, refuse_precomputed
+from ...features import final_estimator, is_a, is_quick, refuse_precomputed
+from .._tuning import TUNING
 from ..data import Task
 from ..masking import (
     MASKINGS,
@@ -30,20 +32,22 @@ class Settings:
 
     Attributes
     ----------
-    networks_plan : bool
-        Whether the policy keeps planning with the networks, so that the estimator is
-        called only for the answer. A stop that is set on the reported probabilities,
-        or on the decisions that follow from them, needs those throughout.
-    learns_stop : bool
-        If not, rows stop on the top class probability.
+    n_late_rounds : int
+        The last rounds, which the estimator plays in the networks' place.
+    estimator_plans : bool
+        Whether the policy observes the estimator's beliefs, or the networks'.
+    tests_widely : bool
+        Whether the estimator gets all the folds that the networks do.
     """
 
     setup: Setup
     masking: str
     learner: type[Learner]
     learning: LearnerSettings
-    networks_plan: bool
-    learns_stop: bool
+    n_late_rounds: int
+    estimator_plans: bool
+    tests_widely: bool
+    stopping: str
     scorer: Any
     observation: str
     imputes: bool
@@ -110,16 +114,19 @@ def resolve_settings(
         reward=None if paper and task.in_money else limits.reward,
         trusts_beliefs=not (masking == "fill" and setup.verbatim),
     )
-    learns_stop = owner.stopping == "learned"
-    # The user's own network is as quick to call as ours, and may be far stronger.
-    follows = MASKINGS[masking].follows_networks and not is_streamed(estimator)
+    # The paper's episodes end on the estimator's own answer. The user's network is as
+    # quick to call as ours, and may be far stronger. A filled one needs no masks.
+    plans = paper or masking == "fill" or is_streamed(estimator)
+    share = 1 if masking == "fill" else TUNING.estimator_rounds * plans
     return Settings(
         setup=setup,
         masking=masking,
         learner=PaperFittedQ if paper else FittedQ,
         learning=learning,
-        networks_plan=follows and learns_stop and not decides,
-        learns_stop=learns_stop,
+        n_late_rounds=math.ceil(share * owner.max_iter),
+        estimator_plans=plans,
+        tests_widely=plans or decides or is_quick(estimator),
+        stopping=owner.stopping,
         scorer=None if task.in_money else check_scorer(owner.scoring),
         observation="one_of_k" if one_of_k else owner.observation,
         imputes=owner.missing == "unmeasured",

@@ -1,12 +1,12 @@
 """What every stage of a fit is given, and the first stage, which makes it."""
 
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 
 from .._tuning import TUNING
 from ..data import (
+    MAX_FOR_SALE,
     Encoder,
     Inputs,
     TrainingSet,
@@ -14,24 +14,25 @@ from ..data import (
     fit_encoder,
     impute_unmeasured,
 )
-from ..masking import (
-    MASKINGS,
-    Masking,
-)
-from ..policy import (
-    Policy,
-    Predictor,
-    Prices,
-    Simulator,
-)
+from ..masking import MASKINGS, Masking
+from ..policy import Policy, Predictor, Prices, Simulator
+from ._effort import with_folds_for
 from ._learner import Learner
+from ._least_squares import LeastSquares
 from ._order import screen, with_order
 from ._settings import Settings
+
+# Rows that ranks and levels are learned from.
+ENCODING_ROWS = 10_000
 
 
 @dataclass(frozen=True)
 class Training:
-    """What every stage is given."""
+    """What every stage is given.
+
+    ``data`` has the folds of the networks. ``masking.data`` has those of the estimator,
+    which may be fewer, and whose held-out rows judge the contest.
+    """
 
     data: TrainingSet
     inputs: Inputs
@@ -39,49 +40,48 @@ class Training:
     settings: Settings
     masking: Masking
     learner: Learner
+    linear: LeastSquares
     rng: np.random.Generator
-    progress: Any
 
-    def simulator(self, predictor: Predictor) -> Simulator:
+    def simulator(
+        self, planner: Predictor, answerer: Predictor | None = None
+    ) -> Simulator:
         data = self.data
-        return Simulator(
-            data.layout,
-            data.requirements,
-            data.task.prior,
-            self.inputs,
-            data.available,
-            data.opening,
-            predictor,
-        )
+        setting = data.layout, data.requirements, data.task.prior, self.inputs
+        return Simulator(*setting, data.available, data.opening, planner, answerer)
 
 
 def prepare(
-    data: TrainingSet, settings: Settings, rng: np.random.Generator, progress: Any
+    data: TrainingSet, settings: Settings, rng: np.random.Generator
 ) -> tuple[Training, Policy]:
     """Settle what is for sale, encode it, and give a policy with a rough order."""
     masking_kind = MASKINGS[settings.masking]
     offered = np.flatnonzero(data.available[data.usable].any(axis=0))
-    groups = masking_kind.groups_read(
+    order = masking_kind.groups_read(
         settings.setup, data, np.setdiff1d(offered, data.opening)
     )
-    order = data.requirements.with_prerequisites(
-        screen(data, groups, rng)[: TUNING.max_actions]
-    )
+    screens = settings.masking == "augment" or len(order) > MAX_FOR_SALE
+    if screens:
+        order = screen(data, order, rng)[:MAX_FOR_SALE]
+    order = data.requirements.with_prerequisites(order)
     order = order[~np.isin(order, data.opening)]
     seen = np.union1d(order, data.opening)
     if settings.imputes:
         data = impute_unmeasured(data, seen, rng)
-    elif masking_kind.follows_networks:
-        data = replace(data, telling=data.often_missing())
 
-    rows = rng.permutation(data.usable)[: TUNING.encoding_rows]
+    rows = rng.permutation(data.usable)[:ENCODING_ROWS]
     observes_cells = settings.observation == "full"
     needs_cells = observes_cells or masking_kind.learns_from_masks or settings.blend
     encoded = seen if needs_cells else seen[:0]
     cuts = find_cuts(data, encoded, rng)
     encoder = fit_encoder(data.cells, data.layout, encoded, rows, cuts=cuts)
     inputs = Inputs(data.cells, encoder.transform(data.cells.values), data.telling)
-    masking = masking_kind(settings.setup, data, inputs)
+
+    data = with_folds_for(data, TUNING.planning_rows)
+    tested = (
+        data if settings.tests_widely else with_folds_for(data, TUNING.contest_rows)
+    )
+    masking = masking_kind(settings.setup, tested, inputs)
     learner = settings.learner(data, encoder, settings.learning, rng)
 
     prices = Prices.of(
@@ -89,9 +89,6 @@ def prepare(
     )
     spans, none = encoder.spans if observes_cells else encoder.spans[:1], np.empty(0)
     policy = Policy(data.task, prices, settings.observation, spans, none, none)
-    if settings.networks_plan:  # their beliefs differ whenever the cells do
-        policy = replace(policy, breaks_ties=False)
-    training = Training(
-        data, inputs, encoder, settings, masking, learner, rng, progress
-    )
-    return training, with_order(policy, order, none)
+    linear = LeastSquares(data, prices, rows)
+    training = Training(data, inputs, encoder, settings, masking, learner, linear, rng)
+    return training, with_order(policy, order if screens else linear.forward(), none)
