@@ -9,16 +9,10 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import validate_data
 
-from .._warn import warn
 from ..features import is_pandas, refuse_too_many_classes
 from ._base import BaseSequentialEstimator
 from .data import Classification, classification_task
 from .policy import Limits
-
-# A class is rare if another has this many times its rows.
-RARE = 3
-# A policy "buys nothing" if it buys for a smaller share of the rows than this.
-FEW_BUYERS = 0.005
 
 
 class SequentialFeatureClassifier(ClassifierMixin, BaseSequentialEstimator):
@@ -297,22 +291,3 @@ class SequentialFeatureClassifier(ClassifierMixin, BaseSequentialEstimator):
                 "answer is worth. Leave reward at 'auto', or leave error_costs out."
             )
         return limits._replace(reward=1.0)
-
-    def _fit(self, *arguments: Any) -> None:
-        super()._fit(*arguments)
-        agent, limits = self._agent, self._limits()
-        told = self.class_weight, self.min_recall, self.scoring, limits.reward
-        if agent.curve is None or any(setting is not None for setting in told):
-            return
-        when, weights = agent.purchases(agent.plan(limits))
-        shares = agent.task.prior[agent.task.prior > 0]
-        unlimited = min(limits.budget, limits.mean_budget, limits.confidence) == np.inf
-        buyers = weights @ (when[:, agent.actions] > 0).any(axis=1)
-        if unlimited and buyers < FEW_BUYERS and shares.max() > RARE * shares.min():
-            warn(
-                f"The policy buys nothing: the rarest class is {shares.min():.1%} of "
-                "the rows, and no purchase raises accuracy measurably. Say what a miss "
-                "costs with error_costs, or set min_recall, or a scoring such as "
-                "'average_precision'.",
-                UserWarning,
-            )

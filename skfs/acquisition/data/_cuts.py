@@ -8,8 +8,11 @@ from collections import defaultdict
 
 import numpy as np
 
-from .._tuning import TUNING
 from ._training_set import TrainingSet
+
+# The tree's rows and splits, and the share of the target's variance that each split
+# must explain. Weaker ones are noise that held-out rows share.
+ROWS, MAX_CUTS, LEAST_GAIN = 4000, 12, 0.004
 
 
 def find_cuts(
@@ -21,12 +24,12 @@ def find_cuts(
     columns = [c for c in data.layout.columns(groups) if c not in data.cells.levels]
     if not columns:
         return {}
-    rows, _ = data.sample(data.usable, TUNING.screening_rows, rng)
+    rows, _ = data.sample(data.usable, ROWS, rng)
     truth, weights = data.truth[rows], data.weights[rows] * data.boost[data.codes[rows]]
     variance = np.diag(np.atleast_2d(np.cov(truth.T, aweights=weights, ddof=0))).mean()
     tree = DecisionTreeRegressor(
-        max_leaf_nodes=TUNING.max_cuts + 1,
-        min_impurity_decrease=TUNING.least_cut_gain * variance,
+        max_leaf_nodes=MAX_CUTS + 1,
+        min_impurity_decrease=LEAST_GAIN * variance,
         min_samples_leaf=5,
         random_state=0,
     )

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from ...features import FeatureLayout, Requirements
-from .._tuning import TUNING
 from ._cells import Cells
 from ._folds import Folds
 from ._task import Classification, Task
@@ -73,13 +72,6 @@ class TrainingSet:
         """For each group, the share of such answers that are paid for."""
         shares = np.average(self.available, axis=0, weights=self.frequencies)
         return np.where(self.telling, np.maximum(shares, LEAST_PAID_SHARE), 1.0)
-
-    @cached_property
-    def q_decay(self) -> float:
-        """The weight decay of networks that learn from this set's gains."""
-        counts = np.bincount(self.codes[self.usable])
-        scarce = counts.sum() - counts.max() if len(counts) > 1 else counts.sum() / 2
-        return float(np.clip(TUNING.q_decay_rows / max(scarce, 1), *TUNING.q_decay))
 
     def often_missing(self) -> np.ndarray:
         """Mark the groups with enough gaps to learn from, and no prerequisites."""

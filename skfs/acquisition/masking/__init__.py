@@ -6,8 +6,8 @@ from ._base import Masking, choose_masking
 from ._fill import Fill
 from ._masks import Masks, Visited
 from ._models import Setup, has_memory, seeded_clone
-from ._networks import PlanningNetworks
-from ._predictors import Predictors, Prior, blend
+from ._networks import Networks
+from ._predictors import Predictors, Prior, blend, calibrate, gather
 from ._refit import Refit
 from ._streaming import is_streamed
 
@@ -17,13 +17,15 @@ __all__ = [
     "MASKINGS",
     "Masking",
     "Masks",
-    "PlanningNetworks",
+    "Networks",
     "Predictors",
     "Prior",
     "Setup",
     "Visited",
     "blend",
+    "calibrate",
     "choose_masking",
+    "gather",
     "has_memory",
     "is_streamed",
     "seeded_clone",

@@ -17,7 +17,7 @@ from sklearn.utils.validation import (
 from ..._checks import check_number, reject
 from ..._warn import warn
 from ...features import check_table, check_weights, clone
-from ..policy import Agent, FixedOrder, Limits, check_limits
+from ..policy import Agent, Limits, check_limits
 from ..training import check_scorer, score_beliefs
 from ._episode import Episode
 from ._fetching import Fetch, fetch_in_turn, fetch_together
@@ -333,10 +333,11 @@ class ServingMixin:
     def _describe_policy(self) -> None:
         """Set ``order_`` and ``policy_``, which new prices can change."""
         agent = self._agent
-        order = agent.requirements.with_prerequisites(agent.policy.order)
+        policy = agent.strategies[agent.plan(self._limits()).strategy].policy
+        order = agent.requirements.with_prerequisites(policy.order)
         names = agent.layout.requests
         self.order_ = [names[group] for group in order if group not in agent.opening]
-        self.policy_ = (agent.curve.rule if agent.curve else FixedOrder).name
+        self.policy_ = policy.rule.name
 
     def _remember_settings(self) -> None:
         """Note, at the end of ``fit``, the settings that it has built in."""
