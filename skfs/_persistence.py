@@ -53,12 +53,12 @@ def to_plain(value: Any) -> Any:
         return {"_record": _NAME_OF_RECORD[kind], **fields}
     if kind is frozenset:
         return {"_frozenset": list(value)}
-    return _map_members(to_plain, value)
+    return map_members(to_plain, value)
 
 
 def from_plain(value: Any) -> Any:
     """Undo ``to_plain``."""
-    value = _map_members(from_plain, value)
+    value = map_members(from_plain, value)
     if type(value) is dict and "_record" in value:
         if value["_record"] not in _CLASS_OF_RECORD:  # one that only earlier fits have
             import_module("skfs.storage._migration")
@@ -68,7 +68,8 @@ def from_plain(value: Any) -> Any:
     return value
 
 
-def _map_members(function: Callable[[Any], Any], value: Any) -> Any:
+def map_members(function: Callable[[Any], Any], value: Any) -> Any:
+    """Give a new dict, list or tuple of the members' results; else ``value``."""
     if type(value) is dict:
         return {key: function(member) for key, member in value.items()}
     return type(value)(map(function, value)) if type(value) in (list, tuple) else value

@@ -5,12 +5,15 @@ from typing import Any
 
 from .._persistence import from_plain
 from . import format1
+from ._format2 import upgrade
 
 
 def open_earlier(loaded: Any, state: dict[str, Any], version: int) -> None:
     """Give ``loaded`` the state that it had in that format."""
     for name, value in state.items():
-        vars(loaded)[name] = from_plain(value) if name.startswith("_") else value
+        if name.startswith("_"):
+            value = from_plain(upgrade(value) if version == 2 else value)
+        vars(loaded)[name] = value
     for name, default in _defaults(loaded).items():
         vars(loaded).setdefault(name, default)
     if version == 1:
