@@ -87,7 +87,7 @@ class Tuning:
     bandwidth: float = 0.2
     #: With no limit, a standard error of the best score is forgone, within these shares
     #: of its lead on buying nothing.
-    good_enough: tuple[float, float] = (0.01, 0.05)
+    good_enough: tuple[float, float] = (0.005, 0.05)
 
 
 TUNING = Tuning()

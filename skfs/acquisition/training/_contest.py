@@ -146,21 +146,21 @@ class Contest:
         """
         serving = [entry for entry in self.entries if entry.strategy.serves]
         best = max(
-            (entry.measured for entry in serving), key=lambda own: own.smooth.max()
+            (entry.measured for entry in serving), key=lambda own: own.goal.max()
         )
-        lead = best.smooth.max() - best.smooth[0]
-        wanted = best.smooth.max() - np.clip(
+        lead = best.goal.max() - best.goal[0]
+        wanted = best.goal.max() - np.clip(
             best.error, *np.multiply(TUNING.good_enough, lead)
         )
         strategies, keys = [], []
         for strategy, measured in self.entries:
-            smooth = measured.smooth - (measured.scores - strategy.scores)
-            point = int(np.argmax(smooth >= min(wanted, smooth.max()) - 1e-9))
+            goal = measured.goal
+            point = int(np.argmax(goal >= min(wanted, goal.max()) - 1e-9))
             point *= best.beats_nothing
             last = max(point, strategy.curve.last_helpful)
             curve = replace(strategy.curve, cheapest_good=point, last_helpful=last)
             strategies.append(replace(strategy, curve=curve))
-            shortfall = max(wanted - smooth[point] - 1e-9, 0) * best.beats_nothing
+            shortfall = max(wanted - goal[point] - 1e-9, 0) * best.beats_nothing
             keys.append((not strategy.serves, shortfall, curve.outlays[point]))
         winner = keys.index(min(keys))
         for at, strategy in enumerate(strategies):

@@ -26,10 +26,10 @@ class ScoreCurve(NamedTuple):
     """The arrays have an entry for each threshold."""
 
     scores: np.ndarray
-    smooth: np.ndarray  # the scores, smoothed
-    merits: np.ndarray  # smoothed too
+    merits: np.ndarray  # smoothed
+    goal: np.ndarray  # what the user judges by: the scorer's scores, or else the merits
     last_helpful: int
-    error: float  # of the best score
+    error: float  # of the best goal
     beats_nothing: bool
     score_per_value: float  # for converting standard errors, where there is a scorer
     merit_per_score: float
@@ -92,12 +92,21 @@ def score_curve(
         along = outlays + 1e-9 * np.arange(len(outlays))  # equal costs keep their order
         return np.interp(along, along[marks], at_marks)
 
+    goal, error = (
+        earned,
+        standard_error(merits[best], scorer.shares) * scorer.mean_weight,
+    )
+    if scorer.scorer is not None:
+        goal, error = (
+            scores,
+            standard_error(values[best], scorer.shares) * score_per_value,
+        )
     return ScoreCurve(
         everywhere(scores),
-        everywhere(smooth),
         everywhere(earned),
+        everywhere(goal),
         int(marks[last]),
-        standard_error(values[best], scorer.shares) * score_per_value,
+        error,
         beats,
         score_per_value,
         float(np.ptp(earned) / (np.ptp(scores) or 1.0)),
