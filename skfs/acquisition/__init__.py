@@ -4,6 +4,7 @@ from ._classifier import SequentialFeatureClassifier
 from ._regressor import SequentialFeatureRegressor
 from .reports import (
     NetRewardScorer,
+    PolicyAssessment,
     PolicyTree,
     distill,
     export_policy,
@@ -17,6 +18,7 @@ __all__ = [
     "Episode",
     "FetchError",
     "NetRewardScorer",
+    "PolicyAssessment",
     "PolicyTree",
     "SequentialFeatureClassifier",
     "SequentialFeatureRegressor",

@@ -26,8 +26,8 @@ from ._rows import Node, Rows
 from ._storing import as_json
 from ._tree import PolicyTree
 
-# More rows would barely move a threshold.
-MAX_ROWS = 20_000
+# More rows would barely move a threshold. A wide table gets fewer, to bound the time.
+MAX_CELLS, ROWS = 2_000_000, (3000, 20_000)
 # A label is the truth, and the policy's belief is far less noisy. They count equally up
 # to this many rows outside the largest class; with more, the labels count for more.
 EVEN_ROWS = 500
@@ -56,7 +56,8 @@ def distill(policy: Any, X: Any, y: Any = None, *, max_leaves: int = 16) -> Poli
     ----------
     policy : fitted SequentialFeatureClassifier or SequentialFeatureRegressor
     X : array-like or DataFrame of shape (n_rows, n_features)
-        Rows like those to come, such as the training rows. At most 20,000 are used.
+        Rows like those to come, such as the training rows. A sample of at most 20,000
+        is used, or fewer where X has over 100 columns.
     y : array-like of shape (n_rows,) or (n_rows, n_targets), default=None
         Without it, the tree learns from the policy's answers alone.
     max_leaves : int, default=16
@@ -90,8 +91,8 @@ def distill(policy: Any, X: Any, y: Any = None, *, max_leaves: int = 16) -> Poli
     limits = policy._limits_in_force()
     X = check_table(policy, X, reset=False)
     y = None if y is None else checked_targets(policy, X, y)
-    if X.shape[0] > MAX_ROWS:
-        rows = np.sort(np.random.default_rng(0).permutation(X.shape[0])[:MAX_ROWS])
+    if X.shape[0] > (most_rows := np.clip(MAX_CELLS // X.shape[1], *ROWS)):
+        rows = np.sort(np.random.default_rng(0).permutation(X.shape[0])[:most_rows])
         X, y = take_rows(X, rows), take_rows(y, rows)
     if policy.missing == "unmeasured":
         X = _as_if_measured(policy, X, y)

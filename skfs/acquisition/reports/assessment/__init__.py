@@ -1,0 +1,7 @@
+"""A policy beside its simple rivals, on rows that none of them has seen."""
+
+from ._assess import assess_policy
+from ._curve import measure_curve
+from ._report import PolicyAssessment
+
+__all__ = ["PolicyAssessment", "assess_policy", "measure_curve"]
