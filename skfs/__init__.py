@@ -1,12 +1,14 @@
 """Feature selection and per-row feature buying for scikit-learn."""
 
 from . import datasets, search
+from ._assess import assess
 from ._persistence import publish as _publish
 from .acquisition import (
     Acquisition,
     Episode,
     FetchError,
     NetRewardScorer,
+    PolicyAssessment,
     PolicyTree,
     SequentialFeatureClassifier,
     SequentialFeatureRegressor,
@@ -25,7 +27,6 @@ from .selectors import (
     Relevance,
     RelevanceSelector,
     SequentialFeatureSelector,
-    assess,
     relevance,
 )
 from .storage._old_modules import answer_old_imports as _answer_old_imports
@@ -41,6 +42,7 @@ __all__ = [
     "HoeffdingRaceSelector",
     "LWPRRegressor",
     "NetRewardScorer",
+    "PolicyAssessment",
     "PolicyTree",
     "PresentColumns",
     "ProbabilisticWrapperSelector",
