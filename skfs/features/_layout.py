@@ -22,7 +22,7 @@ class SharedCost(NamedTuple):
 
 def within_budget(cost: Any, budget: Any) -> Any:
     """Compare, forgiving rounding alone: 0.1 + 0.2 fits a budget of 0.3."""
-    return cost <= budget * (1 + 1e-12)
+    return cost <= np.asarray(budget, dtype=float) * (1 + 1e-12)
 
 
 @record("layout")

@@ -90,6 +90,9 @@ def test_integer_column_names_are_names(names):
     ).fit(X, y)
     assert selector.support_.tolist() == [False, True, True, False]
     assert selector.path_[-1]["added"] == (names[1],)
+    seen = set()
+    selector.set_params(narrow=lambda model, columns: seen.update(columns) or model)
+    assert selector.fit(X, y) and seen == set(names[1:])
     with pytest.raises(ValueError, match="same order"):
         selector.transform(X[names[::-1]])
     with pytest.raises(ValueError, match="is a name here"):
@@ -98,7 +101,9 @@ def test_integer_column_names_are_names(names):
 
 def test_costs_as_files_and_databases_give_them():
     X, y = planted(n_columns=3)
-    selector = SequentialFeatureSelector(Ridge(), n_features_to_select=1, budget=2)
+    selector = SequentialFeatureSelector(
+        Ridge(), n_features_to_select=1, budget=Decimal(2)
+    )
     selector.set_params(costs=[Decimal("2.5"), Decimal(2), Decimal(1)])
     assert chosen(selector.fit(X, y)) == ["x1"]
     with pytest.raises(ValueError, match="in their order"):

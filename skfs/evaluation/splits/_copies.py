@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from ...features import read_column
+from ...features import as_floats, number_columns, read_column, take_columns, take_rows
 
 _N_BLOCKS = 4
 # Equal pairs are copies if they are this many times more than chance predicts. The
@@ -29,7 +29,8 @@ _FEW_ROWS, _FEW_LEVELS = 100, 20
 _TRUTH_TABLE_ROWS = 40  # a smaller table is repeated so that every fold has all of it
 # A row that makes up more of the table than this is a common value, such as all zeros.
 _COMMON_SHARE = 0.1
-_FIRST_COLUMNS = 8  # in most tables these already tell all rows apart
+_CELLS_AT_ONCE = 2**20
+_FIRST_COLUMNS = 16  # in most tables these already tell all rows apart
 
 
 def find_copies(X: Any, y: Any = None) -> np.ndarray | None:
@@ -74,8 +75,9 @@ def _exceed_chance(target: np.ndarray, blocks: np.ndarray) -> bool:
 
 
 def _is_discrete(X: Any, rows: np.ndarray) -> bool:
-    columns = (_bits(read_column(X, column)[rows]) for column in range(X.shape[1]))
-    return all(len(np.unique(cells)) <= _FEW_LEVELS for cells in columns)
+    few = X.tocsr()[rows].toarray() if sparse.issparse(X) else take_rows(X, rows)
+    cells = np.sort(_bits(few), axis=0)
+    return (cells[1:] != cells[:-1]).sum(axis=0).max() < _FEW_LEVELS
 
 
 def _pairs_by_chance(whole: np.ndarray, pairs: Iterable[Any]) -> float:
@@ -107,21 +109,27 @@ def _hash(X: Any, start: int, stop: int) -> np.ndarray:
     salts = _scramble(np.arange(start, stop, dtype=np.uint64) + np.uint64(1))
     if sparse.issparse(X):
         cells = X.tocsc()[:, start:stop].tocoo()
-        hashes = _scramble(_bits(cells.data) + salts[cells.col])
+        hashes = _scramble(_bits(cells.data[:, None])[:, 0] + salts[cells.col])
         np.add.at(total, cells.row, hashes * (cells.data != 0))
         return total
-    for column, salt in zip(range(start, stop), salts, strict=True):
-        total += _scramble(_bits(read_column(X, column)) + salt)
+    width = max(_CELLS_AT_ONCE // X.shape[0], 1)
+    for at in range(0, len(salts), width):
+        part = take_columns(X, np.arange(start, stop)[at : at + width])
+        total += _scramble(_bits(part) + salts[at : at + width]).sum(axis=1)
     return total
 
 
-def _bits(cells: np.ndarray) -> np.ndarray:
-    if cells.dtype.kind in "biu":
-        return cells.astype(np.uint64)
-    if cells.dtype.kind == "f":
-        return np.where(np.isnan(cells), np.nan, cells.astype(float) + 0.0).view("u8")
-    # By their text, since not every cell can be hashed, and NaN differs from itself.
-    return np.array([hash(str(cell)) for cell in cells.tolist()], "i8").view("u8")
+def _bits(X: Any) -> np.ndarray:
+    """Give 64 bits for each cell, the same for equal cells."""
+    bits, numbers = np.empty(X.shape, dtype=np.uint64), number_columns(X)
+    if len(numbers):
+        cells = as_floats(take_columns(X, numbers))
+        bits[:, numbers] = np.where(np.isnan(cells), np.nan, cells + 0.0).view("u8")
+    for column in np.setdiff1d(np.arange(X.shape[1]), numbers).tolist():
+        # By their text, since not every cell can be hashed, and NaN is unequal to NaN.
+        texts = map(str, read_column(X, column).tolist())
+        bits[:, column] = np.fromiter(map(hash, texts), "i8").view("u8")
+    return bits
 
 
 def _scramble(bits: np.ndarray) -> np.ndarray:

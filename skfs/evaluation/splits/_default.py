@@ -51,7 +51,7 @@ class DefaultFolds:
         if classifies and y is not None:
             labelled = type_of_target(y) in ("binary", "multiclass")
             self.strata = np.ravel(y) if labelled else None
-        groups = _join(_number(groups), queries)
+        groups = _join(_number(groups, X.shape[0]), queries)
         copies = find_copies(X, y) if keep_copies else None
         self.units = _join(groups, copies)
         self._grouped = groups is not None
@@ -93,6 +93,8 @@ class DefaultFolds:
                 )
             kind = GroupKFold if strata is None else StratifiedGroupKFold
             n_folds, groups = min(n_folds, int(units.max()) + 1), units
+        elif units is not None:
+            n_folds = min(n_folds, len(rows))
         splitter = kind(n_folds, shuffle=seed is not None, random_state=seed)
         fold = np.empty(len(rows), dtype=np.intp)
         for k, (_, test) in enumerate(splitter.split(rows, strata, groups)):
@@ -112,10 +114,15 @@ def splits_of(fold: np.ndarray) -> Iterator[Split]:
         yield Split(np.flatnonzero(fold != k), np.flatnonzero(fold == k))
 
 
-def _number(groups: Any) -> np.ndarray | None:
+def _number(groups: Any, n_rows: int) -> np.ndarray | None:
     if groups is None:
         return None
     labels = np.ravel(groups)
+    if len(labels) != n_rows:
+        raise ValueError(
+            f"groups has the shape {np.shape(groups)}, but X has {n_rows} rows. Give "
+            "one label per row."
+        )
     if (missing := missing_mask(labels)).any():
         raise ValueError(
             f"groups has no label in row {missing.argmax()}. Give every row a group; "

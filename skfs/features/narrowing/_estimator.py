@@ -8,6 +8,7 @@ import numpy as np
 
 from .._clone import clone
 from .._estimators import pipeline_steps
+from .._table import column_labels
 from ._kept import Kept, NarrowingError
 from ._libraries import library_of
 from ._walk import input_branches, narrow_step
@@ -26,10 +27,11 @@ def narrow_estimator(
     """Give an unfitted clone that works on ``take_columns(X, columns)``.
 
     ``columns`` are sorted positions among X's ``n_columns``, called ``names``. The
-    user's ``narrow`` takes the place of ours. Of ``X`` only the dtypes are read.
+    user's ``narrow`` takes the place of ours. Of ``X`` only names and dtypes are read.
     """
     if narrow is not None:
-        labels = [names[at] if names else int(at) for at in columns]
+        known = names or column_labels(X) or range(n_columns)
+        labels = [known[at] for at in columns]
         estimator = narrow(clone(estimator), labels)
         if not hasattr(estimator, "fit"):
             raise NarrowingError(

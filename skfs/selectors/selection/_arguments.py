@@ -1,6 +1,7 @@
 """Checks of the arguments that all selectors take."""
 
 import math
+from decimal import Decimal
 from typing import Any
 
 from sklearn.frozen import FrozenEstimator
@@ -31,6 +32,9 @@ def check_common_arguments(selector: Any, directions: tuple[str, ...]) -> None:
         raise reject("n_jobs", n_jobs, "None or an int other than 0")
     for name in ("budget", "max_time"):
         value = getattr(selector, name)
+        value = (
+            float(value) if name == "budget" and isinstance(value, Decimal) else value
+        )
         check_number(name, value, low=0, high=math.inf, ends="[]", optional=True)
     limit = selector.max_evaluations
     check_number("max_evaluations", limit, low=1, integer=True, optional=True)
