@@ -58,10 +58,8 @@ class Backend:
         self.refitter = Refitter(
             self.workers, archive, columns, store, deadline, self._after_fit
         )
-        self.failures, self.recall_or_run = (
-            self.refitter.failures,
-            self.refitter.recall_or_run,
-        )
+        self.failures = self.refitter.failures
+        self.recall_or_run = self.refitter.recall_or_run
         self._runner, self._bounder = None, None
         if exact is not None:
             self._runner = ExactRunner(

@@ -30,7 +30,7 @@ from ._estimators import (
     split_pipeline,
     takes_nan,
 )
-from ._layout import FeatureLayout, Label, SharedCost, within_budget
+from ._layout import FeatureLayout, Label, within_budget
 from ._requirements import Requirements, resolve_requirements
 from ._resolve import reprice_layout, resolve_groups, resolve_layout
 from ._table import (

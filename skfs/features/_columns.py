@@ -85,7 +85,7 @@ def read_floats(X: Any, column: int) -> np.ndarray:
         return cells.astype(float)
     missing = missing_mask(cells)
     if is_frame(X):
-        series = nw.from_native(X, eager_only=True)[:, [column]].to_dict().popitem()[1]
+        series = nw.from_native(X, eager_only=True)[:, column]
         if series.dtype in (nw.String, nw.Categorical, nw.Enum):
             return np.where(missing, None, cells)
         if series.dtype in (nw.Datetime, nw.Date, nw.Duration):

@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.utils import check_random_state
 
 from .._checks import check_number
-from ..evaluation import Evaluator, Subset
+from ..evaluation import Evaluator, Subset, outside
 from ._base import Search
 from ._space import SearchSpace
 from .racing._bounds import significant
@@ -46,10 +46,8 @@ class Schemata(Search):
     def run(self, evaluator: Evaluator, space: SearchSpace) -> Subset:
         check_number("patience", self.patience, low=1, integer=True)
         rng = check_random_state(self.random_state)
-        chosen, undecided = (
-            space.fixed,
-            np.array(list(Subset(range(space.n_groups)) - space.fixed)),
-        )
+        chosen = space.fixed
+        undecided = np.array(outside(chosen, space.n_groups))
         coins, scores = np.empty((0, len(undecided)), dtype=bool), np.empty(0)
         while len(undecided) and len(chosen) < space.max_size:
             tossed = rng.rand(_BATCH, len(undecided)) < 0.5
@@ -70,10 +68,8 @@ class Schemata(Search):
                 decided = int(gain.argmin())
             else:
                 continue
-            undecided, coins = (
-                np.delete(undecided, decided),
-                np.delete(coins, decided, 1),
-            )
+            undecided = np.delete(undecided, decided)
+            coins = np.delete(coins, decided, 1)
             # A group that mattered changes the population; one that did not, hardly.
             if wanted.any() or unwanted.any():
                 coins, scores = coins[:0], scores[:0]

@@ -68,8 +68,12 @@ class Sequential(Search):
             return "patience" if past >= self.patience else None
 
         may_stop_early = space.own_size or self.patience is not None
-        if not may_stop_early and space.screen is None and space.budget == math.inf:
-            evaluator.expect(_n_candidates(space))
+        if (
+            (to_half or not may_stop_early)
+            and not space.screen
+            and space.budget == math.inf
+        ):
+            evaluator.expect(_n_candidates(space, to_half))
         if backward and not space.own_size and space.allows(space.start):
             evaluator.best([space.start])  # keeping everything is a candidate too
         own_rule = without_gain if self.while_gaining else as_scikit_learn
@@ -77,9 +81,12 @@ class Sequential(Search):
         return stepwise(evaluator, space, floating=self.floating, reason_to_stop=rule)
 
 
-def _n_candidates(space: SearchSpace) -> int:
-    """Count the subsets that a walk through all the sizes scores."""
-    size, n_fixed = len(space.start), len(space.fixed)
+def _n_candidates(space: SearchSpace, to_half: bool) -> int:
+    """Count the subsets that a walk through all the sizes, or half of them, scores."""
+    size, half = len(space.start), space.n_groups // 2
     if space.direction == "backward":
-        return sum(range(space.min_size + 1 - n_fixed, size + 1 - n_fixed))
-    return sum(range(space.n_groups - space.max_size + 1, space.n_groups - size + 1))
+        last = space.n_groups - half if to_half else space.min_size
+        n_fixed = len(space.fixed)
+        return sum(range(max(last - n_fixed, 0) + 1, size - n_fixed + 1))
+    last = half if to_half else space.max_size
+    return sum(range(space.n_groups - last + 1, space.n_groups - size + 1))

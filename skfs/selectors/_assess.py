@@ -110,50 +110,7 @@ def assess(
     n_jobs: int | None = None,
     **params: Any,
 ) -> Assessment:
-    """Cross-validate the whole selection, beside a model with all features.
-
-    A selector's ``best_score_`` is the highest of many noisy scores, so it is too
-    high. Here each split selects anew, and is scored on rows that it has not seen.
-
-    Parameters
-    ----------
-    selector : skfs selector
-        It is cloned, and left as it is.
-    X : array-like, sparse matrix or data frame of shape (n_samples, n_features)
-        All rows.
-    y : array-like, default=None
-        The target.
-    cv : int, splitter or iterable, default=5
-        The outer splits. A number means so many of the selector's own kind, such as
-        ``TimeSeriesSplit``. They are shuffled if the selector's are, and k-fold
-        splits keep ``groups`` and copies of rows together.
-    scoring : str or callable, default=None
-        The score to report; None means the selector's or, if that is "neg_aic" or
-        "neg_bic", the estimator's own.
-    n_jobs : int, default=None
-        How many outer splits run at once.
-    **params : dict
-        As for the selector's ``fit``, such as ``groups`` and ``sample_weight``. They
-        apply to the outer splits and scores too.
-
-    Returns
-    -------
-    assessment : Assessment
-        With ``test_scores``, ``baseline_scores``, ``frequencies`` and ``stability``.
-
-    Examples
-    --------
-    >>> from sklearn.datasets import load_diabetes
-    >>> from sklearn.linear_model import LinearRegression
-    >>> from skfs import SequentialFeatureSelector, assess
-    >>> X, y = load_diabetes(return_X_y=True)
-    >>> selector = SequentialFeatureSelector(LinearRegression(), n_features_to_select=2)
-    >>> result = assess(selector, X, y)
-    >>> result.frequencies[2], result.frequencies[8]
-    (1.0, 1.0)
-    """
-    if not isinstance(selector, BaseSelector):
-        raise reject("selector", selector, "one of the selectors of skfs")
+    """Do what :func:`skfs.assess` does for a selector."""
     if is_criterion(scoring):
         raise reject("scoring", scoring, "a score for held-out rows, such as 'r2'")
     reporting = clone(selector)

@@ -45,7 +45,7 @@ class BaseSelector(CallbackSupportMixin, MetaEstimatorMixin, FittedSelector):
     feature_groups: Any
     fixed_features: Any
     initial_features: Any
-    requires: Any = None
+    requires: Any
     costs: Any
     shared_costs: Any
     budget: float | None
@@ -206,4 +206,7 @@ def new_selection(
     selector: BaseSelector, X: Any, y: Any, params: dict[str, Any]
 ) -> Selection:
     """Check a selector's arguments and data, and give the run that they describe."""
-    return Selection(selector, X, y, params)
+    selector._check_arguments()
+    return Selection(
+        selector, X, y, params, selector._draw_folds, selector._default_tol
+    )

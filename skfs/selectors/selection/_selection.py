@@ -58,7 +58,7 @@ _ERROR_POWERS = {
 class Selection:
     """The problem, limits, backend, archive and winner of one run of a search.
 
-    Making one checks the arguments and the data, and fits nothing.
+    Making one checks the data, and fits nothing.
 
     Attributes
     ----------
@@ -74,10 +74,16 @@ class Selection:
     search: Search
 
     def __init__(
-        self, selector: "BaseSelector", X: Any, y: Any, params: dict[str, Any]
+        self,
+        selector: "BaseSelector",
+        X: Any,
+        y: Any,
+        params: dict[str, Any],
+        draw_folds: Callable[..., Folds],
+        default_tol: float,
     ) -> None:
-        selector._check_arguments()
         self.selector = selector
+        self._draw_folds, self._default_tol = draw_folds, default_tol
         self.limits = Limits(selector.max_time, selector.max_evaluations)
         self._folder = memory_folder(selector.memory)
         self.X, self.problem, self.split_params = build_problem(selector, X, y, params)
@@ -181,7 +187,7 @@ class Selection:
         if is_criterion(problem.scoring):
             folds = all_rows_fold(problem)
         else:
-            folds = selector._draw_folds(
+            folds = self._draw_folds(
                 self._cv, problem, self.split_params, exact, search.needs()
             )
         self.limits.impose()
@@ -202,7 +208,7 @@ class Selection:
     ) -> Evaluator:
         selector = self.selector
         store = ScoreStore(self._folder, problem, folds) if self._folder else None
-        default_tol = selector._default_tol * _unit_of_score(problem)
+        default_tol = self._default_tol * _unit_of_score(problem)
         kind = LeftOutBackend if folds.left_out else Backend
         return Evaluator(
             kind(problem, folds, limits, exact, store, selector.n_jobs),
