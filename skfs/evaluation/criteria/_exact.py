@@ -130,7 +130,7 @@ class CriterionModel:
             scores = criterion(self._name, likelihoods, n_parameters, size)
             margin = _ROUNDING * (np.abs(scores[0]) + n)
             scores += np.array([[0], [-1], [1]]) * margin
-        unsure = ~(np.isfinite(scores).all(axis=0) & (n_parameters < n))
+        unsure = ~(np.isfinite(scores[::2]).all(axis=0) & (n_parameters < n))
         scores[:, unsure] = [[np.nan], [-np.inf], [np.inf]]
         return scores
 

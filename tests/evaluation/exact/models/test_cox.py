@@ -27,6 +27,16 @@ def survival(signal, seed=0):
     return np.array(list(zip(rng.random(len(time)) < 0.7, time, strict=True)), "?,f8")
 
 
+def overflowing():
+    """Make a skewed column, on which a first step overshoots, a year and noise."""
+    rng = np.random.default_rng(8)
+    X = rng.normal(size=(500, 3))
+    y = survival(X[:, 0])
+    y["f1"] = rng.exponential(np.exp(-X[:, 0] - 0.2 * X[:, 1]))
+    X[:, 0], X[:, 1] = np.exp(X[:, 0]), 2 * X[:, 1] + 2000
+    return X, y
+
+
 def share_bounded(model, X, y, size, seed):
     """Check the engine's intervals against real fits; give the share that it bounds."""
     test = np.arange(len(y)) % 3 == 0
@@ -36,7 +46,7 @@ def share_bounded(model, X, y, size, seed):
     base, changes = random_batch(X.shape[1], size, seed)
     scores, risks = engine.scores(base, changes), engine.row_losses(base, changes)
     for at, columns in enumerate(subsets(base, changes)):
-        if np.isfinite(scores[0, at]):
+        if np.isfinite(scores[:, at]).all():
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore")
                 model.fit(X[~test][:, columns], y[~test])
@@ -62,6 +72,17 @@ def test_intervals_hold_real_fits(kind):
 def test_an_optimum_at_infinity_is_left_to_refitting():
     y = survival(np.zeros(90))
     assert share_bounded(Cox(), np.c_[~y["f0"]], y, 0, 0) == 0
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_a_subset_on_which_the_estimator_overflows_does_not_win():
+    X, y = overflowing()
+    with pytest.raises(ValueError, match="search direction"):
+        Cox().fit(X[:, :2], y)
+    selector = SequentialFeatureSelector(
+        Cox(), n_features_to_select=2, scoring="neg_aic", engine="exact"
+    )
+    assert selector.fit(X, y).get_support(indices=True).tolist() == [0, 2]
 
 
 def test_concordance_of_many_rows_is_scikit_survivals():

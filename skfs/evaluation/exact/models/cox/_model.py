@@ -31,6 +31,7 @@ class _Fits(NamedTuple):
     radius: np.ndarray  # in the Hessian's norm; NaN where there is no bound
     reach: np.ndarray
     last: np.ndarray  # the greatest length of the estimator's last step
+    may_fail: np.ndarray
 
     def take(self, which: np.ndarray) -> "_Fits":
         return _Fits(*(values[which] for values in self))
@@ -44,6 +45,10 @@ class CoxModel:
     length of at most ``2 tol L`` in the Hessian's norm. With ``reach`` the most that a
     unit step changes a row's log risk, it ends within ``reach * 2 tol L`` of the
     optimum.
+
+    Where a step overshoots, the estimator may overflow before it turns back. Such a
+    subset has no lower bound, so it is refitted if it could win. That the estimator
+    does turn back within ``n_iter`` steps is assumed.
     """
 
     name = "cox"
@@ -113,11 +118,14 @@ class CoxModel:
                     fits = self._fit(_columns(base, changes, batch, size))
                 if (sure := np.isfinite(fits.radius)).any():
                     found[:, batch[sure]] = answer(fits.take(sure))
+                found[1, batch[fits.may_fail]] = -np.inf
         return found
 
     def _fit(self, columns: np.ndarray) -> _Fits:
         Z, size = self._Z[columns], self._size[columns]
-        best = minimise(Z, self._ridge[columns], self._train, self._tol / 100)
+        best = minimise(
+            Z, self._offset[columns], self._ridge[columns], self._train, self._tol / 100
+        )
         reach = _lengths(Z, best.inverse).max(axis=1)
         last = np.sqrt(2 * self._tol * best.loss)
         # The estimator's sums are of uncentred columns, and round in step with those.
@@ -137,7 +145,8 @@ class CoxModel:
             )  # its way back from overshoots is slow
         )
         radius = np.where(sure, _SAFETY * radius, np.nan)
-        return _Fits(columns, best.coef, best.inverse, radius, reach, last)
+        may_fail = ~(best.astray < _OVERFLOWS)
+        return _Fits(columns, best.coef, best.inverse, radius, reach, last, may_fail)
 
     def _test_risks(
         self, fits: _Fits, offset: Any = 0

@@ -23,16 +23,20 @@ class Optimum(NamedTuple):
     decrement: np.ndarray  # the last step's squared length in the Hessian's norm
     n_steps: np.ndarray  # infinite where none was found
     farthest: np.ndarray  # the largest size that each coefficient had on the way
+    astray: np.ndarray  # of the last survivor's log risk, a step past an overshoot
 
 
-def minimise(Z: np.ndarray, ridge: np.ndarray, sets: RiskSets, tol: float) -> Optimum:
+def minimise(
+    Z: np.ndarray, offset: np.ndarray, ridge: np.ndarray, sets: RiskSets, tol: float
+) -> Optimum:
     """Take Newton steps from zero, halved where they overshoot.
 
-    ``Z`` is (n_subsets, n_columns, n_rows), standardised. It ends with a step whose
-    decrement is under ``tol`` times the loss.
+    ``Z`` is (n_subsets, n_columns, n_rows), standardised, and ``offset`` undoes its
+    centring. It ends with a step whose decrement is under ``tol`` times the loss.
     """
     n_subsets, size, _ = Z.shape
     coef, step, farthest = np.zeros((3, n_subsets, size))
+    astray, survivor = np.zeros(n_subsets), Z[:, :, 0] + offset
     loss, decrement, n_steps = np.full((3, n_subsets), np.inf)
     inverse, active = np.zeros((n_subsets, size, size)), np.arange(n_subsets)
     for count in range(1, _MOST_STEPS + 1):
@@ -48,12 +52,14 @@ def minimise(Z: np.ndarray, ridge: np.ndarray, sets: RiskSets, tol: float) -> Op
         np.einsum("bii->bi", hessian)[:] += ridge[active] + _JITTER * len(sets.events)
 
         better = tame & (value <= loss[active] * (1 + _JITTER))
-        step[active[~better]] /= 2
-        moved, gradient = active[better], gradient[better]
+        inverse[active] = inverted = np.linalg.inv(hessian)
+        newton = -(inverted @ gradient[..., None])[..., 0]
+        decrement[active] = np.abs((gradient * newton).sum(axis=1))
+        moved, overshot = active[better], active[~better]
         coef[moved], loss[moved] = trial[better], value[better]
-        inverse[moved] = np.linalg.inv(hessian[better])
-        step[moved] = -(inverse[moved] @ gradient[..., None])[..., 0]
-        decrement[moved] = np.abs((gradient * step[moved]).sum(axis=1))
+        step[moved], step[overshot] = newton[better], step[overshot] / 2
+        beyond = np.abs(((trial + newton) * survivor[active]).sum(axis=1))
+        astray[overshot] = np.maximum(astray[overshot], beyond[~better])
 
         done = better & (decrement[active] <= tol * loss[active])
         n_steps[active[done]] = count
@@ -61,7 +67,7 @@ def minimise(Z: np.ndarray, ridge: np.ndarray, sets: RiskSets, tol: float) -> Op
             active, Z = active[going], Z[going]
         if not len(active):
             break
-    return Optimum(coef + step, loss, inverse, decrement, n_steps, farthest)
+    return Optimum(coef + step, loss, inverse, decrement, n_steps, farthest, astray)
 
 
 def _derivatives(
