@@ -71,7 +71,8 @@ def verdict(
         loss = f"{amount(-gap[best], 3)} {measure}"
         return f"The policy is clearly worse than {names[best]}, by {loss}."
     if unbeaten := [name for name in rivals if not low[name] > 0]:
-        return f"The policy shows no clear gain over {names[unbeaten[0]]}."
+        though = f"beats {names['fixed_subset']}, but " * (unbeaten == ["cascade"])
+        return f"The policy {though}shows no clear gain over {names[unbeaten[0]]}."
     return (
         f"The policy shows a clear gain over every simple rival: "
         f"{amount(gap[best], 3)} {measure} over the best of them, {names[best]}."

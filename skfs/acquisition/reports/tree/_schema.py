@@ -10,6 +10,8 @@ import numpy as np
 
 FORMAT, VERSION = "skfs.PolicyTree", 1
 
+KINDS = {"number", "boolean", "label"}
+
 Json = dict[str, Any]
 
 
@@ -74,7 +76,7 @@ def _check_features(tree: Json) -> None:
     for place, feature in enumerate(tree["features"]):
         columns, needs = feature["columns"], feature["requires"]
         _require(columns and set(columns) <= set(tree["columns"]), "columns", columns)
-        _require(set(dict(columns).values()) <= {"number", "label"}, "columns", columns)
+        _require(set(dict(columns).values()) <= KINDS, "columns", columns)
         _require(set(needs) <= set(range(place)), "requires", needs)
         _require(isinstance(feature["fixed"], bool), "fixed", feature["fixed"])
     for shared in tree["shared_costs"]:

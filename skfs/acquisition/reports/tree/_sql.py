@@ -32,7 +32,7 @@ def select(tree: Json, table: Sequence[str], keep: Sequence[str]) -> str:
         for column, kind in tree["features"][place]["columns"].items():
             # Without its table's name, SQLite would take an unknown column for text.
             cell = f"t.{_name(column)}"
-            if kind == "number":  # DuckDB holds NaN to be greater than any number
+            if kind != "label":  # DuckDB holds NaN to be greater than any number
                 cell = f"NULLIF(CAST({cell} AS DOUBLE), 'NaN')"
             cells.append(f"{cell} AS {_name(column)}")
     # The first match wins, so a leaf need not repeat the tests that its rows failed.

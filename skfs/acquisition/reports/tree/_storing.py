@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from ....features import read_column
 from ...data import Cells
 from .._stakes import stakes_of
 from ._objective import Objective
@@ -25,6 +26,13 @@ def as_json(
 
     def places(members: Any) -> list[int]:
         return [at for at, group in enumerate(groups) if group in members]
+
+    def kind(column: int) -> str:
+        if column in cells.levels:
+            return "label"
+        return (
+            "boolean" if read_column(cells.template, column).dtype == bool else "number"
+        )
 
     def described(node: Node) -> Json:
         share = {"share": node.n_rows / root.n_rows}
@@ -57,10 +65,7 @@ def as_json(
         "features": [
             {
                 "name": layout.requests[group],
-                "columns": {
-                    names[column]: "label" if column in cells.levels else "number"
-                    for column in layout.groups[group]
-                },
+                "columns": {names[at]: kind(at) for at in layout.groups[group]},
                 "price": 0.0 if group in layout.fixed else float(layout.costs[group]),
                 "fixed": group in layout.fixed,
                 "requires": places(requirements.direct.get(group, ())),

@@ -65,8 +65,9 @@ def steps(tree: Json, node: Json, condition: str = "", seen: Any = None) -> Step
         _branches(node, column, seen.get(column, Values())),
         key=lambda branch: branch[0].low,
     )
+    kind = tree["features"][node["feature"]]["columns"][column]
     under = [
-        steps(tree, child, one_line(values), seen | {column: values})
+        steps(tree, child, _condition(values, kind), seen | {column: values})
         for values, child in branches
     ]
     bought = [tree["features"][place] for place in node["buy"]]
@@ -94,6 +95,13 @@ def _branches(node: Json, column: str, values: Values) -> Iterator[tuple[Values,
     yes, no = values.split(node["operator"], node["value"])
     yield from _branches(node["yes"], column, yes)
     yield from _branches(node["no"], column, no)
+
+
+def _condition(values: Values, kind: str) -> str:
+    text = one_line(values)
+    if kind == "boolean":
+        return text.replace("<= 0", "is false").replace("> 0", "is true")
+    return text
 
 
 def _answer(tree: Json, leaf: Json) -> str:
