@@ -76,9 +76,8 @@ class ConstantRisk(BaseEstimator):
         return 0.5  # the concordance, as every pair ties
 
     def predict_survival_function(self, X: Any, **options: Any) -> Any:
-        return self._leaf().predict_survival_function(
-            self.predict(X)[:, None], **options
-        )
+        nothing = self.predict(X)[:, None]
+        return self._leaf().predict_survival_function(nothing, **options)
 
     def predict_cumulative_hazard_function(self, X: Any, **options: Any) -> Any:
         nothing = self.predict(X)[:, None]

@@ -6,6 +6,7 @@ import numpy as np
 from scipy import special
 
 from ...features import is_a
+from ...features._objectives import tweedie_power
 from ._weights import Rows
 
 _SPARSE_MODELS = (
@@ -16,20 +17,16 @@ _SPARSE_MODELS = (
     "OrthogonalMatchingPursuit",
     "OrthogonalMatchingPursuitCV",
 )
-_POWERS = {
-    **dict.fromkeys(("LinearRegression", "Ridge", "RidgeCV", *_SPARSE_MODELS), 0.0),
-    "PoissonRegressor": 1.0,
-    "GammaRegressor": 2.0,
-}
 # Residuals below this share of the target are rounding, so that perfect fits tie.
 _LEAST_RESIDUAL = 1e-10
 
 
 def variance_power(model: Any) -> float | None:
     """Give p where a regressor takes y's variance to be in step with mean^p."""
-    if is_a(model, "TweedieRegressor"):
-        return model.power
-    return next((power for name, power in _POWERS.items() if is_a(model, name)), None)
+    if is_a(model, "LinearRegression", "Ridge", "RidgeCV", *_SPARSE_MODELS):
+        return 0.0
+    is_glm = is_a(model, "PoissonRegressor", "GammaRegressor", "TweedieRegressor")
+    return tweedie_power(model) if is_glm else None
 
 
 def is_cox(model: Any) -> bool:

@@ -33,18 +33,12 @@ def find_supervised(steps: list[Any], X: Any, y: Any) -> Any:
         warnings.simplefilter("ignore")  # the search did not ask for these fits
         for step in steps:
             try:
-                one, again, other = (
-                    clone(step).fit(X, target).transform(X)
-                    for target in (y, y, shuffled)
-                )
+                fits = (clone(step).fit(X, target) for target in (y, y, shuffled))
+                outputs = [fitted.transform(X) for fitted in fits]
             except Exception:  # the search's own fits will show why
                 return None
-            if _equal(one, again) and not _equal(one, other):
+            one, again, other = map(joblib.hash, outputs)  # so that gaps are equal
+            if one == again != other:
                 return step
-            X = one
+            X = outputs[0]
     return None
-
-
-def _equal(one: Any, other: Any) -> bool:
-    """Compare two tables of any kind, in which gaps are equal."""
-    return bool(joblib.hash(one) == joblib.hash(other))

@@ -140,10 +140,8 @@ def _by_request(selector: Any, params: dict[str, Any], n_rows: int) -> Metadata:
     routed = process_routing(
         selector, "fit", **{k: params[k] for k in params if k not in direct}
     )
-    fit_params, score_params = (
-        {**routed.estimator.fit, **direct},
-        dict(routed.scorer.score),
-    )
+    fit_params = {**routed.estimator.fit, **direct}
+    score_params = dict(routed.scorer.score)
     fields: dict[str, Any] = {"fit_params": fit_params, "score_params": score_params}
     split_params = dict(routed.splitter.split)
     # In a routing pipeline any step may take the weights, under any alias.

@@ -97,13 +97,10 @@ def skewness(
     risks = np.exp(coef @ Z)
     sums, Z = sets.sums(risks), np.linalg.cholesky(inverse).T @ Z
     means = sets.sums(Z * risks) / sums
-    weighted, shifts = (
-        Z * risks * sets.spread(1 / sums),
-        risks * sets.spread(means / sums),
-    )
-    raw, mixed = (
-        np.stack([(Z * row) @ Z.T for row in by]) for by in (weighted, shifts)
-    )
+    weighted = Z * risks * sets.spread(1 / sums)
+    shifts = risks * sets.spread(means / sums)
+    raw = np.stack([(Z * row) @ Z.T for row in weighted])
+    mixed = np.stack([(Z * row) @ Z.T for row in shifts])
     central = raw - mixed - mixed.swapaxes(0, 1) - mixed.swapaxes(0, 2)
     central += 2 * np.stack([(means * row) @ means.T for row in means])
     return np.linalg.norm(central.reshape(len(Z), -1), 2)
