@@ -11,6 +11,7 @@ from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cached_property, partial, update_wrapper
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -27,7 +28,7 @@ class NotCompiled(BaseException):
 class Policy:
     """What a call may do if its kernel's code is not in memory."""
 
-    loads: bool = True  # import numba, and look on disk
+    loads: bool = True  # take it from disk, which means importing numba
     compiles: bool = True
     verbose: bool = False
     at_once: bool = False  # compile for any job, however small
@@ -86,12 +87,25 @@ class Kernel:
         if _INTERPRETING.get():
             POLICY.get().before_interpreting()
             return self._function(*arguments)
-        if not (Kernel.numba_is_ready or POLICY.get().loads):
+        if not (Kernel.numba_is_ready or self._needs_numba(POLICY.get())):
             return interpret(self._function, *arguments)
         try:
             return self.dispatcher(*arguments)
         except SystemError as error:  # a signal came while numba wrapped the result
             raise error.__cause__ or error from None
+
+    def _needs_numba(self, policy: Policy) -> bool:
+        return policy.compiles or (policy.loads and self._may_be_on_disk)
+
+    @cached_property
+    def _may_be_on_disk(self) -> bool:
+        """Look where numba would, without the time that importing it takes."""
+        source = Path(self._function.__code__.co_filename)
+        index = f"{source.stem}.{self._function.__name__}-*.nbi"
+        if folder := os.environ.get("NUMBA_CACHE_DIR"):
+            return any(Path(folder).glob(f"*/{index}"))
+        elsewhere = not os.access(source.parent, os.W_OK)
+        return elsewhere or any(source.parent.glob(f"__pycache__/{index}"))
 
     @cached_property
     def dispatcher(self) -> Any:

@@ -9,7 +9,7 @@ from contextlib import suppress
 from functools import cache, partial
 from typing import Any
 
-from numba import config, types
+from numba import config, njit, typeof, types, version_info
 from numba.core import compiler
 from numba.core.caching import FunctionCache
 from numba.core.codegen import JITCodeLibrary
@@ -18,13 +18,18 @@ from numba.core.typing.templates import AbstractTemplate
 
 from ._jit import POLICY, interpret
 
+# Compiling in one piece relies on how numba's compiler works inside. Releases that it
+# has not been tested with compile each inner kernel in numba's own, slower way.
+_IN_ONE_PIECE = version_info.short <= (0, 68)
+
 
 def dispatcher(function: Callable[..., Any], options: dict[str, Any]) -> Any:
     """Give the compiled form of ``function`` that Python calls."""
     if config.DISABLE_JIT:
         return function
     options = {"nopython": True, "no_cfunc_wrapper": True, **options}
-    compiled = _Dispatcher(function, targetoptions=options, pipeline_class=_Compiler)
+    pipeline = _Compiler if _IN_ONE_PIECE else compiler.Compiler
+    compiled = _Dispatcher(function, targetoptions=options, pipeline_class=pipeline)
     with suppress(RuntimeError):  # numba found no folder to write its cache to
         compiled._cache = _ForgivingCache(function)  # cache=True sets this to its own
     return compiled
@@ -91,6 +96,8 @@ def subroutine(function: Callable[..., Any], options: dict[str, Any]) -> Any:
     numba would optimise it, turn it into machine code and wrap it for Python, anew
     for each constant argument, and then do most of that again inside each caller.
     """
+    if not _IN_ONE_PIECE:
+        return typeof(njit(**options)(function))
     context = cpu_target.target_context
 
     @cache

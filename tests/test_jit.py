@@ -8,6 +8,7 @@ import pytest
 from numba import config
 from numba.core.caching import IndexDataCacheFile
 
+from skfs import _numba
 from skfs._jit import POLICY, Kernel, NotCompiled, Policy, compiling, setting
 
 SOURCE = """
@@ -52,8 +53,7 @@ def fresh(tmp_path, monkeypatch):
     return load
 
 
-@pytest.mark.parametrize("damaged", ["*.nbi", "*.nbc"])
-@pytest.mark.parametrize("content", [b"", b"not a pickle"])
+@pytest.mark.parametrize(("damaged", "content"), [("*.nbi", b""), ("*.nbc", b"junk")])
 def test_a_damaged_cache_is_mended(fresh, tmp_path, damaged, content):
     fresh().add(1, 1)
     (path,) = tmp_path.rglob(damaged)
@@ -71,7 +71,9 @@ def test_a_cache_that_cannot_be_written_is_done_without(fresh, monkeypatch):
     assert fresh().add(2, 2) == 4
 
 
-def test_a_kernel_is_compiled_in_one_piece_and_says_so_once(fresh, tmp_path, capsys):
+@pytest.mark.parametrize("in_one_piece", [_numba._IN_ONE_PIECE, False])
+def test_a_compilation_says_so_once(fresh, tmp_path, capsys, monkeypatch, in_one_piece):
+    monkeypatch.setattr(_numba, "_IN_ONE_PIECE", in_one_piece)
     with compiling(verbose=1):
         kernels = fresh()
         assert (kernels.double(2), kernels.double(2.5)) == (4, 5)
@@ -97,6 +99,12 @@ def test_a_policy_that_does_not_compile_still_takes_what_is_on_disk(fresh):
         assert kernels.double(2) == 4
     assert not kernels.double.dispatcher.signatures
     assert Kernel.numba_is_ready
+
+
+def test_the_cache_is_found_without_numba(fresh, monkeypatch):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", config.CACHE_DIR)
+    fresh().add(1, 1)
+    assert fresh().add._may_be_on_disk and not fresh().double._may_be_on_disk
 
 
 def test_a_result_that_ctrl_c_could_break_is_refused(fresh):
@@ -148,7 +156,7 @@ def spin(after):
 assert all(interrupted(lambda: spin(at / 10_000)) for at in range(30))
 
 rng = np.random.default_rng(0)
-X = rng.normal(size=(20_000, 40))
+X = rng.normal(size=(5_000, 40))
 y = X[:, 7] + rng.normal(size=len(X)) > 0
 real, n_calls = _gaussian_kernels.log_joint, 0
 

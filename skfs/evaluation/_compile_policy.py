@@ -16,9 +16,11 @@ _PATIENCE = 3  # so compiling late in a search adds at most a third to its time
 _BATCHES_ASSUMED = 4  # still to come, where a search does not tell its length
 # About the least that a real fit and its score take: a fixed part, and one a row.
 _FIT_SECONDS, _ROW_SECONDS = 1.5e-3, 3e-7
+_MOST_OVERHEAD = 4  # times that, behind a pipeline or on a slow machine
 _HEAD_START = 0.1  # seconds that plain Python gets, for preparing the folds
 
-_SPENT: dict[str, float] = defaultdict(float)  # by engine, in this process
+# By engine: what this process's searches took, or would have, without compiled code.
+_SPENT: dict[str, float] = defaultdict(float)
 
 
 class CompilePolicy(Policy):
@@ -36,10 +38,10 @@ class CompilePolicy(Policy):
         super().__init__(loads=compiles_at_once(), compiles=compiles_at_once())
         self._given, self._interprets = POLICY.get(), interprets
         self._engine, self._earlier = engine, _SPENT[engine]
-        self.fit_seconds = self._least_cost = _FIT_SECONDS + _ROW_SECONDS * n_rows
+        self._least_cost = _FIT_SECONDS + _ROW_SECONDS * n_rows
+        self.fit_seconds = _MOST_OVERHEAD * self._least_cost
         self.uncompiled = False
-        self._since = self._deadline = thread_time()
-        self._spent = 0.0
+        self._since = self._allowed = self._spent = 0.0
         self._n_done = self._n_slow = self._n_latest = self._n_expected = 0
 
     def expect(self, n_cells: int) -> None:
@@ -48,33 +50,32 @@ class CompilePolicy(Policy):
 
     def decide(self, n_cells: int) -> None:
         """Choose for a batch of so many cells."""
-        now = thread_time()
         if self.uncompiled:
-            self._spent += now - self._since
+            self._spent += thread_time() - self._since
             self._n_slow += self._n_latest
-            _SPENT[self._engine] = self._earlier + self._spent
         n_ahead = self._n_expected - self._n_done
         if n_ahead < n_cells:
             n_ahead = _BATCHES_ASSUMED * n_cells
         measured = (self._spent - _HEAD_START) / max(self._n_slow, 1)
-        stake = self._earlier + n_ahead * (
-            measured if measured > 0 else self._least_cost
-        )
+        cost = max(measured, self._least_cost)
+        stake = self._earlier + n_ahead * cost
+        _SPENT[self._engine] += n_cells * cost
         self.loads |= stake + self._spent > _LOAD_SECONDS
         self.compiles |= max(stake, self._spent / _PATIENCE) > _COMPILE_SECONDS
         self._n_done += n_cells
-        self._since, self._n_latest, self.uncompiled = now, n_cells, False
-        self._deadline = now + _HEAD_START
+        self._n_latest, self._allowed, self.uncompiled = n_cells, _HEAD_START, False
 
     def allow(self, n_cells: int) -> None:
         """Give plain Python the time that refitting these cells would take."""
-        self._deadline += n_cells * self.fit_seconds
+        self._allowed += n_cells * self.fit_seconds
 
     def before_compiling(self) -> None:
         self._given.before_compiling()
 
     def before_interpreting(self) -> None:
-        self.uncompiled = True
-        self._interprets &= thread_time() < self._deadline
+        now = thread_time()
+        if not self.uncompiled:
+            self.uncompiled, self._since = True, now
+        self._interprets &= now - self._since < self._allowed
         if not self._interprets:
             raise NotCompiled

@@ -26,7 +26,7 @@ Fit = tuple[Objective, Solver]
 class SolverModel:
     """A linear model on one fold, given as one fit, or as one for each class."""
 
-    takes_views = True
+    takes_views, interprets = True, False
 
     def __init__(self, fold: Fold, metric: Any, fits: list[Fit]) -> None:
         self._metric, self._fits = metric, fits
