@@ -268,7 +268,7 @@ class BaseSequentialEstimator(
             data = replace(data, shares_steps=self._steps_take_targets(data))
         if self.missing == "unmeasured":
             return data
-        return replace(data, telling=data.often_missing())
+        return replace(data, informative_gaps=data.often_missing())
 
     def _steps_take_targets(self, data: TrainingSet) -> bool:
         """Try the preprocessing on several targets, which no tag tells of."""

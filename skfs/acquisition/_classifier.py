@@ -20,7 +20,8 @@ class SequentialFeatureClassifier(ClassifierMixin, BaseSequentialEstimator):
 
     For every row the policy picks the next feature in the light of those it has
     seen, and stops when more would not repay their cost. It is learned by fitted Q
-    iteration, and replaces a fixed order only where held-out rows favour it.
+    iteration, and serves only where it beats fixed subsets and cascades on held-out
+    rows.
 
     Parameters
     ----------
@@ -47,14 +48,14 @@ class SequentialFeatureClassifier(ClassifierMixin, BaseSequentialEstimator):
         The mean cost to aim for, calibrated on held-out training rows.
     reward : float or "auto", default="auto"
         What a right answer is worth, in the units of ``costs``; ``inf`` buys while
-        it helps. With no other limit, "auto" takes the cheapest policy whose
-        held-out score is within one standard error of the best. Of several limits
-        the tightest wins.
+        it helps. With no other limit, "auto" takes the cheapest policy that has 95% of
+        the best held-out score's lead on buying nothing; if that lead may be chance,
+        nothing is bought, and ``fit`` warns. Of several limits the tightest wins.
     error_costs : dict or array-like of shape (n_classes, n_classes), default=None
         In the units of ``costs``: for each class the cost of getting such a row
-        wrong, or a table of true by predicted class, which without labels follows
-        ``classes_``. ``reward="auto"`` then minimises spend plus errors. It excludes
-        ``class_weight`` and a finite ``reward``.
+        wrong, or a table of true by predicted class. A frame is read by its labels,
+        and an array follows ``classes_``. ``reward="auto"`` then minimises spend plus
+        errors. It excludes ``class_weight`` and a finite ``reward``.
     abstain_cost : float, default=None
         The cost of handing a row to a person, which ``acquire`` marks as
         ``abstained``. It needs ``error_costs``.
@@ -64,9 +65,9 @@ class SequentialFeatureClassifier(ClassifierMixin, BaseSequentialEstimator):
     max_rounds : int, default=None
         Order several features at once, in at most this many rounds.
     stopping : {"learned", "confidence", "oracle"}, default="learned"
-        "learned" stops when the expected gain for the cost is low, or by a
-        simpler rule if held-out rows favour that. "confidence" always stops on the
-        top class probability. "oracle" trains on episodes that end at the first
+        "learned" stops when the expected gain for the cost is low, unless a fixed
+        subset or a cascade does better on held-out rows. "confidence" always stops on
+        the top class probability. "oracle" trains on episodes that end at the first
         right answer, as Rückstieß et al. (2011) do, and always keeps the learned
         policy; without labels it stops on confidence.
     confidence : float, default=None
@@ -76,7 +77,7 @@ class SequentialFeatureClassifier(ClassifierMixin, BaseSequentialEstimator):
         How the estimator meets partial rows. "augment" trains one model on masked
         rows, "refit" one for each of a bounded number of subsets, and "fill" one
         on whole rows. "auto" augments ensembles and networks, fills for frozen
-        models, and refits the rest.
+        models, and refits the rest. Every cell that a row holds reaches its answer.
     fill : {"auto", "mean", "zero", "nan"}, default="auto"
         What stands in for an absent cell. "auto" is NaN for an augmented model
         that accepts it; else the mean, or in a column of whole numbers the value
@@ -101,7 +102,7 @@ class SequentialFeatureClassifier(ClassifierMixin, BaseSequentialEstimator):
         was not ordered then and can be now; it is taken to be missing at random.
         "value" is an answer that is paid for and passed to the estimator.
     max_iter : int, default=8
-        Rounds of fitted Q iteration. 0 keeps the fixed order.
+        Rounds of fitted Q iteration. 0 keeps a fixed order.
     temperature : float or (float, float), default=(0.3, 0.05)
         Of Boltzmann exploration, falling geometrically from the first round to the
         last. Its unit is the spread of a state's action values, or with
@@ -110,7 +111,8 @@ class SequentialFeatureClassifier(ClassifierMixin, BaseSequentialEstimator):
         The weight of later gains. 0 looks one step ahead.
     cv : int, splitter or iterable, default=None
         The held-out rows behind every automatic choice. By default three
-        stratified folds, which keep ``groups`` together.
+        stratified folds, which keep ``groups`` and copies of a row together. A long
+        table uses only as many as it needs.
     scoring : str or callable, default=None
         The score behind those choices. By default accuracy, helped by the Brier
         score where policies are compared. ROC AUC, average precision, log loss and
@@ -130,7 +132,8 @@ class SequentialFeatureClassifier(ClassifierMixin, BaseSequentialEstimator):
     ----------
     classes_ : ndarray of shape (n_classes,)
     policy_ : {"fixed_order", "one_step", "multi_step"}
-        The policy that held-out rows favoured. A binding ``budget`` has its own.
+        The kind that held-out rows favoured under the limits given to ``fit``. A fixed
+        subset and a cascade are "fixed_order".
     order_ : list
         The fixed order. Only these features are ever paid for: at most 100.
     masking_ : str

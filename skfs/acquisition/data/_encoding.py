@@ -22,17 +22,17 @@ WIDE = 200
 class Inputs:
     """The cells known of some rows: for the estimator, and for the networks.
 
-    ``telling`` marks the groups that were often missing in training, so that models
-    have learned what it means to ask for one in vain.
+    ``informative_gaps`` marks the groups that were often missing in training, so that
+    models have learned what it means to ask for one in vain.
     """
 
     cells: Cells
     encoded: np.ndarray
-    telling: np.ndarray | bool = False
+    informative_gaps: np.ndarray | bool = False
 
     def known(self, states: Any) -> np.ndarray:
         """Mark the groups that are held, or whose absence says something."""
-        return (states.when != 0) | (states.asked & self.telling)
+        return (states.when != 0) | (states.asked & self.informative_gaps)
 
 
 @record("acquisition.ColumnCode")

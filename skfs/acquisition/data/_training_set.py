@@ -40,7 +40,7 @@ class TrainingSet:
         The groups that every row starts with: fixed, or free.
     fit_params : dict
         For the final estimator's ``fit``, with validation tables as ``Cells``.
-    telling : ndarray of shape (n_groups,), or False
+    informative_gaps : ndarray of shape (n_groups,), or False
         The groups whose absence the models are shown; see ``Inputs``.
     shares_steps : bool
         Whether one fit of the estimator's preprocessing serves all the targets.
@@ -59,19 +59,21 @@ class TrainingSet:
     opening: np.ndarray
     folds: Folds
     fit_params: dict[str, Any]
-    telling: np.ndarray | bool = False
+    informative_gaps: np.ndarray | bool = False
     shares_steps: bool = True
 
     @cached_property
     def answered(self) -> np.ndarray:
-        """Where asking tells a row something: the group is available, or telling."""
-        return self.available | self.telling
+        """Where asking tells a row something, if only that there is a gap."""
+        return self.available | self.informative_gaps
 
     @cached_property
     def paid_share(self) -> np.ndarray:
         """For each group, the share of such answers that are paid for."""
         shares = np.average(self.available, axis=0, weights=self.frequencies)
-        return np.where(self.telling, np.maximum(shares, LEAST_PAID_SHARE), 1.0)
+        return np.where(
+            self.informative_gaps, np.maximum(shares, LEAST_PAID_SHARE), 1.0
+        )
 
     def often_missing(self) -> np.ndarray:
         """Mark the groups with enough gaps to learn from, and no prerequisites."""

@@ -70,7 +70,7 @@ class Augmented:
     ----------
     flagged : ndarray of int
         The groups that get a column saying whether they are held.
-    telling : ndarray of int
+    informative_gaps : ndarray of int
         Those for which it is -1 if they were asked for in vain.
     offset : float or ndarray
         Weighs back the classes that were drawn more often.
@@ -81,7 +81,7 @@ class Augmented:
     model: Model
     columns: np.ndarray
     flagged: np.ndarray
-    telling: np.ndarray
+    informative_gaps: np.ndarray
     offset: Any = 0.0
     floor: float = FLOOR
     dense_columns: int = DENSE_COLUMNS
@@ -101,7 +101,7 @@ class Augmented:
         if not len(self.flagged):
             return table
         flags = held[:, self.flagged].astype(np.float32)
-        for at in np.flatnonzero(np.isin(self.flagged, self.telling)):
+        for at in np.flatnonzero(np.isin(self.flagged, self.informative_gaps)):
             own = cells.values[np.ix_(rows, self.masker.owners == self.flagged[at])]
             flags[held[:, self.flagged[at]] & np.isnan(own).all(axis=1), at] = -1
         if sparse.issparse(table):
@@ -133,8 +133,6 @@ class Augmented:
 class Augment(Masking):
     """Fits one model on masked copies of the rows, and plain ones for fixed subsets."""
 
-    follows_networks = True
-
     @classmethod
     def groups_read(cls, setup: Setup, data: TrainingSet, groups: np.ndarray) -> Any:
         """Keep the groups whose extreme values change the preprocessing's output."""
@@ -163,10 +161,9 @@ class Augment(Masking):
         count = _row_count(self.setup.estimator, self.data, self.data.usable)
         return min(count, MAX_CELLS // self.data.layout.n_groups, 400_000)
 
-    def fit(self, masks: Masks, rng: np.random.Generator, *, folds: bool) -> Predictors:
+    def fit(self, masks: Masks, rng: np.random.Generator) -> Predictors:
         data, blank = self.data, self._blank(masks)
-        n_folds = len(data.folds) if folds else 1
-        samples = [*(train for train, _ in data.folds[:n_folds]), data.usable]
+        samples = [*(train for train, _ in data.folds), data.usable]
         jobs = list(
             zip(samples, rng.integers(2**31 - 1, size=len(samples)), strict=True)
         )
@@ -182,7 +179,7 @@ class Augment(Masking):
         masked = gather(data, extended(final, self, masks, rng), by_fold, calibration)
         if streamed:  # further networks would multiply the time
             return masked
-        return with_plain_models(self, masked, blank.masker, masks, n_folds, rng)
+        return with_plain_models(self, masked, blank.masker, masks, rng)
 
     def _blank(self, masks: Masks) -> Augmented:
         """Settle how absent cells are shown, around a model that is not yet fitted."""
@@ -211,10 +208,17 @@ class Augment(Masking):
         never = ~np.isin(masker.owners, seen)  # a constant suits any model
         masker.fills[never] = typical.fills[never]
         hidden = ~np.isnan(masker.fills) | (not shows_nan) | setup.keeps_nan
-        telling = np.flatnonzero(data.telling)
-        flagged = np.intersect1d(seen, np.append(masker.owners[hidden], telling))
+        informative_gaps = np.flatnonzero(data.informative_gaps)
+        flagged = np.intersect1d(
+            seen, np.append(masker.owners[hidden], informative_gaps)
+        )
         return Augmented(
-            data.task, masker, Model(preprocessing, final), columns, flagged, telling
+            data.task,
+            masker,
+            Model(preprocessing, final),
+            columns,
+            flagged,
+            informative_gaps,
         )
 
 
@@ -279,7 +283,9 @@ def _fit(
     def masked(cells: Cells, own: np.ndarray) -> Any:
         """Show validation rows under masks like those of the training rows."""
         answered = available_groups(cells, data.layout, {}, start.masker.keeps_nan)
-        shown = held[rng.integers(len(held), size=len(own))] & (answered | data.telling)
+        shown = held[rng.integers(len(held), size=len(own))] & (
+            answered | data.informative_gaps
+        )
         return fitted.table(cells, own, shown)
 
     params, y = with_tables(data.fit_params, masked), data.y[drawn]

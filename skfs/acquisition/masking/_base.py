@@ -19,11 +19,6 @@ class Masking(ABC):
 
     #: Whether it trains on the policy's masks, which networks must then find first.
     learns_from_masks: ClassVar[bool] = True
-    #: Whether it can answer about as the networks do, so that they may plan for it.
-    follows_networks: ClassVar[bool] = False
-    #: The steps and width of a forward order found with ``preview``, and whether
-    #: further candidates come cheaply.
-    order_search: ClassVar = 14, 7, True
 
     def __init__(self, setup: Setup, data: TrainingSet, inputs: Inputs) -> None:
         self.setup, self.data, self.inputs = setup, data, inputs
@@ -42,8 +37,8 @@ class Masking(ABC):
         return min(8 * len(self.data.usable), 30_000)
 
     @abstractmethod
-    def fit(self, masks: Masks, rng: np.random.Generator, *, folds: bool) -> Predictors:
-        """Fit on all rows, and with ``folds`` for every held-out row too."""
+    def fit(self, masks: Masks, rng: np.random.Generator) -> Predictors:
+        """Fit on all rows, and on each fold's for its held-out rows."""
 
 
 def choose_masking(estimator: Any, masking: str) -> str:

@@ -65,29 +65,29 @@ class Fill(Masking):
     learns_from_masks = False
 
     def preview(self, masks: Masks, rng: np.random.Generator) -> Predictor:
-        return self.fit(masks, rng, folds=True).held_out
+        return self.fit(masks, rng).held_out
 
-    def fit(self, masks: Masks, rng: np.random.Generator, *, folds: bool) -> Predictors:
+    def fit(self, masks: Masks, rng: np.random.Generator) -> Predictors:
         data, estimator = self.data, self.setup.estimator
         *by_fold, final = self._models
         as_it_is = gather(data, final, by_fold, None)
         frozen = isinstance(estimator, FrozenEstimator)
         speaks = hasattr(estimator, "predict_proba") or has_memory(estimator)
-        if frozen and speaks and self.setup.verbatim:
-            return as_it_is._replace(familiarity=0.0)
+        if frozen and speaks and self.setup.uncalibrated:
+            return as_it_is._replace(in_sample_share=0.0)
         on_folds = partial(calibrate, by_fold, self.inputs, masks, rng)
-        if self.setup.verbatim:  # a temperature alone changes no decision
+        if self.setup.uncalibrated:  # a temperature alone changes no decision
             calibration = on_folds(biased=False)
         elif len(final.gaps) and not isinstance(data.task, Classification):
             calibration = on_folds()  # the model has made its own use of the gaps
         else:  # each stand-in misleads in its own way, so each gets its own terms
             groups = np.append(masks.order, data.opening)
-            calibration = on_folds(groups=groups, gaps=data.telling)
+            calibration = on_folds(groups=groups, gaps=data.informative_gaps)
         fitted = gather(data, final, by_fold, calibration)
         decides = data.task.in_money or data.task.min_recall is not None
         if frozen and speaks and not decides:
             fitted = whole_or_partial(masks, fitted, as_it_is)
-        return fitted._replace(familiarity=float(not frozen))
+        return fitted._replace(in_sample_share=float(not frozen))
 
     @cached_property
     def _models(self) -> list[Filled]:
@@ -107,7 +107,7 @@ class Fill(Masking):
         if isinstance(setup.estimator, FrozenEstimator):
             weights = task.class_weights if isinstance(task, Classification) else 1.0
             tilt = np.log(weights + 1e-300)
-            floor = 1e-300 if setup.verbatim else 1e-9
+            floor = 1e-300 if setup.uncalibrated else 1e-9
             model = Model(None, setup.estimator)
             models = [Filled(task, masker, model, columns, floor, tilt)] * 2
         else:

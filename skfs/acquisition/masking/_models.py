@@ -76,7 +76,7 @@ class Masker:
 class Setup:
     """The user's estimator, and their settings for how it meets partial rows.
 
-    ``verbatim`` keeps a filled model's decisions, and a frozen one's probabilities,
+    ``uncalibrated`` keeps a filled model's decisions, and a frozen one's probabilities,
     as they are on partial rows.
     """
 
@@ -85,7 +85,7 @@ class Setup:
     keeps_nan: bool
     narrow: Any
     n_jobs: int | None
-    verbatim: bool
+    uncalibrated: bool
 
     def narrowed(self, columns: np.ndarray, data: TrainingSet) -> Any:
         n_columns, names = data.layout.n_columns, data.layout.column_names

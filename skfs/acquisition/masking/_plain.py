@@ -61,7 +61,6 @@ def with_plain_models(
     masked: Predictors,
     masker: Masker,
     masks: Masks,
-    n_folds: int,
     rng: np.random.Generator,
 ) -> Predictors:
     """Add a model for each fixed subset, unless held-out rows favour ``masked``."""
@@ -86,11 +85,11 @@ def with_plain_models(
     everything = np.isin(np.arange(data.layout.n_groups), [*masks.order, *data.opening])
     subsets = np.vstack([everything, *([] if masks.subsets is None else masks.subsets)])
     subsets = distinct_rows(subsets[subsets.any(axis=1)])[0]
-    trains, tests = zip(*data.folds[:n_folds], strict=True)
+    trains, tests = zip(*data.folds, strict=True)
     by_fold, tested = fit(subsets, list(trains)), np.concatenate(tests)
     rows = data.draw(tested, min(len(subsets) * len(tested), CALIBRATION_ROWS), rng)
     states = holding(rows, subsets[rng.integers(len(subsets), size=len(rows))])
-    gaps = data.telling if isinstance(data.task, Classification) else False
+    gaps = data.informative_gaps if isinstance(data.task, Classification) else False
     calibration = calibrate(by_fold, inputs, masks, rng, gaps=gaps, states=states)
 
     plain = gather(data, by_fold[0], by_fold, calibration)
@@ -103,8 +102,7 @@ def with_plain_models(
             )
             for p in (plain, masked)
         )
-        leads = (its - ours) * stands_for * data.weights[rows]
-        kept[at] = leads.mean() <= leads.std() / np.sqrt(len(rows))
+        kept[at] = (its - ours) @ (stands_for * data.weights[rows]) <= 0
     if not kept.any():
         return masked
     (final,) = fit(subsets[kept], [data.usable])

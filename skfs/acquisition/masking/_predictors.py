@@ -161,9 +161,9 @@ class Predictors(NamedTuple):
     ----------
     final : Predictor
         For new rows.
-    held_out, insider : Predictor
+    held_out, in_sample : Predictor
         For training rows, from folds' models that have not met them, and that have.
-    familiarity : float
+    in_sample_share : float
         The share of ``final``'s models that have met a training row.
     subsets : ndarray of bool or None
         The sets of groups with a model of their own, if not all sets are alike.
@@ -171,8 +171,8 @@ class Predictors(NamedTuple):
 
     final: Predictor
     held_out: Predictor
-    insider: Predictor
-    familiarity: float = 1.0
+    in_sample: Predictor
+    in_sample_share: float = 1.0
     subsets: np.ndarray | None = None
 
 
@@ -183,8 +183,8 @@ def gather(
     calibration: Calibration | ErrorModel | None,
 ) -> Predictors:
     models = final, ByFold(folds, data.outside_fold), ByFold(folds, data.inside_fold)
-    new, held_out, insider = (Calibrated(data.task, m, calibration) for m in models)
-    return Predictors(new, held_out, insider)
+    new, held_out, in_sample = (Calibrated(data.task, m, calibration) for m in models)
+    return Predictors(new, held_out, in_sample)
 
 
 def calibrate(
@@ -226,8 +226,8 @@ def calibrate(
 
 def combine(make: Any, first: Predictors, second: Predictors) -> Predictors:
     """Join two sets of predictors, role by role."""
-    final, held_out, insider = map(make, first[:3], second[:3])
-    return first._replace(final=final, held_out=held_out, insider=insider)
+    final, held_out, in_sample = map(make, first[:3], second[:3])
+    return first._replace(final=final, held_out=held_out, in_sample=in_sample)
 
 
 def blend(estimator: Predictors, networks: Predictors) -> Predictors:

@@ -52,9 +52,6 @@ class Sample(NamedTuple):
 class Refit(Masking):
     """Keeps each subset's fold models, so that the order's search is not lost."""
 
-    # Each candidate costs a fit per fold.
-    order_search = 10, 4, False
-
     def __init__(self, setup: Setup, data: TrainingSet, inputs: Inputs) -> None:
         super().__init__(setup, data, inputs)
         fill = "nan" if get_tags(setup.estimator).input_tags.allow_nan else "typical"
@@ -71,11 +68,13 @@ class Refit(Masking):
     def preview(self, masks: Masks, rng: np.random.Generator) -> Predictor:
         return _OnDemand(self, masks)
 
-    def fit(self, masks: Masks, rng: np.random.Generator, *, folds: bool) -> Predictors:
+    def fit(self, masks: Masks, rng: np.random.Generator) -> Predictors:
         data, subsets = self.data, self._choose(masks)
         by_fold = self.by_fold(subsets, masks)
         final = self.on_rows(subsets, data.usable, 1.0)
-        calibration = calibrate(by_fold, self.inputs, masks, rng, gaps=data.telling)
+        calibration = calibrate(
+            by_fold, self.inputs, masks, rng, gaps=data.informative_gaps
+        )
         fitted = gather(data, extended(final, self, masks, rng), by_fold, calibration)
         return fitted._replace(subsets=subsets)
 

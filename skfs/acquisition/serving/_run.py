@@ -67,7 +67,9 @@ class Run:
         cells.values[:] = self.inputs.cells.values
         return replace(
             self,
-            inputs=Inputs(cells, self.inputs.encoded.copy(), self.inputs.telling),
+            inputs=Inputs(
+                cells, self.inputs.encoded.copy(), self.inputs.informative_gaps
+            ),
             states=self.states[self.states.rows],
             due=self.due.copy(),
         )

@@ -98,7 +98,7 @@ def test_a_feature_beyond_the_shortlist_counts(masking, monkeypatch):
         _masks.Masks(data, np.arange(2)),
     )
     setup = Setup(forest, "auto", False, None, None, False)
-    answerer = masking(setup, data, inputs).fit(masks, rng, folds=True).final
+    answerer = masking(setup, data, inputs).fit(masks, rng).final
     states = masks.states(np.arange(240), np.tile([True, False, False, True], (240, 1)))
     proba, d = answerer.predict(inputs, states)[:, 1], data.cells.values[:, 3]
     assert proba[d == 2].mean() - proba[d == 0].mean() > 0.25
