@@ -38,6 +38,8 @@ def upgrade(value: Any) -> Any:
     if type(value) is not dict or "_record" not in value:
         return value
     name = value["_record"].removeprefix("acquisition.")
+    if "telling" in value:
+        value["informative_gaps"] = value.pop("telling")
     if name in _RULES:
         return _stored("Rule", **_RULES[name])
     if name in _STOPS:
