@@ -239,6 +239,15 @@ def test_categories_text_and_gaps(frame):
     assert initials(frame(columns), y, model) == "sssiii"
 
 
+def test_numbers_that_an_encoder_gets_are_categories():
+    X, rng = normal(400, 2)
+    X[:, 1] = codes = rng.integers(20, size=400)
+    y = np.abs(codes - 9.5) + rng.normal(size=400)
+    encoder = make_column_transformer((OneHotEncoder(), [1]), remainder="passthrough")
+    assert initials(X, y, make_pipeline(encoder, LinearRegression())) == "is"
+    assert initials(X, y, LinearRegression()) == "ii"
+
+
 def test_sparse_tables_and_workers_change_nothing():
     X, y = make_monks(problem=2)
     plain = relevance(TREE, X, y, random_state=0).summary()["q_value"]

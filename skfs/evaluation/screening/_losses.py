@@ -105,9 +105,8 @@ class Pinball(Loss):
         # derivatives by it keeps Newton's step, and gives the scale of squared error.
         reach = min(level, 1 - level) / 2
         ordered = np.sort(errors[weights > 0], axis=0)
-        low, high = (
-            ordered[int(at * len(ordered))] for at in (level - reach, level + reach)
-        )
+        low = ordered[int((level - reach) * len(ordered))]
+        high = ordered[int((level + reach) * len(ordered))]
         sparsity = np.maximum((high - low) / (2 * reach), np.abs(ordered).mean() / 100)
         weights = weights[:, None]
         return weights * (level - 0.5 + np.sign(errors) / 2) * sparsity, weights

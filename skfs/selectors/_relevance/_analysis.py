@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from ..._jit import compiling
 from ...evaluation import Folds, Problem
 from ...evaluation.screening import class_codes, encode_target, is_linear, sample_rows
 from ...features import family, final_estimator, is_a, is_pipeline
@@ -44,16 +45,18 @@ def analyse(
     """
     n_features = problem.layout.n_groups
     in_order = all(np.max(train) < np.min(test) for train, test in folds.splits)
-    in_order = in_order and not grouped
+    if grouped and units is not None:
+        # Groups that follow each other in time, such as days, depend on each other too.
+        in_order = in_order and np.count_nonzero(np.diff(units)) == units.max()
     rows = _choose_rows(problem, None if grouped or in_order else units, in_order)
     target = encode_target(problem, rows)
     response, weights = target.residuals()
     model = WorkingModel(response.T, weights, Shuffles(), seed)
-    if grouped and units is not None:
-        shuffles: Shuffles = GroupShuffles(model.target, units[rows])
-        model = WorkingModel(response.T, weights, shuffles, seed)
-    elif in_order:
+    if in_order:
         model = WorkingModel(response.T, weights, TimeShuffles(model.target), seed)
+    elif grouped and units is not None:
+        shuffles = GroupShuffles(model.target, units[rows])
+        model = WorkingModel(response.T, weights, shuffles, seed)
 
     def tame(residual: np.ndarray) -> np.ndarray:
         """Test a plain regression by ranks, so that outliers cost no power."""
@@ -152,5 +155,8 @@ def _progress(
         bar.n, bar.total = _N_STEPS, _N_STEPS + count
         bar.refresh()
 
-    with tqdm(desc="relevance", total=_N_STEPS, unit="step") as bar:
+    with (
+        compiling(verbose=verbose),
+        tqdm(desc="relevance", total=_N_STEPS, unit="step") as bar,
+    ):
         yield bar.update, extend

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.stats import false_discovery_control
 
-from ._model import Term, Tests, WorkingModel, beyond, orthonormal, project
+from ._model import Term, Tests, WorkingModel, beyond, each_beyond, orthonormal, project
 from ._products import Products
 
 _LEAST_SHUFFLES, _MOST_SHUFFLES = 200, 1000
@@ -73,11 +73,10 @@ class Discovery:
     def test_terms(self) -> None:
         """Test each term beside the core's other features, and against shuffles."""
         model, terms = self._model, self._terms
-        span, residual = model.span, model.residual()
+        span, residual = model.span, model.residual
         bases = parts = [term.basis for term in terms]
         if len(span):
-            ends = np.cumsum([len(basis) for basis in bases])[:-1]
-            parts = np.split(beyond(np.vstack(bases), span), ends)
+            parts = each_beyond(bases, span)
             bases = [orthonormal(part) for part in parts]
         sizes, members = np.full(len(terms), model.size(residual)), []
         for feature, own in model.spans_without():
@@ -113,7 +112,7 @@ class Discovery:
         searches = [(2, True)] * bool(model.core) + [(one, False) for one in _ORDERS]
         for order, alone in searches:
             span, clear = model.span[:0] if alone else model.span, []
-            size = model.size(model.residual(span))
+            size = model.size(beyond(model.target, span))
             for term, test, n_tried in products.search(order, span):
                 factor = n_tried * (len(_ORDERS) + 1) / _PRODUCTS_RISK
                 self._note(term.features, test, size, factor)
@@ -129,7 +128,7 @@ class Discovery:
 
         Give those parts of its predictions as terms.
         """
-        model, span, residual = self._model, self._model.span, self._model.residual()
+        model, span, residual = self._model, self._model.span, self._model.residual
         features = np.flatnonzero(
             self.evidence(0.05).q_values > _FOUND_ALREADY
         ).tolist()
@@ -159,11 +158,10 @@ class Discovery:
 
     def evidence(self, delta: float) -> Evidence:
         """Join all tests so far, by the method of Benjamini and Hochberg."""
-        features, *parts, sizes = (
-            np.concatenate(column)
-            for column in zip(*((f, *t, s) for f, t, s in self._rounds), strict=True)
-        )
-        tests, pool = Tests(*parts), np.sort(self._chance, axis=None)
+        features = np.concatenate([one.features for one in self._rounds])
+        sizes = np.concatenate([one.sizes for one in self._rounds])
+        tests = Tests(*np.hstack([one.tests for one in self._rounds]))
+        pool = np.sort(self._chance, axis=None)
         scores = np.where(tests.share * sizes > 0, tests.evidence(), -np.inf)
         order = np.lexsort([-scores, features])
         best = order[np.searchsorted(features[order], self._tested)]

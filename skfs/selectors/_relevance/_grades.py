@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ._discovery import Evidence
-from ._model import Term, WorkingModel, beyond, orthonormal, project, sums_by_basis
+from ._model import Term, WorkingModel, beyond, each_beyond, orthonormal, project
 from ._products import Products
 
 _RECOVERED = 0.7  # of a feature's effect, by one that stands in for it
@@ -17,7 +17,6 @@ _DETERMINED = 0.95  # R2
 _N_RIVALS = 10  # the features likeliest to replace one, which try that together
 _ROWS_PER_RIVAL_COLUMN = 4
 _MOST_TRIED = 100  # features that try it one by one
-_ALIKE = 0.5  # the correlation at which a feature is tried in another's products
 
 Predict = Callable[[list[int]], np.ndarray]
 
@@ -55,22 +54,23 @@ class Grader:
         # of its own, as the last of a set of dummies does.
         pool = self._relevant.copy()
         for term in terms:
-            pool[term.features] |= (
-                (model.span @ term.basis[0]) ** 2
-            ).sum() > _DETERMINED
+            inside = model.span @ term.basis[0]
+            pool[term.features] |= inside @ inside > _DETERMINED
         self._pool = np.flatnonzero(pool)
         self._terms: dict[int, list[np.ndarray]] = {j: [] for j in self._pool.tolist()}
         for term in terms:
             self._terms.get(term.features[0], []).append(term.basis)
         self._bases = [own[-1] for own in self._terms.values()]
         self._table = np.vstack(self._bases)
+        self._widths = np.array([len(basis) for basis in self._bases])
+        self._starts = np.cumsum(self._widths) - self._widths
         self._left = beyond(self._table, model.span)
 
     def grade(self, advance: Callable[[], object]) -> Grades:
         """Call a feature strong if it adds to all the others."""
         model, grades = self._model, Grades(set(), {})
         only_by = dict(model.spans_without())
-        needed = self._tests_outside(model.residual()) <= self._risk
+        needed = self._tests_outside(model.residual) <= self._risk
         company = {*only_by, *self._pool[needed].tolist()}
         for at, feature in enumerate(self._pool.tolist()):
             if not self._relevant[feature]:
@@ -91,7 +91,8 @@ class Grader:
     def _tests_outside(self, residual: np.ndarray) -> np.ndarray:
         """Give the least p-value of each feature's terms beside the core."""
         span, terms = self._model.span, self._terms.values()
-        bases = [orthonormal(beyond(basis, span)) for own in terms for basis in own]
+        parts = each_beyond([basis for own in terms for basis in own], span)
+        bases = [orthonormal(part) for part in parts]
         p_values = self._model.test(bases, residual, len(span)).p_values()
         return np.minimum.reduceat(p_values, np.cumsum([0, *map(len, terms)])[:-1])
 
@@ -99,8 +100,8 @@ class Grader:
         """Give the features that recover the effect that this one has by itself."""
         effect = project(self._model.target, self._bases[at])
         squares = ((self._table @ effect.T) ** 2).sum(axis=1)
-        shares = sums_by_basis(squares, self._bases) / max((effect**2).sum(), 1e-30)
-        shares = self._adjusted(shares, np.array([len(one) for one in self._bases]))
+        shares = np.add.reduceat(squares, self._starts) / max((effect**2).sum(), 1e-30)
+        shares = self._adjusted(shares, self._widths)
         shares[at] = 0
         order = np.argsort(-shares, kind="stable")
         return self._pool[order[shares[order] >= _RECOVERED]].tolist()
@@ -128,39 +129,34 @@ class Grader:
         """Give what the likeliest replacements add to the core less ``own``."""
         table = self._left + project(self._table, own)
         squares = ((table @ effect.T) ** 2).sum(axis=1) / (table**2).sum(1).clip(1e-4)
-        rough = sums_by_basis(squares, self._bases) / max((effect**2).sum(), 1e-30)
+        rough = np.add.reduceat(squares, self._starts) / max((effect**2).sum(), 1e-30)
         swapped = self._in_products(feature)
         rough[np.isin(self._pool, list(swapped))] += 1
-        parts = np.split(table, np.cumsum([len(one) for one in self._bases])[:-1])
+        parts = np.split(table, self._starts[1:])
         order = np.argsort(-rough, kind="stable")
         order = order[self._pool[order] != feature]
         n_tried = np.clip((rough[order] > _RECOVERED / 2).sum(), _N_RIVALS, _MOST_TRIED)
         found = {}
         for at in order[:n_tried].tolist():
             rival = int(self._pool[at])
-            more = [self._without(basis, own) for basis in swapped.get(rival, ())]
+            more = (
+                [self._without(np.vstack(swapped[rival]), own)]
+                if rival in swapped
+                else []
+            )
             found[rival] = orthonormal(np.vstack([parts[at], *more]))
         return found
 
     def _in_products(self, feature: int) -> dict[int, list[np.ndarray]]:
-        """Give the core's products with each similar feature in this one's place."""
+        """Give the core's products with similar features in this one's place."""
         found: dict[int, list[np.ndarray]] = {}
-        for term in self._model.core:
-            if (
-                self._products is None
-                or not term.contrasts
-                or feature not in term.features
-            ):
-                continue
-            place, contrasts = term.features.index(feature), self._products.contrasts
-            factor = contrasts[feature][term.contrasts[place]]
-            for rival in set(self._terms) - set(term.features):
-                alike = np.abs(contrasts[rival] @ factor) > _ALIKE * len(factor)
-                for at in np.flatnonzero(alike).tolist():
-                    features, which = list(term.features), list(term.contrasts)
-                    features[place], which[place] = rival, at
-                    basis = self._products.term(features, which).basis
-                    found.setdefault(rival, []).append(basis)
+        if self._products is not None:
+            for term in self._model.core:
+                if term.contrasts and feature in term.features:
+                    for rival, basis in self._products.swaps(
+                        term, feature, self._terms
+                    ):
+                        found.setdefault(rival, []).append(basis)
         return found
 
     def _without(self, table: np.ndarray, own: np.ndarray) -> np.ndarray:
@@ -194,7 +190,7 @@ class Grader:
         return self._adds(feature, own, np.vstack([held, orthonormal(new)]))
 
     def _residual(self, own: np.ndarray, held: np.ndarray) -> np.ndarray:
-        return beyond(self._model.residual() + project(self._model.target, own), held)
+        return beyond(self._model.residual + project(self._model.target, own), held)
 
     def _adds(self, feature: int, own: np.ndarray, held: np.ndarray) -> bool:
         """Test a feature beside the rest of the core, and ``held``."""

@@ -86,6 +86,12 @@ def beyond(table: np.ndarray, basis: np.ndarray) -> np.ndarray:
     return table - project(table, basis)
 
 
+def each_beyond(tables: Sequence[np.ndarray], basis: np.ndarray) -> list[np.ndarray]:
+    """Give ``beyond`` of several tables, in one pass over ``basis``."""
+    ends = np.cumsum([len(table) for table in tables])[:-1]
+    return np.split(beyond(np.vstack(tables), basis), ends)
+
+
 def sums_by_basis(values: np.ndarray, bases: Sequence[np.ndarray]) -> np.ndarray:
     """Sum the rows of ``values`` that belong to each of the stacked ``bases``."""
     widths = np.array([len(basis) for basis in bases])
@@ -105,6 +111,8 @@ class WorkingModel:
     core : list of Term
     span : ndarray
         A basis of the core.
+    residual : ndarray
+        What the core leaves of the target.
     """
 
     def __init__(
@@ -116,6 +124,7 @@ class WorkingModel:
         target = beyond(self._filtered(response), self._constant)
         size = np.linalg.norm(target)
         self.target = (target / size if size > 1e-9 else 0 * target).astype(np.float32)
+        self.residual = self.target
         self.core: list[Term] = []
         self.span = np.empty((0, self.n_rows), dtype=np.float32)
         self._added: list[np.ndarray] = []  # of each term, what was new in the core
@@ -133,11 +142,6 @@ class WorkingModel:
         table = self._filtered(table)
         lengths = np.linalg.norm(table, axis=1, keepdims=True).clip(1e-150)
         return orthonormal(beyond(table / lengths, self._constant)).astype(np.float32)
-
-    def residual(self, span: np.ndarray | None = None) -> np.ndarray:
-        """Give what ``span``, or else the core, leaves of the target."""
-        span = self.span if span is None else span
-        return beyond(beyond(self.target, span), span)
 
     def core_features(self) -> list[int]:
         """Give the features in the core's terms."""
@@ -213,17 +217,17 @@ class WorkingModel:
         bases = [term.basis for term in terms]
         table, widths = np.vstack(bases), np.array([len(one) for one in bases])
         left = 1 - ((table @ self.span.T) ** 2).sum(axis=1)
-        rough = self.test(bases, self.residual())
+        rough = self.test(bases, self.residual)
         room = min(_MOST_COLUMNS, self.n_rows // _ROWS_PER_COLUMN)
-        while len(self.core) < _MOST_STEPS and self.size(self.residual()):
-            residual, n_held = self.residual(), len(self.span)
+        while len(self.core) < _MOST_STEPS and self.size(self.residual):
+            residual, n_held = self.residual, len(self.span)
             squares = ((table @ orthonormal(residual, _LEAST_RESIDUAL).T) ** 2).sum(1)
             shares = sums_by_basis(squares / left.clip(_LEAST_NEW), bases)
             order = np.argsort(-rough.evidence(shares / rough.expected), kind="stable")
             tried = order[n_held + widths[order] <= room][:_N_TRIED]
             if not len(tried):
                 return
-            parts = [beyond(beyond(bases[at], self.span), self.span) for at in tried]
+            parts = each_beyond([bases[at] for at in tried], self.span)
             turns = [_turn(part, _LEAST_NEW) for part in parts]
             new = [turn @ part for turn, part in zip(turns, parts, strict=True)]
             tests = self.test(new, residual, n_held)
@@ -232,5 +236,7 @@ class WorkingModel:
                 return
             self.core.append(terms[tried[best]])
             self._added.append(turns[best] @ bases[tried[best]])
-            self.span = np.vstack([self.span, new[best]])
-            left -= ((table @ new[best].T) ** 2).sum(axis=1)
+            added = beyond(new[best], self.span)  # a second pass, against rounding
+            self.span = np.vstack([self.span, added])
+            self.residual = beyond(self.residual, added)
+            left -= ((table @ added.T) ** 2).sum(axis=1)

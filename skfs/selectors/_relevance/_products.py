@@ -1,6 +1,6 @@
 """Features that help only together: a search of the products of their contrasts."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations
 from math import comb
 
@@ -14,6 +14,7 @@ from ._model import Term, Tests, WorkingModel, beyond, orthonormal
 _PAIRS_WORK, _HIGHER_WORK = 6e10, 1e9
 _BLOCK, _LEAST_BLOCK = 512, 70  # contrasts at a time; fewer take no less time
 _MOST_TESTED = 200
+_N_SWAPS, _ALIKE = 5, 0.5  # how many may take a factor's place, and at what correlation
 
 
 class Products:
@@ -40,6 +41,23 @@ class Products:
         plain = [2 if len(self.contrasts[feature]) > 2 else at for feature, at in pairs]
         return self.term(term.features, plain)
 
+    def swaps(
+        self, term: Term, feature: int, rivals: Iterable[int]
+    ) -> Iterator[tuple[int, np.ndarray]]:
+        """Yield the rivals most like a feature, each with the product in its place."""
+        place = term.features.index(feature)
+        factor = self.contrasts[feature][term.contrasts[place]]
+        alike = {
+            rival: np.abs(self.contrasts[rival] @ factor) / len(factor)
+            for rival in rivals
+            if rival not in term.features and len(self.contrasts[rival])
+        }
+        for rival in sorted(alike, key=lambda one: -alike[one].max())[:_N_SWAPS]:
+            if alike[rival].max() > _ALIKE:
+                features, contrasts = list(term.features), list(term.contrasts)
+                features[place], contrasts[place] = rival, int(alike[rival].argmax())
+                yield rival, self.term(features, contrasts).basis
+
     def _factors(self, features: Sequence[int], contrasts: Sequence[int]) -> np.ndarray:
         pairs = zip(features, contrasts, strict=True)
         return np.array([self.contrasts[feature][at] for feature, at in pairs])
@@ -49,7 +67,7 @@ class Products:
 
         Each comes with its test, and the number of products that a feature was in.
         """
-        model, residual = self._model, self._model.residual(span)
+        model, residual = self._model, beyond(self._model.target, span)
         limit = (_PAIRS_WORK if order == 2 else _HIGHER_WORK) / max(residual.size, 1000)
         for each in (2, 1):
             counts = [min(len(table), each) for table in self.contrasts]

@@ -6,7 +6,7 @@ Arrays have a column for each row of the table.
 
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import ndtri
@@ -15,12 +15,12 @@ from sklearn.feature_extraction.text import CountVectorizer
 
 from ...evaluation import Problem
 from ...evaluation.screening import is_linear, is_text, number_levels, read_blocks
-from ...features import nested_estimators
+from ...features import is_a, nested_estimators, pipeline_steps
 
 # A curve gets a wave for so many rows: each costs power where the effect is simple.
 _ROWS_PER_WAVE, _LEAST_WAVES, _MOST_WAVES = 150, 2, 10
 _MOST_CELLS = 2**25  # in the waves of all columns
-_MOST_LEVELS = 500  # beyond, rare levels share a column
+_MOST_LEVELS, _MOST_LEVEL_CELLS = 500, 2**22  # beyond, levels share columns
 _MOST_WORDS, _ROWS_PER_WORD = 200, 5
 _ALIKE = 0.9  # a column with a lower R2 on its normal scores is tested by both
 
@@ -39,28 +39,42 @@ def read_shapes(problem: Problem, rows: np.ndarray) -> Iterator[Shapes]:
     n_waves = min(len(rows) // _ROWS_PER_WAVE, _MOST_WAVES)
     n_waves = min(n_waves, _MOST_CELLS // (len(rows) * problem.layout.n_columns))
     n_waves = 0 if is_linear(problem.estimator) else max(n_waves, _LEAST_WAVES)
-    parts = nested_estimators(problem.estimator)
-    encodes = any("Encoder" in type(part).__name__ for part in parts)
-    owners = problem.layout.group_of_column()
-    waiting: dict[int, list[Shapes]] = {}
+    encoded = _encoded(problem)
     columns = (cells for block in read_blocks(problem, rows) for cells in block)
-    done = 0
-    for owner, cells in zip(owners.tolist(), columns, strict=True):
-        one = (
-            _labels(cells)
-            if cells.dtype == object
-            else _numbers(cells, n_waves, encodes)
-        )
-        waiting.setdefault(owner, []).append(one)
-        # Groups are numbered by their first column, but may end in any order.
-        while done in waiting and len(waiting[done]) == len(
-            problem.layout.groups[done]
-        ):
-            trend, whole, contrasts = map(
-                np.vstack, zip(*waiting.pop(done), strict=True)
-            )
-            yield Shapes(trend, whole, contrasts[:3])
-            done += 1
+    shapes = (
+        _labels(cells) if cells.dtype == object else _numbers(cells, n_waves, is_code)
+        for cells, is_code in zip(columns, encoded, strict=True)
+    )
+    waiting: dict[int, Shapes] = {}
+    numbered = enumerate(shapes)
+    for group in problem.layout.groups:
+        while not waiting.keys() >= set(group):
+            waiting.update([next(numbered)])
+        own = zip(*map(waiting.pop, group), strict=True)
+        trend, whole, contrasts = map(np.vstack, own)
+        yield Shapes(trend, whole, contrasts[:3])
+
+
+def _encoded(problem: Problem) -> np.ndarray:
+    """Mark the columns that a pipeline gives to an encoder of categories."""
+
+    def encodes(step: Any) -> bool:
+        parts = nested_estimators(step) if hasattr(step, "get_params") else []
+        return any("Encoder" in type(part).__name__ for part in parts)
+
+    layout, first = problem.layout, pipeline_steps(problem.estimator)[0][1]
+    if not is_a(first, "ColumnTransformer"):
+        return np.full(layout.n_columns, encodes(problem.estimator))
+    marked = np.full(layout.n_columns, encodes(first.remainder))
+    for _, step, columns in first.transformers:
+        if encodes(step) and not isinstance(columns, slice):
+            columns = columns(problem.X) if callable(columns) else columns
+            labels = np.ravel(columns)
+            if labels.dtype.kind in "bi":
+                marked[labels] = True
+            elif layout.column_names:
+                marked |= np.isin(layout.column_names, labels)
+    return marked
 
 
 def normal_scores(values: np.ndarray) -> np.ndarray:
@@ -68,7 +82,7 @@ def normal_scores(values: np.ndarray) -> np.ndarray:
     return ndtri((rankdata(values, axis=-1) - 0.5) / values.shape[-1])
 
 
-def _numbers(cells: np.ndarray, n_waves: int, may_be_codes: bool) -> Shapes:
+def _numbers(cells: np.ndarray, n_waves: int, encoded: bool) -> Shapes:
     known = np.isfinite(cells)
     gaps = np.empty((0, len(cells))) if known.all() else ~known[None] * 1.0
     values, codes, counts = np.unique(cells[known], False, True, True)
@@ -85,7 +99,7 @@ def _numbers(cells: np.ndarray, n_waves: int, may_be_codes: bool) -> Shapes:
     alike = (raw @ scores.T) ** 2 > _ALIKE * (raw @ raw.T) * (scores @ scores.T)
     trend = raw if alike and not n_waves else scores
     whole = [raw, gaps] if trend is raw else [raw, scores, waves[:n_waves], gaps]
-    if may_be_codes and (values == values.round()).all() and not is_text(codes):
+    if encoded and (values == values.round()).all() and not is_text(codes):
         whole = [raw, scores, _indicators(np.unique(cells, return_inverse=True)[1])]
     return Shapes(trend, np.vstack(whole), np.vstack([waves[:2], raw]))
 
@@ -111,8 +125,9 @@ def _labels(cells: np.ndarray) -> Shapes:
 def _indicators(levels: np.ndarray) -> np.ndarray:
     """Give a column for each level that comes twice or more, the commonest first."""
     counts = np.bincount(levels)
-    places = np.argsort(np.argsort(-counts, kind="stable"))[levels] % _MOST_LEVELS
-    width = min(int((counts > 1).sum()), _MOST_LEVELS)
+    most = min(_MOST_LEVELS, _MOST_LEVEL_CELLS // len(levels))
+    places = np.argsort(np.argsort(-counts, kind="stable"))[levels] % most
+    width = min(int((counts > 1).sum()), most)
     return ((places == np.arange(width)[:, None]) & (counts > 1)[levels]).astype("f4")
 
 
