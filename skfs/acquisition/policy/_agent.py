@@ -69,7 +69,7 @@ class Agent:
         The learned one first, and then those that may serve in its place.
     stamp : int
         Tells this fit, at these prices, from others.
-    telling : ndarray or False
+    informative_gaps : ndarray or False
         See ``Inputs``.
     """
 
@@ -82,7 +82,7 @@ class Agent:
     strategies: list[Strategy]
     max_rounds: int | None
     stamp: int
-    telling: np.ndarray | bool
+    informative_gaps: np.ndarray | bool
 
     @property
     def policy(self) -> Policy:
@@ -151,7 +151,7 @@ class Agent:
     def start(self, plan: Plan, n_rows: int) -> tuple[Inputs, States]:
         """Give rows of which nothing is known yet."""
         inputs = Inputs(
-            self.cells.blank(n_rows), self.encoder.blank(n_rows), self.telling
+            self.cells.blank(n_rows), self.encoder.blank(n_rows), self.informative_gaps
         )
         n_groups, prior = self.layout.n_groups, self.task.prior
         return inputs, States.empty(np.arange(n_rows), n_groups, prior, plan.budget)
@@ -237,7 +237,9 @@ class Agent:
 
     def read(self, cells: Cells) -> tuple[Inputs, np.ndarray]:
         """Give whole rows' inputs, and which groups each row has."""
-        inputs = Inputs(cells, self.encoder.transform(cells.values), self.telling)
+        inputs = Inputs(
+            cells, self.encoder.transform(cells.values), self.informative_gaps
+        )
         chains = self.requirements.chains
         return inputs, available_groups(cells, self.layout, chains, self.keeps_nan)
 

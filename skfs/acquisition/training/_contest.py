@@ -45,12 +45,12 @@ class Contest:
             training.simulator(own, None if planner is estimator else other)
             for own, other in [
                 (planner.held_out, estimator.held_out),
-                (planner.insider, estimator.insider),
+                (planner.in_sample, estimator.in_sample),
                 (planner.final, estimator.final),
             ]
         )
-        self.familiarity, self.budgets, self.rng = (
-            estimator.familiarity,
+        self.in_sample_share, self.budgets, self.rng = (
+            estimator.in_sample_share,
             budgets,
             training.rng,
         )
@@ -200,7 +200,7 @@ class Contest:
         measured with the final models. These know the rows and need less for them, by
         a factor that the folds' models show::
 
-            final cost * (folds' cost on new rows / on known rows) ** familiarity
+            final cost * (folds' cost on new rows / on known rows) ** in_sample_share
         """
         data, rows, weights = (
             self.scorer.data,
@@ -208,7 +208,7 @@ class Contest:
             self.scorer.frequencies,
         )
         thresholds = held_out.thresholds(TUNING.curve_points)
-        if not self.familiarity or not policy.stop.reads_answer:
+        if not self.in_sample_share or not policy.stop.reads_answer:
             costs = mean_costs(held_out, weights, thresholds, CAPS, self.unit)
             return thresholds, costs, costs[-1]
         final = trace(self.final, policy, rows, CORRECTION_DEPTH)
@@ -229,6 +229,6 @@ class Contest:
         )
         optimism = np.clip((early + 1e-9) / (in_sample + 1e-9), 0.5, 10)
         costs = np.minimum(
-            expected * optimism**self.familiarity + outlays - early, CAPS[:, None]
+            expected * optimism**self.in_sample_share + outlays - early, CAPS[:, None]
         )
         return thresholds, np.maximum.accumulate(costs, axis=1).round(9), outlays[-1]

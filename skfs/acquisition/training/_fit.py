@@ -80,7 +80,7 @@ def fit_agent(
         strategies=strategies,
         max_rounds=settings.max_rounds,
         stamp=stamp(training, estimator, strategies),
-        telling=data.telling,
+        informative_gaps=data.informative_gaps,
     )
     warn_if_nothing_is_bought(agent, settings.limits)
     return agent, learner.history
@@ -137,7 +137,7 @@ def fit_estimator(
     data, masking, rng = training.data, training.masking, training.rng
     if not len(policy.ranks) + len(data.opening):
         prior = Prior(data.task)
-        return policy, Predictors(prior, prior, prior, familiarity=0.0)
+        return policy, Predictors(prior, prior, prior, in_sample_share=0.0)
     settled = training.learner.uses_order
     masks = Masks(masking.data, policy.order, settled, subsets=rivals.subsets)
     if networks is not None and policy.q is not None:
@@ -146,7 +146,7 @@ def fit_estimator(
         rows = data.draw(data.usable, masking.n_masks() // 6 + 1, rng)
         simulator = training.simulator(networks.held_out)
         masks = replace(masks, visited=training.learner.visit(simulator, policy, rows))
-    fitted = masking.fit(masks, rng, folds=True)
+    fitted = masking.fit(masks, rng)
     if training.settings.blend and networks is not None:
         fitted = blend(fitted, networks)
     return replace(policy, subsets=fitted.subsets), fitted

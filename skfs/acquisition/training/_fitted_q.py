@@ -68,9 +68,9 @@ class FittedQ(Learner):
         deprived = np.flatnonzero(rng.random(count) < TUNING.deprived_share)
         places = np.minimum(rng.geometric(0.4, len(deprived)), len(policy.ranks)) - 1
         groups = policy.order[places]
-        # Marking a telling group as asked for would show its value.
+        # Marking a group with informative gaps as asked for would show its value.
         states.asked[deprived, groups] |= ~np.isin(
-            groups, np.flatnonzero(self.data.telling)
+            groups, np.flatnonzero(self.data.informative_gaps)
         )
         return states
 

@@ -65,4 +65,4 @@ class PlanningNetworks:
             )
         predictors = gather(data, Networks(networks, self.offset), folds, calibration)
         known = np.mean([np.isin(data.held_out, train) for train, _ in data.folds])
-        return predictors._replace(familiarity=float(known))
+        return predictors._replace(in_sample_share=float(known))

@@ -105,14 +105,14 @@ def resolve_settings(
         keeps_nan=owner.missing == "value",
         narrow=owner.narrow,
         n_jobs=owner.n_jobs,
-        verbatim=(paper or owner.fill != "auto") and not decides,
+        uncalibrated=(paper or owner.fill != "auto") and not decides,
     )
     regressor = owner.q_estimator
     learning = LearnerSettings(
         q_estimator=None if regressor is None else seeded_clone(regressor, rng),
         discount=owner.discount,
         reward=None if paper and task.in_money else limits.reward,
-        trusts_beliefs=not (masking == "fill" and setup.verbatim),
+        trusts_beliefs=not (masking == "fill" and setup.uncalibrated),
     )
     # The paper's episodes end on the estimator's own answer. The user's network is as
     # quick to call as ours, and may be far stronger. A filled one needs no masks.

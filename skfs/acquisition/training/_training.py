@@ -75,7 +75,9 @@ def prepare(
     encoded = seen if needs_cells else seen[:0]
     cuts = find_cuts(data, encoded, rng)
     encoder = fit_encoder(data.cells, data.layout, encoded, rows, cuts=cuts)
-    inputs = Inputs(data.cells, encoder.transform(data.cells.values), data.telling)
+    inputs = Inputs(
+        data.cells, encoder.transform(data.cells.values), data.informative_gaps
+    )
 
     data = with_folds_for(data, TUNING.planning_rows)
     tested = (
