@@ -272,6 +272,29 @@ class ServingMixin:
             )
         return purchase_rates(agent, agent.plan(limits))
 
+    def drift(self, result: Acquisition) -> dict[str, np.ndarray]:
+        """Compare a batch with what ``fit`` expected under the estimator's limits.
+
+        It needs no labels. At most one unchanged batch in twenty raises any alarm, if
+        its rows are independent.
+
+        Parameters
+        ----------
+        result : Acquisition
+            From this estimator, under its own limits.
+
+        Returns
+        -------
+        drift : dict of ndarray
+            ``quantity``, ``expected``, ``observed`` and ``alarm``. The quantities are
+            the mean cost; for each feature, the share of rows that buy it and the
+            share of requests made in vain; and the share of each decision, or for
+            regression the mean prediction and the share of extreme ones.
+        """
+        from ..reports import drift  # which builds on the estimators
+
+        return drift(self, result)
+
     def cost_curve(
         self, X: Any, y: Any, *, mean_budgets: Any = None, sample_weight: Any = None
     ) -> Bunch:
