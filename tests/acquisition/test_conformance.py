@@ -31,14 +31,10 @@ SAMPLES_AT_RANDOM = {
     ],
     expected_failed_checks=lambda estimator: SAMPLES_AT_RANDOM,
 )
-def test_scikit_learn_checks(estimator, check, monkeypatch):
-    # One check asks for max_iter=1000, as if a round were a step of a solver.
-    set_params = type(estimator).set_params
-
-    def with_few_rounds(self, **params):
-        return self if params == {"max_iter": 1000} else set_params(self, **params)
-
-    monkeypatch.setattr(type(estimator), "set_params", with_few_rounds)
+def test_scikit_learn_checks(estimator, check):
+    if check.func.__name__ == "check_class_weight_classifiers":
+        # It sets max_iter=1000. With both of its columns in hand, no round is needed.
+        estimator = clone(estimator).set_params(fixed_features=[0, 1])
     check(estimator)
 
 
