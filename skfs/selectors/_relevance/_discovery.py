@@ -12,7 +12,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.stats import false_discovery_control
 
-from ._model import Term, Tests, WorkingModel, beyond, each_beyond, orthonormal, project
+from ._bases import beyond, each_beyond, orthonormal, project
+from ._model import Term, Tests, WorkingModel
 from ._products import Products
 
 _LEAST_SHUFFLES, _MOST_SHUFFLES = 200, 1000
@@ -129,9 +130,8 @@ class Discovery:
         Give those parts of its predictions as terms.
         """
         model, span, residual = self._model, self._model.span, self._model.residual
-        features = np.flatnonzero(
-            self.evidence(0.05).q_values > _FOUND_ALREADY
-        ).tolist()
+        q_values = self.evidence(_FOUND_ALREADY).q_values
+        features = np.flatnonzero(q_values > _FOUND_ALREADY).tolist()
         if not features or not model.size(residual):
             return []
         terms = [
@@ -152,9 +152,8 @@ class Discovery:
     def _note(
         self, features: Sequence[int], test: Tests, size: float, factor: float
     ) -> None:
-        self._others.append(
-            (_Round(np.array(features), test, np.array([size])), factor)
-        )
+        one = _Round(np.array(features), test, np.array([size]))
+        self._others.append((one, factor))
 
     def evidence(self, delta: float) -> Evidence:
         """Join all tests so far, by the method of Benjamini and Hochberg."""

@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ._bases import beyond, each_beyond, orthonormal, project
 from ._discovery import Evidence
-from ._model import Term, WorkingModel, beyond, each_beyond, orthonormal, project
+from ._model import Term, WorkingModel
 from ._products import Products
 
 _RECOVERED = 0.7  # of a feature's effect, by one that stands in for it

@@ -1,7 +1,4 @@
-"""The working model: least squares on terms, for the gradient of the user's loss.
-
-Arrays have a column for each row of the table, and a *basis* has orthonormal rows.
-"""
+"""The working model: least squares on terms, for the gradient of the user's loss."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -9,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import chdtrc, chdtri
 
+from ._bases import LEAST_NEW, beyond, each_beyond, orthonormal, sums_by_basis, to_basis
 from ._shuffles import Shuffles
 
-_LEAST_NEW = 1e-4  # a direction with less of its square left is rounding, or a copy
-_LEAST_RESIDUAL = 1e-7  # likewise, as a share of the target's sum of squares
+_LEAST_RESIDUAL = 1e-7  # of the target's sum of squares; less is rounding
 _N_WEIGHT_BINS = 8
 _CHUNK_CELLS = 2**21
 # The core admits a term whose p-value, times the number of features, is below this.
@@ -62,45 +59,6 @@ class Tests(NamedTuple):
         return self.expected * chdtri(self.freedom, p_value) / self.freedom
 
 
-def orthonormal(table: np.ndarray, least: float = _LEAST_NEW) -> np.ndarray:
-    """Give a basis of the directions in which ``table`` has more than ``least``."""
-    return _turn(table, least) @ table
-
-
-def _turn(table: np.ndarray, least: float) -> np.ndarray:
-    products = table @ table.T
-    if len(table) == 1:  # the usual case, and much quicker
-        return products**-0.5 if products.item() > least else products[:0]
-    squares, directions = np.linalg.eigh(products)
-    kept = squares > least
-    return (directions[:, kept] / np.sqrt(squares[kept])).T
-
-
-def project(table: np.ndarray, basis: np.ndarray) -> np.ndarray:
-    """Give what least squares on ``basis`` fits of ``table``."""
-    return table @ basis.T @ basis
-
-
-def beyond(table: np.ndarray, basis: np.ndarray) -> np.ndarray:
-    """Give what is left of ``table`` after least squares on ``basis``."""
-    return table - project(table, basis)
-
-
-def each_beyond(tables: Sequence[np.ndarray], basis: np.ndarray) -> list[np.ndarray]:
-    """Give ``beyond`` of several tables, in one pass over ``basis``."""
-    ends = np.cumsum([len(table) for table in tables])[:-1]
-    return np.split(beyond(np.vstack(tables), basis), ends)
-
-
-def sums_by_basis(values: np.ndarray, bases: Sequence[np.ndarray]) -> np.ndarray:
-    """Sum the rows of ``values`` that belong to each of the stacked ``bases``."""
-    widths = np.array([len(basis) for basis in bases])
-    sums = np.zeros((len(bases), *values.shape[1:]), dtype=values.dtype)
-    starts = (np.cumsum(widths) - widths)[widths > 0]
-    sums[widths > 0] = np.add.reduceat(values, starts) if len(starts) else 0
-    return sums
-
-
 class WorkingModel:
     """A core of terms that grows forward, and tests of other terms beside it.
 
@@ -129,9 +87,8 @@ class WorkingModel:
         self.span = np.empty((0, self.n_rows), dtype=np.float32)
         self._added: list[np.ndarray] = []  # of each term, what was new in the core
         edges = np.quantile(weights, np.linspace(0, 1, _N_WEIGHT_BINS + 1)[1:-1])
-        bins = np.searchsorted(edges, weights) + np.searchsorted(
-            edges, weights, "right"
-        )
+        # Both sides, so that a weight that many rows share has a bin of its own.
+        bins = edges.searchsorted(weights) + edges.searchsorted(weights, "right")
         self._weight_bins = np.unique(bins, return_inverse=True)[1]
 
     def _filtered(self, table: np.ndarray) -> np.ndarray:
@@ -170,7 +127,7 @@ class WorkingModel:
         With ``errors``, allow for rows whose errors are larger where a basis is large.
         """
         n_rows, table = self.n_rows, np.vstack(bases)
-        turn = _turn(residual, _LEAST_RESIDUAL)
+        turn = to_basis(residual, _LEAST_RESIDUAL)
         target = turn @ residual
         share = sums_by_basis(((table @ target.T) ** 2).sum(axis=1), bases)
         width, n_outputs = np.array([len(one) or 1 for one in bases]), len(target) or 1
@@ -207,13 +164,11 @@ class WorkingModel:
 
     def size(self, residual: np.ndarray) -> float:
         """Give a residual's sum of squares for each direction; 0 if it is rounding."""
-        n_directions = len(_turn(residual, _LEAST_RESIDUAL))
+        n_directions = len(to_basis(residual, _LEAST_RESIDUAL))
         return float((residual**2).sum()) / n_directions if n_directions else 0.0
 
     def grow(self, terms: Sequence[Term], n_features: int) -> None:
         """Add the most significant of ``terms`` to the core, for as long as any is."""
-        if not terms:
-            return
         bases = [term.basis for term in terms]
         table, widths = np.vstack(bases), np.array([len(one) for one in bases])
         left = 1 - ((table @ self.span.T) ** 2).sum(axis=1)
@@ -222,13 +177,13 @@ class WorkingModel:
         while len(self.core) < _MOST_STEPS and self.size(self.residual):
             residual, n_held = self.residual, len(self.span)
             squares = ((table @ orthonormal(residual, _LEAST_RESIDUAL).T) ** 2).sum(1)
-            shares = sums_by_basis(squares / left.clip(_LEAST_NEW), bases)
+            shares = sums_by_basis(squares / left.clip(LEAST_NEW), bases)
             order = np.argsort(-rough.evidence(shares / rough.expected), kind="stable")
             tried = order[n_held + widths[order] <= room][:_N_TRIED]
             if not len(tried):
                 return
             parts = each_beyond([bases[at] for at in tried], self.span)
-            turns = [_turn(part, _LEAST_NEW) for part in parts]
+            turns = [to_basis(part, LEAST_NEW) for part in parts]
             new = [turn @ part for turn, part in zip(turns, parts, strict=True)]
             tests = self.test(new, residual, n_held)
             best = int(np.where(tests.share > 0, tests.evidence(), 0).argmax())

@@ -7,7 +7,8 @@ from math import comb
 import numpy as np
 from scipy.special import chdtrc
 
-from ._model import Term, Tests, WorkingModel, beyond, orthonormal
+from ._bases import beyond, orthonormal
+from ._model import Term, Tests, WorkingModel
 
 # The multiplications that one search may take: a few seconds for pairs, and a few
 # hundredths for each higher order.
