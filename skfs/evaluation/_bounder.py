@@ -73,9 +73,13 @@ class Bounder:
     def _record(
         self, rows: np.ndarray, splits: np.ndarray, found: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Archive what is finite in (3, n_rows, n_splits); give the cells filled."""
+        """Archive what is bounded in (3, n_rows, n_splits); give the cells filled.
+
+        A low end of -inf says that the real fit may fail.
+        """
         archive = self._archive
-        sure = np.isfinite(found).all(axis=0) & ~archive.done[rows[:, None], splits]
+        sure = np.isfinite(found[[ESTIMATE, HIGH]]).all(axis=0) & (found[LOW] < np.inf)
+        sure &= ~archive.done[rows[:, None], splits]
         at_row, at_split = np.nonzero(sure)
         cells = rows[at_row], splits[at_split]
         archive.bounds[cells[0], :, cells[1]] = found[:, at_row, at_split].T

@@ -9,6 +9,7 @@ from scipy import sparse
 from ._table import is_frame, is_pandas
 
 _TEXT = np.dtype(object)
+_NONE = np.array(None)
 _OTHER = np.dtype("V1")
 
 
@@ -87,13 +88,13 @@ def read_floats(X: Any, column: int) -> np.ndarray:
     if is_frame(X):
         series = nw.from_native(X, eager_only=True)[:, column]
         if series.dtype in (nw.String, nw.Categorical, nw.Enum):
-            return np.where(missing, None, cells)
+            return np.where(missing, _NONE, cells)
         if series.dtype in (nw.Datetime, nw.Date, nw.Duration):
             known, cells = series.drop_nulls(), np.full(len(cells), np.nan)
             known = known if known.dtype == nw.Duration else known.dt.timestamp("ms")
             cells[~missing] = known.to_numpy().astype(float)
             return cells
-    cells = np.where(missing, None, cells.astype(object))
+    cells = np.where(missing, _NONE, cells.astype(object))
     try:
         return cells.astype(float)
     except (TypeError, ValueError):

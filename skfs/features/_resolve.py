@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import replace
 from decimal import Decimal
+from itertools import compress
 from numbers import Real
 from typing import Any
 
@@ -241,7 +242,7 @@ def _costs_by_key(layout: FeatureLayout, items: list[tuple[Any, Any]]) -> np.nda
             )
         by_column[columns] = 0.0
         by_column[columns[0]] = _amount(value, f"costs[{key!r}]")
-    missing = [layout.column_labels[c] for c in np.flatnonzero(np.isnan(by_column))]
+    missing = list(compress(layout.column_labels, np.isnan(by_column)))
     if missing:
         raise ValueError(
             f"costs has no entry for {missing}. Give each column or group a cost; "

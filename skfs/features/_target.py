@@ -11,7 +11,7 @@ _CLASS_LIMITS = ((100, 2), (1000, 10))
 
 def survival_events(y: Any) -> np.ndarray | None:
     """Give the event flags if y is scikit-survival's (event, time) array; else None."""
-    fields = getattr(getattr(y, "dtype", None), "names", None) or ()
+    fields: tuple[str, ...] = getattr(getattr(y, "dtype", None), "names", None) or ()
     return y[fields[0]] if len(fields) == 2 and y.dtype[0].kind == "b" else None
 
 
