@@ -47,12 +47,12 @@ CASES = {
         SequentialFeatureRegressor(Ridge(), reward=2, **SETTINGS),
     ),
 }
-N_REFITTED_CASES = 2
+N_REFITTED_CASES, N_FOLDS, N_BATCHES = 1, 3, 100
 
 
 def run(report):
     n_frozen, n_refitted, n_rows, n_true = (
-        (1, 1, 200, 1000) if report.quick else (100, 25, 500, 50_000)
+        (1, 1, 200, 1000) if report.quick else (50, 16, 500, 40_000)
     )
     cases = list(CASES.items())[: 1 if report.quick else None]
     report.text(
@@ -64,11 +64,12 @@ def run(report):
 
         *Frozen* judges one policy, fitted on {2 * n_rows} rows, on {n_frozen} samples
         of {n_rows} rows. *Refitted* draws {n_refitted} tables of {n_rows} rows and
-        assesses each in folds. Its truth is that of the policy fitted on the whole
-        table, or the mean of those truths over the tables.
+        assesses each in {N_FOLDS} folds. Its truth is that of the policy fitted on the
+        whole table, or the mean of those truths over the tables.
 
-        The last columns give the share of 200 unchanged batches, of three sizes, for
-        which the frozen policy's `drift` raises any alarm. Their rows are independent.
+        The last columns give the share of {N_BATCHES} unchanged batches of each size
+        for which the frozen policy's `drift` raises any alarm. Their rows are
+        independent.
         """
     )
     rows = []
@@ -90,16 +91,16 @@ def run(report):
         if at < N_REFITTED_CASES:
             samples = [draw(n_rows, rng) for _ in range(n_refitted)]
             truths = np.array([fitted(*sample)[1] for sample in samples])
-            cv = 2 if report.quick else 5
             tables = [
-                assess(policy, X, y, cv, **params).summary() for X, y, params in samples
+                assess(policy, X, y, N_FOLDS, **params).summary()
+                for X, y, params in samples
             ]
             row["Refitted, this table's policy"] = _coverage(tables, truths)
             row["Refitted, mean"] = _coverage(tables, truths.mean(axis=0))
         result = model.acquire(X_true)
         for size in 20, 500, 10_000:
             share = share_of_alarms(
-                model, result, size, 2 if report.quick else 200, rng
+                model, result, size, 2 if report.quick else N_BATCHES, rng
             )
             row[f"Alarms, {size:,} rows"] = f"{100 * share:.1f}"
         rows.append(row)

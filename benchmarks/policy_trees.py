@@ -21,17 +21,17 @@ from skfs.features import take_rows
 TITLE = "Checking a policy: distilled trees, and drift on real tables"
 
 GRID = list(product((2, 3, 4, 6, 8, 12, 16), (1, 30), ("gini", "entropy")))
-N_BATCHES = 40
+N_SPLITS, N_BATCHES = 1, 40
 
 
 def run(report):
     real = [table for table in money.TABLES if table is not money.fraud]
-    tables, n_splits = ([money.fraud], 1) if report.quick else (real, 2)
+    tables = [money.fraud] if report.quick else real
     report.text(
         f"""
         Mean spend plus cost of errors on the test rows; lower is better. The tables,
         prices, stakes and estimator are those of the benchmark of spend plus errors,
-        with {n_splits} of its three folds. *Tree* is `distill(policy, X, y)` on the
+        with {N_SPLITS} of its three folds. *Tree* is `distill(policy, X, y)` on the
         training rows, with at most 16 leaves. *Plain tree* is scikit-learn's, with the
         stakes as class weights, charged for the features on each row's path. Three
         folds tune its leaves (up to 16), least leaf size and criterion for spend plus
@@ -47,7 +47,7 @@ def run(report):
         X, y, settings, _ = money.with_stakes(table, report)
         folds = StratifiedKFold(3, shuffle=True, random_state=0).split(X, y)
         trials = []
-        for seed, (train, test) in enumerate(islice(folds, n_splits)):
+        for seed, (train, test) in enumerate(islice(folds, N_SPLITS)):
             data = take_rows(X, train), y[train], take_rows(X, test), y[test]
             trials.append(common.Trial(money.ESTIMATOR, *data, seed, settings))
         figures = [_measure(trial, settings["error_costs"]) for trial in trials]
