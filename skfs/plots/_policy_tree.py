@@ -37,7 +37,7 @@ class PolicyTreeDisplay:
     --------
     >>> from sklearn.datasets import load_iris
     >>> from sklearn.naive_bayes import GaussianNB
-    >>> from skfs.acquisition import SequentialFeatureClassifier, distill
+    >>> from skfs import SequentialFeatureClassifier, distill
     >>> from skfs.plots import PolicyTreeDisplay
     >>> X, y = load_iris(return_X_y=True, as_frame=True)
     >>> clf = SequentialFeatureClassifier(GaussianNB(), max_iter=0, random_state=0)

@@ -100,12 +100,10 @@ def _decisions(
         suffix = f": target {at}" * (len(targets[0]) > 1)
         # A fold's constant answer is near the served one, and seldom equal to it.
         slack = 0.1 * np.ravel(model._agent.task.scale)[at]
-        low, high = np.quantile(then, [EXTREME, 1 - EXTREME]) + np.array(
-            [-slack, slack]
-        )
-        extreme = [(values < low) | (values > high) for values in (then, now)]
+        low, high = np.quantile(then, [EXTREME, 1 - EXTREME])
+        extreme = [(own < low - slack) | (own > high + slack) for own in (then, now)]
         yield _mean(f"mean prediction{suffix}", then, now, weights, slack)
-        yield _share(f"extreme predictions{suffix}", *extreme, weights)
+        yield _share(f"extreme predictions{suffix}", extreme[0], extreme[1], weights)
 
 
 def _share(

@@ -57,9 +57,8 @@ def error_costs(policy: Any, y: np.ndarray, result: Acquisition) -> np.ndarray:
     """Give what each row's answer cost; NaN if errors have no price."""
     stakes = stakes_of(policy)
     if stakes["error_costs"] is not None:
-        true, said = (
-            class_codes(part, policy.classes_) for part in (y, result.prediction)
-        )
+        true = class_codes(y, policy.classes_)
+        said = class_codes(result.prediction, policy.classes_)
         errors = np.array(stakes["error_costs"])[true, said]
         return np.where(result.abstained, stakes["abstain_cost"] or 0.0, errors)
     reward = np.nan if stakes["reward"] is None else stakes["reward"]

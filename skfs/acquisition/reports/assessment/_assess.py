@@ -1,5 +1,6 @@
 """Judging a policy, frozen or refitted in folds."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from ....evaluation import DefaultFolds
 from ....features import check_table, check_weights, clone
 from ...training import check_scorer
 from .._inputs import checked_targets
+from .._stakes import has_stakes
 from ..tree import PolicyTree
 from ._comparing import compare
 from ._folds import agreement, judged, outer_splits, pooled, refitted
@@ -68,6 +70,10 @@ def assess_policy(
     fold_of_row = np.repeat(np.arange(len(tests)), list(map(len, tests)))
     kept = weights[rows] > 0
     rows, outcomes = rows[kept], pooled(folds, kept)
+    tilted = np.ptp(stakes.get("class_weights", 1)) > 0 and not has_stakes(stakes)
+    if scoring is None and tilted:  # plain accuracy is not what it was fitted for
+        scoring = "weighted accuracy"
+        scorer = partial(_weighted_accuracy, folds[0].classes, stakes["class_weights"])
     judge = Judge(X, rows, y[rows], weights[rows], classes, scorer)
     table = compare(judge, outcomes, stakes, units[rows], fold_of_row[kept])
     recalled = recalled_classes(judge, stakes, getattr(model, "min_recall", None))
@@ -90,3 +96,10 @@ def assess_policy(
         _recalled=recalled,
         _understated=unmeasured and any(fold.met_gaps for fold in folds),
     )
+
+
+def _weighted_accuracy(
+    classes: Any, class_weights: Any, model: Any, X: Any, y: Any, sample_weight: Any = 1
+) -> float:
+    weights = sample_weight * ((y[:, None] == classes) @ class_weights)
+    return np.average(model.predict(X) == y, weights=weights)

@@ -22,10 +22,7 @@ def compare(
     policy, entries = outcomes["policy"], []
     for rival in outcomes.values():
         gap = margin = 0.0
-        if not all(
-            np.array_equal(*pair, equal_nan=pair[0].dtype.kind == "f")
-            for pair in zip(rival, policy, strict=True)
-        ):
+        if not rival.equals(policy):
             gap, margin = _difference(judge, policy, rival, stakes, units, folds)
         own = judge.mean(rival.cost), judge.score(rival), judge.mean(rival.loss)
         entries.append((*own, gap, gap - margin, gap + margin))

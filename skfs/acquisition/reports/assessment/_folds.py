@@ -30,6 +30,7 @@ class Fold(NamedTuple):
     outcomes: dict[str, Outcome]
     subset: tuple[Any, ...]
     stakes: dict[str, Any]
+    classes: Any
     met_gaps: bool
     common: Any = None
 
@@ -47,10 +48,8 @@ def outer_splits(
         check_number("cv", cv, low=2, integer=True, optional=True)
         same_kind = outer_splitter(policy.cv, cv or 5, default.units is not None)
         cv = same_kind or default.split(cv or 5, seed=0)
-    rows, splitter = (
-        np.arange(len(y)),
-        check_cv(cv, y, classifier=is_classifier(policy)),
-    )
+    rows = np.arange(len(y))
+    splitter = check_cv(cv, y, classifier=is_classifier(policy))
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "The groups parameter is ignored")
         units = default.units if groups is None else groups
@@ -78,7 +77,8 @@ def judged(policy: Any, X: Any, y: np.ndarray, classes: Any) -> Fold:
             layout.labels[g] for g, at in _priced(layout).items() if asked[at]
         )
     met_gaps = bool((own.requested & ~own.mask).any())
-    return Fold(outcomes, subset, stakes_of(policy), met_gaps)
+    known = getattr(policy, "classes_", None)
+    return Fold(outcomes, subset, stakes_of(policy), known, met_gaps)
 
 
 def refitted(

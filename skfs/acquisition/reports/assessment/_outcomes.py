@@ -50,6 +50,10 @@ class Outcome(NamedTuple):
         loss = result.cost + error_costs(policy, y, result)
         return cls(result.cost, loss, result.prediction, proba)
 
+    def equals(self, other: "Outcome") -> bool:
+        fields = ("cost", "prediction", "proba")
+        return all(np.array_equal(getattr(self, f), getattr(other, f)) for f in fields)
+
 
 @dataclass(frozen=True)
 class Judge:
@@ -81,5 +85,5 @@ class Judge:
             warnings.simplefilter("ignore")
             try:
                 return self.score(outcome, which)
-            except ValueError:
+            except (ValueError, ZeroDivisionError):
                 return np.nan

@@ -35,7 +35,8 @@ class PolicyAssessment(Versioned):
     subsets : list of tuple
         The features that the fixed subset pays for, in each fold.
     scoring : str
-        The name of the score.
+        The name of the score. With ``class_weight`` and no price for errors, the
+        default is accuracy weighted by class.
     n_rows : int
         How many rows were judged.
 

@@ -21,9 +21,7 @@ def read_subgroups(by: Any, X: Any) -> tuple[list[Any], np.ndarray]:
         values = np.fromiter(by, dtype=object)
     else:
         shown = by if np.ndim(by) == 0 else f"the shape {np.shape(by)}"
-        expected = (
-            f"the name of a column of X, or {X.shape[0]} labels, one for each row"
-        )
+        expected = f"the name of a column of X, or {X.shape[0]} labels, one a row"
         raise reject("by", shown, expected)
     values[missing_mask(values)] = None
     found = set(values.tolist())
@@ -42,9 +40,7 @@ def recalled_classes(
     if min_recall:
         return list(min_recall)
     table = stakes["error_costs"]
-    misses = (
-        np.array(stakes["class_weights"]) if table is None else np.ptp(table, axis=1)
-    )
+    misses = np.array(stakes["class_weights"]) if table is None else np.ptp(table, 1)
     if len(misses) == len(judge.classes) and np.ptp(misses) > 0:
         return judge.classes[misses > misses.min()].tolist()
     if len(judge.classes) == 2:
@@ -60,27 +56,24 @@ def subgroup_table(
     codes: np.ndarray,
     recalled: list[Any],
 ) -> dict[str, np.ndarray]:
-    codes, entries = codes[judge.rows], []
-    for code in np.unique(codes):
-        own = codes == code
-        entry = {
-            "group": labels[code],
-            "n_rows": len(np.unique(judge.rows[own])),
-            "cost": judge.mean(outcome.cost, own),
-            "score": judge.score_of_part(outcome, own),
-            "loss": judge.mean(outcome.loss, own),
-        }
-        if recalled:
-            members = [own & (judge.y == label) for label in recalled]
-            found = [
-                judge.mean(outcome.prediction == judge.y, m) for m in members if m.any()
-            ]
-            entry["recall"] = np.mean(found or np.nan)
-        entries.append(entry)
-    return {
-        key: np.fromiter(
-            (entry[key] for entry in entries),
-            object if key == "group" else type(entries[0][key]),
+    codes = codes[judge.rows]
+    present, sizes = np.unique(codes, return_counts=True)
+    parts = np.split(np.argsort(codes, kind="stable"), sizes.cumsum()[:-1])
+    right = outcome.prediction == judge.y
+
+    def recall(part: np.ndarray) -> Any:
+        members = [part[judge.y[part] == label] for label in recalled]
+        return np.mean(
+            [judge.mean(right, own) for own in members if len(own)] or np.nan
         )
-        for key in entries[0]
+
+    table = {
+        "group": np.fromiter((labels[code] for code in present), dtype=object),
+        "n_rows": np.array([len(np.unique(judge.rows[part])) for part in parts]),
+        "cost": np.array([judge.mean(outcome.cost, part) for part in parts]),
+        "score": np.array([judge.score_of_part(outcome, part) for part in parts]),
+        "loss": np.array([judge.mean(outcome.loss, part) for part in parts]),
     }
+    if recalled:
+        table["recall"] = np.array([recall(part) for part in parts])
+    return table

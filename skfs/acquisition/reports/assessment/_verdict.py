@@ -6,20 +6,9 @@ import numpy as np
 
 from ....features import within_budget
 from .._text import amount
+from ._outcomes import RIVALS
 
-NUMBERS = [
-    "no",
-    "one",
-    "two",
-    "three",
-    "four",
-    "five",
-    "six",
-    "seven",
-    "eight",
-    "nine",
-    "ten",
-]
+NUMBERS = "no one two three four five six seven eight nine ten"
 
 
 def verdict(
@@ -37,13 +26,13 @@ def verdict(
             "There is no rival to compare with, since a tree from from_dict has none. "
             "Assess the tree that distill gave."
         )
-    if "fixed_subset" not in table["strategy"]:
+    if not set(RIVALS) <= set(table["strategy"]):
         return (
-            "There is no fixed subset to compare with: this policy has nothing to buy, "
-            "or was fitted by an earlier release. If so, refit it."
+            "This policy was fitted by an earlier release, which kept no rivals to "
+            "compare it with. Refit it, or assess it without FrozenEstimator."
         )
     size = sorted(map(len, subsets))[len(subsets) // 2]
-    count = NUMBERS[size] if size < len(NUMBERS) else size
+    count = dict(enumerate(NUMBERS.split())).get(size, size)
     names = {  # from the simplest up
         "nothing": "buying nothing",
         "fixed_subset": f"a fixed subset of {count} feature{'s' * (size != 1)}",
@@ -51,29 +40,22 @@ def verdict(
         "cascade": "a cascade",
     }
     place = {name: at for at, name in enumerate(table["strategy"])}
+    costs, gaps = table["cost"], table["difference"]
     in_money, limits = not np.isnan(table["loss"][0]), model._limits()
-    if "everything" in place:
-        allowed = limits.mean_budget if in_money else table["cost"][0]
-        if not (
-            within_budget(table["cost"][place["everything"]], allowed)
-            and within_budget(dearest, limits.budget)
-        ):
-            del place["everything"]
-    rivals = [name for name in names if name in place]
-    gap, low, high = (
-        {name: table[key][place[name]] for name in rivals}
-        for key in ("difference", "low", "high")
-    )
-    best = min(rivals, key=gap.__getitem__)
-    measure = "a row" if in_money else "in score"
-    if worse := [name for name in rivals if high[name] < 0]:
-        best = min(worse, key=gap.__getitem__)
-        loss = f"{amount(-gap[best], 3)} {measure}"
-        return f"The policy is clearly worse than {names[best]}, by {loss}."
-    if unbeaten := [name for name in rivals if not low[name] > 0]:
-        though = f"beats {names['fixed_subset']}, but " * (unbeaten == ["cascade"])
-        return f"The policy {though}shows no clear gain over {names[unbeaten[0]]}."
+    allowed = limits.mean_budget if in_money else costs[0]
+    affordable = within_budget(costs[place["everything"]], allowed)
+    if not (affordable and within_budget(dearest, limits.budget)):
+        del names["everything"]
+    rivals = {place[name]: text for name, text in names.items()}
+    worse = [at for at in rivals if table["high"][at] < 0]
+    best = min(worse or rivals, key=gaps.__getitem__)
+    gap = amount(abs(gaps[best]), 3) + (" a row" if in_money else " in score")
+    if worse:
+        return f"The policy is clearly worse than {rivals[best]}, by {gap}."
+    if unbeaten := [text for at, text in rivals.items() if not table["low"][at] > 0]:
+        though = f"beats {names['fixed_subset']}, but " * (unbeaten == ["a cascade"])
+        return f"The policy {though}shows no clear gain over {unbeaten[0]}."
     return (
-        f"The policy shows a clear gain over every simple rival: "
-        f"{amount(gap[best], 3)} {measure} over the best of them, {names[best]}."
+        f"The policy shows a clear gain over every simple rival: {gap} over the best "
+        f"of them, {rivals[best]}."
     )

@@ -39,16 +39,12 @@ class Grower:
         spread = (np.square(targets[:, 1:]).sum(axis=1) / targets[:, 0]).sum()
         spread -= whole[1:] @ whole[1:] / whole[0]
         unit = max(self._regret(self.root, data.all), 0) / max(spread, 1e-12)
-        self.answers = np.column_stack(
-            [ones, targets[:, 0], targets[:, 1:] * unit**0.5]
-        )
+        scaled = targets[:, 1:] * np.sqrt(unit)
+        self.answers = np.column_stack([ones, targets[:, 0], scaled])
         # To foretell who buys a feature may save its price for the others.
-        varied = np.argsort(
-            -data.policy_bought.var(axis=0) * data.prices, kind="stable"
-        )
-        bought = (data.policy_bought * np.sqrt(price * data.prices))[
-            :, varied[:N_IMITATED]
-        ]
+        at_stake = data.policy_bought.var(axis=0) * data.prices
+        groups = np.argsort(-at_stake, kind="stable")[:N_IMITATED]
+        bought = data.policy_bought[:, groups] * np.sqrt(price * data.prices[groups])
         self.purchases = np.column_stack([ones, ones, bought])
 
     def grow(self, node: Node, rows: np.ndarray, n_leaves: int, depth: int = 0) -> Node:
@@ -57,20 +53,15 @@ class Grower:
             return node
         splits, breadth = [], BREADTH[depth] if depth < len(BREADTH) else 1
         for test in self._tests(node, rows, breadth):
-            asked, passes = (
-                node.asked | self.data.needs[test.column],
-                self.data.passes(test, rows),
-            )
-            sides = [
-                (self.data.node(asked, own), own)
-                for own in (rows[passes], rows[~passes])
-            ]
+            asked = node.asked | self.data.needs[test.column]
+            passes = self.data.passes(test, rows)
+            parts = rows[passes], rows[~passes]
+            sides = [(self.data.node(asked, own), own) for own in parts]
             regrets = np.maximum([self._regret(*side) for side in sides], 1e-300)
             shares = np.rint(SLACK * n_leaves * regrets / regrets.sum()).astype(int)
-            yes, no = (
-                self.grow(*side, min(max(share, 2), n_leaves - 1), depth + 1)
-                for side, share in zip(sides, shares, strict=True)
-            )
+            shares = np.clip(shares, 2, n_leaves - 1)
+            yes = self.grow(*sides[0], shares[0], depth + 1)
+            no = self.grow(*sides[1], shares[1], depth + 1)
             splits.append(Split(test, yes, no))
         return node.with_splits(*splits)
 
@@ -88,9 +79,8 @@ class Grower:
             # The policy's purchases reveal a feature that only tells what to buy next.
             imitating = Cuts(self.bins, rows, self.purchases)
             shares = data.policy_bought[rows].mean(axis=0)
-            unwanted = 1 - np.where(
-                data.needs & ~node.asked & data.priced, shares, 1
-            ).min(axis=1)
+            lacking = data.needs & ~node.asked & data.priced
+            unwanted = 1 - np.where(lacking, shares, 1).min(axis=1)
             merits += [
                 (imitating, imitating.gains - costs * unwanted),
                 (cuts, cuts.gains),

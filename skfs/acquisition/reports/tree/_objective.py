@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from sklearn.base import is_classifier
 
 from .._stakes import class_codes
 from ._schema import plain
@@ -119,3 +120,23 @@ class Means:
 
 
 Objective = Decisions | Means
+
+
+def objective_of(policy: Any) -> tuple[Objective, float | None]:
+    """Give the tree's loss, and what a unit of it is worth, if errors have a price."""
+    task, limits = policy._agent.task, policy._limits()
+    worth = None if limits.reward == np.inf else limits.reward
+    if not is_classifier(policy):
+        return Means(task.center, task.scale), worth and worth * task.loss_unit
+    size, weights = len(task.classes), task.class_weights
+    if task.error_costs is not None:
+        losses = task.error_costs
+        if task.abstain_cost is not None:
+            losses = np.column_stack([losses, np.full(size, task.abstain_cost)])
+        return Decisions(task.classes, weights, losses, task.emphasis, False), worth
+    misses = weights * np.array(policy._agent.plan(limits).class_bias or 1.0)
+    losses = misses[:, None] * (1 - np.eye(size))
+    decides = worth is not None or task.min_recall is not None
+    ranks = not decides and policy.scoring not in (None, "accuracy")
+    emphasis = np.maximum(misses * (task.emphasis if ranks else 1), 1e-6)
+    return Decisions(task.classes, weights, losses, emphasis, ranks), worth

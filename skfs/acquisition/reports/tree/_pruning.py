@@ -57,16 +57,14 @@ class Pruner:
             known = rows[~np.isnan(self.data.values[rows, test.column])]
             below, above = (yes, no) if test.operator == "<=" else (no, yes)
             excess = self._totals(below, known) - self._totals(above, known)
-            test = _placed(
-                test, self.data.values[known, test.column], excess, tolerance
-            )
+            values = self.data.values[known, test.column]
+            test = _placed(test, values, excess, tolerance)
         passes = self.data.passes(test, rows)
         if passes.all() or not passes.any():
             return tuned
         yes = self._tuned(yes, rows[passes], tolerance)
-        return tuned.with_splits(
-            Split(test, yes, self._tuned(no, rows[~passes], tolerance))
-        )
+        no = self._tuned(no, rows[~passes], tolerance)
+        return tuned.with_splits(Split(test, yes, no))
 
     def _totals(self, node: Node, rows: np.ndarray) -> np.ndarray:
         """Give each row's spend plus errors if it is sent to this node."""

@@ -1,12 +1,14 @@
 """The rows that a tree is fitted to, and the nodes that they fall into."""
 
+import copy
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ....features import FeatureLayout, within_budget
+from ....features import FeatureLayout, missing_mask, read_column, within_budget
+from ...data import Cells, available_groups, impute_unmeasured
 from ._splits import Test
 
 
@@ -78,13 +80,9 @@ class Rows:
     def further_costs(self, asked: np.ndarray) -> np.ndarray:
         """Give what testing each column would add; infinity if a limit forbids it."""
         after = (self.needs | asked) & self.priced
-        costs, n_purchases = (
-            self.layout.cost_of_masks(after),
-            after @ np.sign(self.prices),
-        )
-        allowed = within_budget(costs, self.budget) & (
-            n_purchases <= self.max_purchases
-        )
+        costs = self.layout.cost_of_masks(after)
+        few = after @ np.sign(self.prices) <= self.max_purchases
+        allowed = few & within_budget(costs, self.budget)
         spent = self.layout.cost_of_masks(asked & self.priced)
         return np.where(allowed, costs - spent, np.inf)
 
@@ -99,3 +97,49 @@ class Rows:
 
     def passes(self, test: Test, rows: np.ndarray) -> np.ndarray:
         return test.passes(self.values[rows, test.column])
+
+
+def read_rows(
+    policy: Any, X: Any, bought: np.ndarray, amounts: np.ndarray
+) -> tuple[Rows, np.ndarray, Cells]:
+    """Read the columns that the policy may buy, and give their positions in X too."""
+    agent = policy._agent
+    layout, chains = agent.layout, agent.requirements.chains
+    groups = agent.requirements.with_prerequisites([*agent.opening, *agent.actions])
+    columns, cells = layout.columns(groups), agent.cells.blank(X.shape[0])
+    for column in columns:
+        cells.values[:, column] = cells.convert(column, read_column(X, column))
+    available = available_groups(cells, layout, chains, agent.keeps_nan)
+    owners = layout.group_of_column()[columns]
+    values = np.where(available[:, owners], cells.values[:, columns], np.nan)
+    needs = np.eye(layout.n_groups, dtype=bool)
+    for group, chain in chains.items():
+        needs[group, chain] = True
+    data = Rows(
+        values=values.astype(float),
+        labelled=np.isin(columns, list(cells.levels)),
+        needs=needs[owners],
+        available=available,
+        policy_bought=bought[:, [group[0] for group in layout.groups]],
+        amounts=amounts,
+        layout=layout,
+        budget=policy._limits().budget,
+        max_purchases=policy.max_rounds or np.inf,
+    )
+    return data, columns, cells
+
+
+def as_if_measured(policy: Any, X: Any, y: np.ndarray | None) -> Any:
+    """Fill the gaps as ``fit`` did, or the tree would take the tests to be free."""
+    layout, rng = policy._agent.layout, np.random.default_rng(0)
+    priced = layout.columns(set(range(layout.n_groups)) - layout.fixed)
+    if not any(missing_mask(read_column(X, column)).any() for column in priced):
+        return X
+    if y is None:
+        raise ValueError(
+            "X has gaps, and with missing='unmeasured' they are filled by way of the "
+            "target. Give y too, or give rows without gaps."
+        )
+    data = copy.copy(policy)._training_set(X, y, None, None, {}, rng)
+    cells = impute_unmeasured(data, np.arange(layout.n_groups), rng).cells
+    return cells.table(cells.values, np.arange(layout.n_columns))

@@ -1,8 +1,7 @@
-"""A tree as plain JSON: version 1. The manual describes the fields for users."""
+"""A tree as plain JSON: version 1. See ``as_json`` for the fields."""
 
 import json
-import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from decimal import Decimal
 from typing import Any
 
@@ -11,6 +10,7 @@ import numpy as np
 FORMAT, VERSION = "skfs.PolicyTree", 1
 
 KINDS = {"number", "boolean", "label"}
+COMPARISONS = ["<=", ">", "known"]
 
 Json = dict[str, Any]
 
@@ -56,79 +56,69 @@ def checked(data: Any) -> Json:
     return tree
 
 
-def _require(holds: Any, name: str, value: Any) -> None:
-    if not holds:
-        raise ValueError(f"{name!r} cannot be {value!r}")
+def _require(owner: Json, name: str, holds: Callable[[Any], Any]) -> None:
+    if not holds(owner[name]):
+        raise ValueError(f"{name!r} cannot be {owner[name]!r}")
 
 
 def _is_number(value: Any) -> bool:
-    return isinstance(value, int | float) and math.isfinite(value)
+    return isinstance(value, int | float)
+
+
+def _are_numbers(values: Any) -> bool:
+    return all(map(_is_number, values if isinstance(values, list) else [values]))
+
+
+def _are_labels(values: Any) -> bool:
+    kinds = set(map(type, values)) if isinstance(values, list) else set()
+    return bool(kinds) and kinds <= {str, int, float, bool}
+
+
+def _is_flag(value: Any) -> bool:
+    return isinstance(value, bool)
 
 
 def _check_features(tree: Json) -> None:
-    places = set(range(len(tree["features"])))
-    for name in "named_columns", "missing_is_free":
-        _require(isinstance(tree[name], bool), name, tree[name])
-    names = tree["integer_names"]
-    _require(
-        names is None or len(names) == len(tree["columns"]), "integer_names", names
-    )
-    for place, feature in enumerate(tree["features"]):
-        columns, needs = feature["columns"], feature["requires"]
-        _require(columns and set(columns) <= set(tree["columns"]), "columns", columns)
-        _require(set(dict(columns).values()) <= KINDS, "columns", columns)
-        _require(set(needs) <= set(range(place)), "requires", needs)
-        _require(isinstance(feature["fixed"], bool), "fixed", feature["fixed"])
+    columns = set(tree["columns"])
+    places: set[int] = set()
+    _require(tree, "named_columns", _is_flag)
+    _require(tree, "integer_names", lambda own: own is None or len(own) == len(columns))
+    _require(tree, "missing_is_free", _is_flag)
+    _require(tree, "budget", lambda budget: budget is None or _is_number(budget))
+    _require(tree, "stakes", {"error_costs", "abstain_cost", "reward"}.issubset)
+    for feature in tree["features"]:
+        _require(feature, "columns", lambda own: own and columns.issuperset(own))
+        _require(feature, "columns", lambda own: KINDS.issuperset(dict(own).values()))
+        _require(feature, "requires", places.issuperset)
+        _require(feature, "fixed", _is_flag)
+        places.add(len(places))
     for shared in tree["shared_costs"]:
-        _require(set(shared["features"]) <= places, "features", shared["features"])
+        _require(shared, "features", places.issuperset)
     for charge in tree["features"] + tree["shared_costs"]:
-        price = charge["price"]
-        _require(_is_number(price) and price >= 0, f"price of {charge['name']}", price)
-    _require(
-        {"error_costs", "abstain_cost", "reward"} <= set(tree["stakes"]),
-        "stakes",
-        "partial",
-    )
+        _require(charge, "name", lambda name: name is not None)
+        _require(charge, "price", lambda price: _is_number(price) and price >= 0)
 
 
 def _check_node(tree: Json, node: Json, asked: set[int]) -> None:
-    _require(_is_number(node["share"]), "share", node["share"])
-    if "column" not in node:
-        answer, classes = node["prediction"], tree["classes"]
-        if classes is None:
-            _require(
-                all(map(_is_number, np.ravel(answer).tolist())), "prediction", answer
-            )
-            return
-        _require(answer in classes, "prediction", answer)
-        _require(isinstance(node["abstained"], bool), "abstained", node["abstained"])
-        proba = node["proba"]
-        _require(
-            len(proba) == len(classes) and all(map(_is_number, proba)), "proba", proba
-        )
-        return
-    for place in node["buy"]:
-        ready = place in range(len(tree["features"])) and place not in asked
-        _require(
-            ready and asked >= set(tree["features"][place]["requires"]),
-            "buy",
-            node["buy"],
-        )
-        asked = asked | {place}
-    _require(node["feature"] in asked, "feature", node["feature"])
-    columns, value = tree["features"][node["feature"]]["columns"], node["value"]
-    _require(node["column"] in columns, "column", node["column"])
-    fitting = ("in",) if columns[node["column"]] == "label" else ("<=", ">", "known")
-    _require(node["operator"] in fitting, "operator", node["operator"])
-    if node["operator"] == "in":
-        _require(
-            isinstance(value, list)
-            and value
-            and all(isinstance(v, str | int | float) for v in value),
-            "value",
-            value,
-        )
-    elif node["operator"] != "known":
-        _require(_is_number(value), "value", value)
-    _check_node(tree, node["yes"], asked)
-    _check_node(tree, node["no"], asked)
+    classes, features = tree["classes"], tree["features"]
+    _require(node, "share", _is_number)
+    if "column" not in node and classes is None:
+        _require(node, "prediction", _are_numbers)
+    elif "column" not in node:
+        _require(node, "prediction", classes.__contains__)
+        _require(node, "abstained", _is_flag)
+        _require(node, "proba", lambda p: len(p) == len(classes) and _are_numbers(p))
+    else:
+        _require(node, "buy", (set(range(len(features))) - asked).issuperset)
+        asked = asked.union(node["buy"])
+        _require(node, "buy", lambda own: own == sorted(set(own)))
+        _require(node, "feature", asked.__contains__)
+        feature = features[node["feature"]]
+        _require(node, "buy", lambda _: asked.issuperset(feature["requires"]))
+        _require(node, "column", feature["columns"].__contains__)
+        labelled = feature["columns"][node["column"]] == "label"
+        _require(node, "operator", (["in"] if labelled else COMPARISONS).__contains__)
+        if node["operator"] != "known":
+            _require(node, "value", _are_labels if labelled else _is_number)
+        _check_node(tree, node["yes"], asked)
+        _check_node(tree, node["no"], asked)

@@ -39,8 +39,7 @@ class PolicyTree(Versioned):
     --------
     >>> from sklearn.datasets import load_iris
     >>> from sklearn.naive_bayes import GaussianNB
-    >>> from skfs import SequentialFeatureClassifier
-    >>> from skfs.acquisition import PolicyTree, distill
+    >>> from skfs import PolicyTree, SequentialFeatureClassifier, distill
     >>> X, y = load_iris(return_X_y=True)
     >>> clf = SequentialFeatureClassifier(GaussianNB(), budget=1, random_state=0)
     >>> tree = PolicyTree.from_dict(distill(clf.fit(X, y), X, y).to_dict())

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ....features import missing_mask, read_column
+from ....features import missing_mask, read_column, within_budget
 from ...serving import Acquisition
 from ._schema import Json, plain
 from ._splits import Test
@@ -49,11 +49,9 @@ def walk(tree: Json, X: Any, classes: np.ndarray | None) -> Acquisition:
         visit(node["no"], rows[~passes])
 
     def of_leaves(field: str) -> Any:
-        return (
-            np.array([leaf[field] for leaf in leaves])[leaf_of_row]
-            if field in leaves[0]
-            else None
-        )
+        if field not in leaves[0]:
+            return None
+        return np.array([leaf[field] for leaf in leaves])[leaf_of_row]
 
     fixed = np.array([feature["fixed"] for feature in features], dtype=bool)
     for place in np.flatnonzero(fixed):
@@ -63,11 +61,11 @@ def walk(tree: Json, X: Any, classes: np.ndarray | None) -> Acquisition:
     cost = paid @ np.array([feature["price"] for feature in features], dtype=float)
     for shared in tree["shared_costs"]:
         cost += shared["price"] * paid[:, shared["features"]].any(axis=1)
+    if (budget := tree["budget"]) is not None:  # a sum may pass it by a rounding error
+        cost[(cost > budget) & within_budget(cost, budget)] = budget
     if classes is None:
-        prediction, abstained = (
-            of_leaves("prediction").astype(float),
-            np.zeros(n_rows, dtype=bool),
-        )
+        prediction = of_leaves("prediction").astype(float)
+        abstained = np.zeros(n_rows, dtype=bool)
     else:
         places = [tree["classes"].index(leaf["prediction"]) for leaf in leaves]
         prediction, abstained = classes[places][leaf_of_row], of_leaves("abstained")
@@ -75,8 +73,7 @@ def walk(tree: Json, X: Any, classes: np.ndarray | None) -> Acquisition:
         mask=mask,
         requested=requested,
         order=order,
-        # A sum that fits the budget may pass it by a rounding error.
-        cost=np.minimum(cost, np.inf if tree["budget"] is None else tree["budget"]),
+        cost=cost,
         prediction=prediction,
         proba=of_leaves("proba"),
         abstained=abstained,
@@ -88,10 +85,8 @@ def _passes(node: Json, cells: np.ndarray) -> np.ndarray:
     name, operator, value = node["column"], node["operator"], node["value"]
     passes = ~missing_mask(cells)
     if operator == "in":
-        labels, kinds = (
-            [plain(cell) for cell in cells[passes]],
-            {isinstance(v, str) for v in value},
-        )
+        labels = [plain(cell) for cell in cells[passes]]
+        kinds = {isinstance(label, str) for label in value}
         if labels and not any(isinstance(label, str) in kinds for label in labels):
             raise ValueError(
                 f"Feature {name!r} held labels such as {value[0]!r} in fit, but now "
