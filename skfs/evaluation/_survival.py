@@ -14,7 +14,7 @@ class Survival(NamedTuple):
 
 def as_survival(y: Any) -> Survival | None:
     """Take a survival target apart; give None for any other y."""
-    names = getattr(getattr(y, "dtype", None), "names", None) or ()
+    names: Any = getattr(getattr(y, "dtype", None), "names", None) or ()
     if len(names) != 2 or y.dtype[0].kind != "b" or y.dtype[1].kind not in "iuf":
         return None
     return Survival(np.array(y[names[0]]), np.array(y[names[1]], dtype=np.float64))

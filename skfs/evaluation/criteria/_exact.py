@@ -102,7 +102,7 @@ class CriterionModel:
             X = self._design.standardised(X[:, :])  # as the scorer would do
             fold = replace(fold, X_train=X, X_test=X, inexact=None, alone=None)
         self._dispersed, self._most_changes = None, sys.maxsize
-        if not follows_from_loss(estimator):
+        if self._power is not None and not follows_from_loss(estimator):
             self._dispersed = DispersedLikelihood(self._power, self._rows)
             self._most_changes = _MOST_MEANS // len(fold.y_train)
             fold = replace(fold, y_test=np.full(len(fold.y_train), _NOTHING))

@@ -35,7 +35,7 @@ class Design:
     def __init__(self, X: Any, weight: np.ndarray, model: Any) -> None:
         share, (n_rows, n_columns) = weight / weight.sum(), X.shape
         self._mean = np.ravel(X.T @ share) * getattr(model, "fit_intercept", True)
-        triangle = np.empty((0, n_columns))
+        triangle: Any = np.empty((0, n_columns))
         step = max(_BLOCK_CELLS // (n_columns + 1), n_columns)
         for rows in (slice(start, start + step) for start in range(0, n_rows, step)):
             block = (_dense(X[rows]) - self._mean) * np.sqrt(share[rows, None])

@@ -113,7 +113,8 @@ class CriterionScorer:
             )
         if (survival := as_survival(y)) is not None:
             sets = RiskSets(survival, self._model.ties)
-            likelihood, n = sets.log_likelihood(response[sets.order]), len(sets.events)
+            likelihood = sets.log_likelihood(response[sets.order])
+            n = float(len(sets.events))
         else:
             likelihood, n = self._likelihood(rows, response, n_parameters), rows.n
         return float(criterion(self._name, likelihood, n_parameters, n))
