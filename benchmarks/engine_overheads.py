@@ -3,7 +3,6 @@
 import os
 import subprocess
 import sys
-import tempfile
 import time
 import tracemalloc
 from pathlib import Path
@@ -21,7 +20,6 @@ from skfs import SequentialFeatureSelector
 from skfs.evaluation._confirmation import Confirmation
 
 TITLE = "Start-up, memory and scale"
-ORDER = 12
 
 IMPORT = """
 import time
@@ -30,16 +28,6 @@ import sklearn.feature_selection
 middle = time.process_time()
 from skfs import SequentialFeatureSelector
 print(middle - start, time.process_time() - middle)
-"""
-TWO_FITS = """
-import sys
-from benchmarks._engine_cases import ESTIMATORS, generate
-from benchmarks._timing import timed
-from skfs import SequentialFeatureSelector
-estimator = ESTIMATORS[sys.argv[1]]
-X, y = generate(estimator, 2000, 60)
-selector = SequentialFeatureSelector(estimator, n_features_to_select=10)
-print(timed(selector.fit, X, y)[1], timed(selector.fit, X, y)[1])
 """
 ONE_CASE = """
 import sys
@@ -57,35 +45,10 @@ def run(report):
         f"CPU time. Importing skfs's selector after it adds {spread(1000 * ours, 0)} "
         f"ms, or {spread(100 * ours / theirs, unit='%')}."
     )
-    if not report.quick:
-        first_calls(report)
     confirmation(report)
     memory(report)
     if sys.platform == "linux":  # where a process can read its own peak
         scale(report)
-
-
-def first_calls(report):
-    report.text(
-        "### The first call\n\nAn exact engine is compiled the first time it is used "
-        "after installation, which can take longer than scikit-learn's whole search. "
-        "Each later process imports numba and loads the code from disk. These are CPU "
-        "seconds for forward selection to 10 of 60 columns on 2,000 rows, timed once."
-    )
-    rows = []
-    for name in ENGINES:
-        with tempfile.TemporaryDirectory() as cache:
-            compiling, _ = in_new_process(TWO_FITS, name, NUMBA_CACHE_DIR=cache)
-            loading, warm = in_new_process(TWO_FITS, name, NUMBA_CACHE_DIR=cache)
-        rows.append(
-            {
-                "Estimator": name,
-                "First ever": f"{compiling:.1f}",
-                "First in a process": f"{loading:.2f}",
-                "Later": f"{warm:.3f}",
-            }
-        )
-    report.table(rows)
 
 
 def confirmation(report):

@@ -1,4 +1,4 @@
-"""Every exact engine against refitting, and skfs against scikit-learn's selector."""
+"""Every exact engine against the fits that scikit-learn's selector would make."""
 
 import warnings
 from collections.abc import Callable
@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from sklearn import feature_selection
 from sklearn.base import is_classifier
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.datasets import load_breast_cancer, load_diabetes
@@ -14,7 +13,6 @@ from sklearn.linear_model import (
     ElasticNet,
     GammaRegressor,
     Lasso,
-    LinearRegression,
     LogisticRegression,
     PoissonRegressor,
     Ridge,
@@ -24,19 +22,18 @@ from sklearn.linear_model import (
     TweedieRegressor,
 )
 from sklearn.metrics import fbeta_score, make_scorer
+from sklearn.model_selection import cross_val_score
 from sklearn.naive_bayes import BernoulliNB, CategoricalNB, ComplementNB, MultinomialNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
-from sklearn.tree import DecisionTreeClassifier
 
-from benchmarks._engine_cases import ESTIMATORS, as_numbers, generate, l1_logistic
+from benchmarks._engine_cases import ESTIMATORS, as_numbers, l1_logistic
 from benchmarks._format import spread
 from benchmarks._timing import timed
 from skfs import SequentialFeatureSelector
 
-TITLE = "Exact engines against refitting"
-ORDER = 10
+TITLE = "Exact engines against scikit-learn"
 
 
 class Case(NamedTuple):
@@ -47,7 +44,6 @@ class Case(NamedTuple):
 
 LOGGED = TransformedTargetRegressor(Ridge(), func=np.log, inverse_func=np.exp)
 CASES = {name: Case(estimator) for name, estimator in ESTIMATORS.items()} | {
-    "Linear regression, BIC": Case(LinearRegression(), "neg_bic"),
     "Ridge, y as a frame": Case(Ridge(), target=pd.DataFrame),
     "Ridge, y and its root": Case(Ridge(), target=lambda y: np.c_[y, np.sqrt(y)]),
     "Ridge, log target": Case(LOGGED),
@@ -62,138 +58,77 @@ CASES = {name: Case(estimator) for name, estimator in ESTIMATORS.items()} | {
     "Ridge classifier, F2": Case(RidgeClassifier(), make_scorer(fbeta_score, beta=2)),
     "RidgeClassifierCV": Case(RidgeClassifierCV()),
     "Logistic, liblinear": Case(LogisticRegression(solver="liblinear")),
-    "Logistic, L1, liblinear": Case(l1_logistic(solver="liblinear")),
     "LinearSVC": Case(LinearSVC()),
-    "LinearSVC, L1": Case(LinearSVC(penalty="l1", random_state=0)),
     "Bernoulli NB": Case(BernoulliNB()),
     "Categorical NB": Case(CategoricalNB(min_categories=2)),
-    "Depth-4 tree": Case(DecisionTreeClassifier(max_depth=4, random_state=0)),
 }
 if LogisticRegression().solver == "auto":  # from scikit-learn 1.10, it takes an L1 part
     CASES["Logistic, L1"] = Case(l1_logistic())
 
 SCALED = {
     "communities-crime": "Ridge; RidgeCV; Lasso, alpha 0.001; Elastic net, alpha 0.001",
-    "deliveries": "Linear regression; Linear regression, BIC; Ridge, y as a frame; "
+    "deliveries": "Linear regression; Ridge, y as a frame; "
     "Ridge, y and its root; Ridge, log target; Lasso, alpha 0.1; Gamma",
     "doctor-visits": "Poisson; Tweedie, power 1.5",
     "spambase": "Ridge classifier, F2; RidgeClassifierCV; LDA; Gaussian NB; "
-    "Bernoulli NB; Logistic regression; Logistic, liblinear; Logistic, L1, liblinear; "
-    "Logistic, L1; LinearSVC; LinearSVC, L1",
+    "Bernoulli NB; Logistic regression; Logistic, liblinear; "
+    "Logistic, L1; LinearSVC",
     "credit": "Nearest neighbours",
     "satimage": "Logistic regression",
 }
 UNSCALED = {
     "deliveries": "Lasso, alpha 0.1; Gamma",
     "doctor-visits": "Poisson",
-    "credit": "Logistic regression; Logistic, L1, liblinear; LinearSVC",
+    "credit": "Logistic regression; LinearSVC",
     "chess": "Categorical NB",
 }
 BACKWARD = {
     "deliveries": "Ridge; Lasso, alpha 0.1",
     "doctor-visits": "Poisson",
-    "credit": "LDA; Logistic regression; Logistic, L1, liblinear; LinearSVC",
+    "credit": "LDA; Logistic regression; LinearSVC",
 }
-RIVALLED = {
-    "credit": "Ridge classifier; Gaussian NB; Logistic regression; Nearest neighbours; "
-    "Depth-4 tree"
-}
+FIFTY_COLUMNS = dict.fromkeys(
+    ["sonar", "spambase"], "Ridge classifier; Logistic regression; Nearest neighbours"
+)
 QUICK = {"diabetes": "Ridge; Lasso, alpha 0.1", "cancer": "Gaussian NB"}
-N_SAMPLED = 100  # subsets, from which the time to refit on words is estimated
+N_SAMPLED = 6  # subsets, from which scikit-learn's time is estimated
 
 
 def run(report):
     report.text(
         "Whole `fit` calls of `SequentialFeatureSelector` with five folds, in CPU time "
-        "on one thread. Scoring is the estimator's own unless the row names another. "
-        "skfs is timed three times after compilation, and what it is compared with "
-        "once. *Real fits* counts the fits that the search still made. Text columns "
-        "are made dummies and gaps filled with medians beforehand, for all alike. The "
-        "iterative engines were profiled on most of these tables as they were written."
+        "on one thread, timed twice after compilation. Scoring is the estimator's own "
+        "unless the row names another. *Real fits* counts the fits that the search "
+        "still made. scikit-learn's selector calls `cross_val_score` for each subset, "
+        f"so its time is estimated from that call on {N_SAMPLED} subsets, evenly "
+        "spaced through the search. *Scores agree* tells whether those real scores lie "
+        "within `score_error` of the reported ones. Text columns are made dummies and "
+        "gaps filled with medians beforehand. The engines were profiled on most of "
+        "these tables as they were written."
     )
+
+    def section(text, plan, size, scaled=True):
+        report.text(text)
+        cases = each_case(report, plan, scaled)
+        report.table(labels | compare(*case, size) for labels, *case in cases)
+
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # of convergence, and of liblinear's retirement
-        against_refitting(report)
-        if not report.quick:
-            words(report)
-        against_scikit_learn(report)
-
-
-def against_refitting(report):
-    size = 1 if report.quick else 4
-    report.text(
-        f"### Real tables\n\nForward to {size} columns behind a `StandardScaler`, "
-        'against the same selector with `engine="refit"`.'
-    )
-    report.table(
-        labels | compare(case, X, y, refitting, size)
-        for labels, case, X, y in each_case(report, SCALED)
-    )
-    if report.quick:
-        return
-    report.text(
-        "### Real tables with no scaler\n\nThe same, with the estimator alone on raw "
-        "columns. A refit then has less overhead, and a solver more trouble."
-    )
-    report.table(
-        labels | compare(case, X, y, refitting, size)
-        for labels, case, X, y in each_case(report, UNSCALED, scaled=False)
-    )
-    report.text("### Real tables, backward\n\nThree columns go, behind the scaler.")
-    report.table(
-        labels | compare(case, X, y, refitting, X.shape[1] - 3, "backward")
-        for labels, case, X, y in each_case(report, BACKWARD)
-    )
-
-
-def words(report):
-    report.text(
-        "### Sparse word counts\n\nForward to 20 words, timed once. The time to refit "
-        f"is an estimate: that for the first {N_SAMPLED} subsets, scaled to them all."
-    )
-    rows = []
-    for data, X, y in report.load_each(["reviews"]):
-        for estimator in (MultinomialNB(), ComplementNB(), BernoulliNB()):
-            SequentialFeatureSelector(estimator, n_features_to_select=2).fit(X, y)
-            ours = SequentialFeatureSelector(estimator, n_features_to_select=20)
-            fast = timed(ours.fit, X, y)[1]
-            sample = refitting(estimator, None, 20, "forward")
-            slow = timed(sample.set_params(max_evaluations=N_SAMPLED).fit, X, y)[1]
-            slow *= 5 * len(ours.cv_results_["mean_test_score"]) / sample.n_fits_
-            rows.append(
-                {
-                    "Data": describe(data, X),
-                    "Estimator": type(estimator).__name__,
-                    "skfs, s": f"{fast:.1f}",
-                    "Real fits": f"{ours.n_fits_:,}",
-                    "Refitting, estimated, s": f"{slow:,.0f}",
-                }
-            )
-    report.table(rows)
-
-
-def against_scikit_learn(report):
-    size = 1 if report.quick else 4
-    report.text(
-        f"### A real table, against scikit-learn\n\nForward to {size} "
-        "behind the scaler. The tree has no exact engine."
-    )
-    report.table(
-        labels | compare(case, X, y, scikit_learn, size)
-        for labels, case, X, y in each_case(report, RIVALLED)
-    )
-    if report.quick:
-        return
-    report.text(
-        "### Generated data, against scikit-learn\n\nForward to 10 of 60 generated "
-        "columns, of which a sixth matter, on 2,000 rows and with no scaler. Such "
-        "smooth data have no ties, which flatters the engines."
-    )
-    report.table(
-        {"Estimator": name}
-        | compare(Case(estimator), *generate(estimator, 2000, 60), scikit_learn, 10)
-        for name, estimator in ESTIMATORS.items()
-    )
+        section(
+            "### Forward to 4 columns, behind a scaler", SCALED, 4 - 3 * report.quick
+        )
+        if report.quick:
+            return
+        section("### Forward to 8 of about 60, behind a scaler", FIFTY_COLUMNS, 8)
+        section("### Forward to 4, with no scaler", UNSCALED, 4, scaled=False)
+        section("### Backward by 3, behind a scaler", BACKWARD, -3)
+        report.text("### Forward to 10 of sparse word counts")
+        report.table(
+            {"Data": describe(data, X), "Estimator": type(model).__name__}
+            | compare(Case(model), X, y, 10)
+            for data, X, y in report.load_each(["reviews"])
+            for model in (MultinomialNB(), ComplementNB(), BernoulliNB())
+        )
 
 
 def each_case(report, plan, scaled=True):
@@ -223,28 +158,29 @@ def describe(data, X):
     return f"{data}, {X.shape[0]:,} x {X.shape[1]:,}"
 
 
-def refitting(estimator, scoring, size, direction):
-    options = {"n_features_to_select": size, "direction": direction, "scoring": scoring}
-    return SequentialFeatureSelector(estimator, engine="refit", **options)
-
-
-def scikit_learn(estimator, scoring, size, direction):
-    options = {"n_features_to_select": size, "direction": direction, "scoring": scoring}
-    return feature_selection.SequentialFeatureSelector(estimator, **options)
-
-
-def compare(case, X, y, rival, size, direction="forward"):
-    arguments = case.estimator, case.scoring, size, direction
-    ours = refitting(*arguments).set_params(engine="auto")
-    ours.fit(X, y)  # compiles, or loads compiled code
-    fast = np.array([timed(ours.fit, X, y)[1] for _ in range(3)])
-    theirs, slow = timed(rival(*arguments).fit, X, y)
+def compare(case, X, y, size):
+    """Select so many columns or, for a negative size, drop so many."""
+    ours = SequentialFeatureSelector(
+        case.estimator,
+        n_features_to_select=size % X.shape[1],
+        direction="forward" if size > 0 else "backward",
+        scoring=case.scoring,
+    )
+    results = ours.fit(X, y).cv_results_  # compiles, or loads compiled code
+    fast = np.array([timed(ours.fit, X, y)[1] for _ in range(2)])
+    n_subsets, slow, agree = len(results["features"]), 0.0, True
+    for at in ((np.arange(N_SAMPLED) + 0.5) * n_subsets / N_SAMPLED).astype(int):
+        kept = X[:, list(results["features"][at])]
+        scores, seconds = timed(
+            cross_val_score, case.estimator, kept, y, scoring=case.scoring
+        )
+        slow += seconds * n_subsets / N_SAMPLED
+        gap = abs(scores.mean() - results["mean_test_score"][at])
+        agree &= gap <= results["score_error"][at] + 1e-12
     return {
         "skfs, ms": spread(1000 * fast, 0),
         "Real fits": f"{ours.n_fits_:,}",
-        "Refitting, ms"
-        if rival is refitting
-        else "scikit-learn, ms": f"{1000 * slow:,.0f}",
-        "Times sooner": spread(slow / fast, digits=int(slow / fast.mean() < 20)),
-        "Same subset": "yes" if (ours.support_ == theirs.support_).all() else "NO",
+        "scikit-learn, estimated, s": f"{slow:,.1f}",
+        "Times sooner": f"{slow / fast.mean():.{int(slow / fast.mean() < 20)}f}",
+        "Scores agree": "yes" if agree else "NO",
     }

@@ -14,7 +14,6 @@ from benchmarks._timing import timed
 from skfs import SequentialFeatureSelector
 
 TITLE = "A frame with strings and gaps"
-ORDER = 25
 
 
 def ridge_pipeline(X, sparse):
