@@ -114,9 +114,8 @@ def run(report):
 
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # of convergence, and of liblinear's retirement
-        section(
-            "### Forward to 4 columns, behind a scaler", SCALED, 4 - 3 * report.quick
-        )
+        size = 1 if report.quick else 4
+        section(f"### Forward to {size} columns, behind a scaler", SCALED, size)
         if report.quick:
             return
         section("### Forward to 8 of about 60, behind a scaler", FIFTY_COLUMNS, 8)

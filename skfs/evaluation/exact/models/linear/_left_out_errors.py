@@ -47,10 +47,8 @@ def add_errors(
                 left[i] = row[i]
             for at in range(first, offsets[c + 1]):
                 for j in range((at - first + 1) * adds[c]):
-                    entry, row = (
-                        vectors[at, len(base) + j],
-                        X[columns[first + j], start:],
-                    )
+                    entry = vectors[at, len(base) + j]
+                    row = X[columns[first + j], start:]
                     for i in range(n_rows):
                         z[at, i] += entry * row[i]
                 for i in range(n_rows):

@@ -89,16 +89,12 @@ def _sparse_products(
         ones = sparse.csc_array(np.ones((X.shape[0], 1)))
         X = X - ones @ sparse.csc_array(np.where(full, mean, 0)[None])
     X, mean = sparse.csc_array(X, copy=True), np.where(full, 0, mean)
-    sums, crosses = (
-        weight @ X,
-        (targets * weight) @ X - np.outer(targets @ weight, mean),
-    )
+    sums = weight @ X
+    crosses = (targets * weight) @ X - np.outer(targets @ weight, mean)
     X.data *= np.sqrt(weight)[X.indices]
     table, n_base = products(X, cut), len(mean) if cut is None else cut.n_base
-    factors, terms = (
-        np.column_stack([mean, sums - total * mean]),
-        np.stack([sums, mean]),
-    )
+    factors = np.column_stack([mean, sums - total * mean])
+    terms = np.stack([sums, mean])
     table[:, :n_base] -= factors @ terms[:, :n_base]
     if cut is not None:
         table[n_base:, n_base:] -= np.einsum(

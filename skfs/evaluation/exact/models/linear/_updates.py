@@ -59,10 +59,8 @@ def find_updates(
     coef = sides[:, base] @ inverse
     fitted = (coef @ gram[base])[:, base] + alpha * coef
     coef += (sides[:, base] - fitted) @ inverse  # one round of refinement
-    vectors, steps = (
-        np.zeros((len(columns), width)),
-        np.empty((len(columns), len(coef))),
-    )
+    vectors = np.zeros((len(columns), width))
+    steps = np.empty((len(columns), len(coef)))
 
     signed_sizes = np.where(adds, 1, -1) * np.diff(offsets)
     for size in set(signed_sizes.tolist()) - {0}:

@@ -262,12 +262,8 @@ def _average(
         low += min(extremes[0, s] * light, extremes[0, s] * heavy)
         high -= min(extremes[1, s] * light, extremes[1, s] * heavy)
     for s in range(len(sure)):
-        gap, weight, light, heavy = (
-            sure[s, 0] - pivot,
-            sure[s, 1],
-            sure[s, 2],
-            sure[s, 3],
-        )
+        gap = sure[s, 0] - pivot
+        weight, light, heavy = sure[s, 1], sure[s, 2], sure[s, 3]
         total += gap * weight
         low += min(gap * light, gap * heavy)
         high += max(gap * light, gap * heavy)

@@ -179,10 +179,8 @@ def squared_errors(
 
     Their roots move by no more than the predictions' root mean square does.
     """
-    blocks, norms = (
-        products[members[..., None], members[:, None]],
-        products.diagonal() ** 0.5,
-    )
+    blocks = products[members[..., None], members[:, None]]
+    norms = products.diagonal() ** 0.5
     fitted = np.einsum("cjm,cm->cj", blocks, coef) - 2 * products[-1, members]
     loss = np.maximum(products[-1, -1] + (coef * fitted).sum(axis=1), 0)
     # The terms cancel, so rounding goes by their size.
