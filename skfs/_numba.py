@@ -21,6 +21,7 @@ from ._jit import POLICY, interpret
 # Compiling in one piece relies on how numba's compiler works inside. Releases that it
 # has not been tested with compile each inner kernel in numba's own, slower way.
 _IN_ONE_PIECE = version_info.short <= (0, 68)
+_KEPT: list[Any] = []  # those kernels, which their types do not keep alive
 
 
 def dispatcher(function: Callable[..., Any], options: dict[str, Any]) -> Any:
@@ -97,7 +98,8 @@ def subroutine(function: Callable[..., Any], options: dict[str, Any]) -> Any:
     for each constant argument, and then do most of that again inside each caller.
     """
     if not _IN_ONE_PIECE:
-        return typeof(njit(**options)(function))
+        _KEPT.append(njit(**options)(function))
+        return typeof(_KEPT[-1])
     context = cpu_target.target_context
 
     @cache
