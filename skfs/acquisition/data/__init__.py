@@ -1,5 +1,6 @@
 """The rows, their encoding and folds, and the task that says what a loss is."""
 
+# ruff: noqa: F401
 from ...features import Requirements, read_column, resolve_requirements
 from ._cells import Cells
 from ._cuts import find_cuts
@@ -16,31 +17,3 @@ from ._training_set import (
     opening_groups,
 )
 from ._unmeasured import impute_unmeasured
-
-__all__ = [
-    "MAX_FOR_SALE",
-    "Cells",
-    "Classification",
-    "Encoder",
-    "Folds",
-    "Inputs",
-    "Regression",
-    "Requirements",
-    "Task",
-    "TrainingSet",
-    "available_groups",
-    "classification_task",
-    "draw_folds",
-    "draw_rows",
-    "find_cuts",
-    "fit_encoder",
-    "gain",
-    "impute_unmeasured",
-    "opening_groups",
-    "read_column",
-    "read_fit_params",
-    "refuse_missing_labels",
-    "resolve_requirements",
-    "with_tables",
-    "without_unseen_levels",
-]

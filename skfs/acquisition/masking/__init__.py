@@ -1,6 +1,7 @@
 """How models meet partial rows: fill, augment, refit, and the planning networks."""
 
-from . import _nearest  # noqa: F401
+# ruff: noqa: F401
+from . import _nearest
 from ._augment import Augment
 from ._base import Masking, choose_masking
 from ._fill import Fill
@@ -12,21 +13,3 @@ from ._refit import Refit
 from ._streaming import is_streamed
 
 MASKINGS: dict[str, type[Masking]] = {"augment": Augment, "fill": Fill, "refit": Refit}
-
-__all__ = [
-    "MASKINGS",
-    "Masking",
-    "Masks",
-    "Networks",
-    "Predictors",
-    "Prior",
-    "Setup",
-    "Visited",
-    "blend",
-    "calibrate",
-    "choose_masking",
-    "gather",
-    "has_memory",
-    "is_streamed",
-    "seeded_clone",
-]

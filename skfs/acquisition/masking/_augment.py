@@ -48,7 +48,7 @@ from ._models import (
 )
 from ._plain import with_plain_models
 from ._predictors import Predictors, calibrate, gather
-from ._refit import extended
+from ._refit import Refit, extended
 from ._streaming import is_streamed, stream, streamed_row_count
 
 # Sparse tables up to this wide are made dense: faster, and trees then take NaN.
@@ -125,9 +125,8 @@ class Augmented:
         return self.model.output(self.task, table, self.floor) + self.offset
 
     def unread(self, held: np.ndarray) -> np.ndarray:
-        return held & ~np.isin(
-            np.arange(held.shape[1]), self.masker.owners[self.columns]
-        )
+        read = self.masker.owners[self.columns]
+        return held & ~np.isin(np.arange(held.shape[1]), read)
 
 
 class Augment(Masking):
@@ -164,9 +163,8 @@ class Augment(Masking):
     def fit(self, masks: Masks, rng: np.random.Generator) -> Predictors:
         data, blank = self.data, self._blank(masks)
         samples = [*(train for train, _ in data.folds), data.usable]
-        jobs = list(
-            zip(samples, rng.integers(2**31 - 1, size=len(samples)), strict=True)
-        )
+        seeds = rng.integers(2**31 - 1, size=len(samples))
+        jobs = list(zip(samples, seeds, strict=True))
         streamed = is_streamed(self.setup.estimator)
         resumes = streamed and len(jobs) == 2
         fitted = Parallel(n_jobs=self.setup.n_jobs)(
@@ -179,19 +177,17 @@ class Augment(Masking):
         masked = gather(data, extended(final, self, masks, rng), by_fold, calibration)
         if streamed:  # further networks would multiply the time
             return masked
-        return with_plain_models(self, masked, blank.masker, masks, rng)
+        refit = Refit(self.setup, data, self.inputs, blank.masker)
+        return with_plain_models(refit, masked, masks, rng)
 
     def _blank(self, masks: Masks) -> Augmented:
         """Settle how absent cells are shown, around a model that is not yet fitted."""
         data, setup, layout = self.data, self.setup, self.data.layout
-        seen = np.sort(np.append(masks.order, data.opening))
+        seen = np.sort(masks.groups)
         columns = layout.columns(np.flatnonzero(masks.listed))
         preprocessing, final = split_model(setup.narrowed(columns, data), data)
-        typical, accepts_nan, shows_nan = (
-            setup.masker(data, "typical"),
-            takes_nan(final),
-            True,
-        )
+        typical = setup.masker(data, "typical")
+        accepts_nan, shows_nan = takes_nan(final), True
         if preprocessing is not None and setup.fill in ("auto", "nan"):
             rows = data.usable
             table = typical.table(data.cells, rows, None, columns)

@@ -17,7 +17,7 @@ from ._base import Masking
 from ._calibration import no_groups
 from ._masks import Masks
 from ._models import FLOOR, Masker, Model, fit_model, has_memory
-from ._predictors import Predictors, calibrate, gather, whole_or_partial
+from ._predictors import Predictors, calibrate, gather, with_whole
 
 
 @record("acquisition.Filled")
@@ -25,7 +25,7 @@ from ._predictors import Predictors, calibrate, gather, whole_or_partial
 class Filled:
     """``offset`` has the class weights, for a model that was not fitted with them.
 
-    The groups in ``gaps`` are shown as missing once they were asked for in vain.
+    The columns in ``gaps`` are shown as missing once they were asked for in vain.
     """
 
     task: Task
@@ -37,9 +37,13 @@ class Filled:
     gaps: np.ndarray = field(default_factory=no_groups)
 
     def output(self, inputs: Inputs, states: States) -> np.ndarray:
-        shown = states.held
-        shown[:, self.gaps] = states.asked[:, self.gaps]
-        table = self.masker.table(inputs.cells, states.rows, shown, self.columns)
+        values = self.masker.values(
+            inputs.cells, states.rows, states.held, self.columns
+        )
+        if len(self.gaps):
+            in_vain = (states.asked & ~states.held)[:, self.masker.owners]
+            values[:, self.gaps] = np.where(in_vain, np.nan, values)[:, self.gaps]
+        table = self.masker.show(inputs.cells, values, self.columns)
         table, final = self.model.prepare(table), self.model.final
         if has_memory(final) and isinstance(self.task, Classification):
             proba = final.predict_proba_sequence(table, purchase_order(states.when))
@@ -81,12 +85,11 @@ class Fill(Masking):
         elif len(final.gaps) and not isinstance(data.task, Classification):
             calibration = on_folds()  # the model has made its own use of the gaps
         else:  # each stand-in misleads in its own way, so each gets its own terms
-            groups = np.append(masks.order, data.opening)
-            calibration = on_folds(groups=groups, gaps=data.informative_gaps)
+            calibration = on_folds(groups=masks.groups, gaps=data.informative_gaps)
         fitted = gather(data, final, by_fold, calibration)
         decides = data.task.in_money or data.task.min_recall is not None
         if frozen and speaks and not decides:
-            fitted = whole_or_partial(masks, fitted, as_it_is)
+            fitted = with_whole(masks, fitted, as_it_is)
         return fitted._replace(in_sample_share=float(not frozen))
 
     @cached_property
@@ -117,9 +120,8 @@ class Fill(Masking):
             ]
         if not gappy.any():
             return models
-        # Without its prerequisite a group is asked for in vain though it has values.
-        gaps = np.setdiff1d(masker.owners[gappy], list(data.requirements.direct))
-        models = [replace(model, gaps=gaps.astype(np.intp)) for model in models]
+        gaps = np.flatnonzero(gappy & masker.keeps_nan)
+        models = [replace(model, gaps=gaps) for model in models]
         rows = np.unique(np.isnan(data.cells.values[:, gappy]).argmax(axis=0))
         states = States.empty(rows, data.layout.n_groups, task.prior)
         states.when[:] = states.asked[:] = True

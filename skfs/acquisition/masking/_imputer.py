@@ -64,10 +64,8 @@ class Imputer:
         starts = np.searchsorted(self.columns[own], [*wanted, len(self.columns)])
         copies = np.repeat(table[:, :, None], len(self.samples), axis=2)
         for column, start, end in zip(wanted, starts, starts[1:], strict=False):
-            absent, levels = (
-                np.flatnonzero(~held[:, column]),
-                self.levels[own[start:end]],
-            )
+            absent = np.flatnonzero(~held[:, column])
+            levels = self.levels[own[start:end]]
             if np.isnan(levels[0]):
                 values = _rounded(drawn[absent, :, start], self.values.get(column))
             else:
@@ -113,10 +111,8 @@ def fit_imputer(
     rng = np.random.default_rng(0)
     most = np.clip(MAX_CELLS // table.shape[1], 2 * MAX_RANK, MAX_ROWS)
     rows = rng.permutation(len(table))[:most]
-    table, weights = (
-        table[rows].astype(float),
-        weights[rows, None] / weights[rows].sum(),
-    )
+    table = table[rows].astype(float)
+    weights = weights[rows, None] / weights[rows].sum()
     kinds, values = [], {}
     for column, cells in enumerate(table.T):
         seen, counts = np.unique(cells[~np.isnan(cells)], return_counts=True)

@@ -37,7 +37,7 @@ class Masks:
         The groups that can be bought, best first.
     settled : bool
         Whether ``order`` is the fixed order itself, or only a guess at it.
-    subsets : ndarray of bool or None
+    subsets : ndarray of bool
         Sets of groups that should have a model of their own.
     """
 
@@ -45,14 +45,19 @@ class Masks:
     order: np.ndarray
     settled: bool = False
     visited: Visited | None = None
-    subsets: np.ndarray | None = None
+    subsets: Any = ()
+
+    @property
+    def groups(self) -> np.ndarray:
+        """The groups that the policy can hold: those for sale, and the opening ones."""
+        return np.append(self.order, self.data.opening)
 
     @property
     def listed(self) -> np.ndarray:
         """Mark the groups that models read: all, unless a shortlist is for sale."""
         n_groups, opening = self.data.layout.n_groups, self.data.opening
         listed = np.full(n_groups, n_groups - len(opening) <= MAX_FOR_SALE)
-        listed[self.order] = listed[opening] = True
+        listed[self.groups] = True
         return listed
 
     def draw(
@@ -73,7 +78,7 @@ class Masks:
 
     def states(self, rows: np.ndarray, held: np.ndarray) -> States:
         """Give drawn rows as states that have asked for these groups."""
-        states = States.empty(rows, held.shape[1], self.data.task.prior)
+        states = States.empty(rows, held.shape[-1], self.data.task.prior)
         states.when[:], states.asked[:] = held & self.data.available[rows], held
         return states
 
@@ -122,15 +127,9 @@ class Masks:
 
 
 def distinct_rows(masks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Do as ``np.unique`` along rows with counts, many times sooner."""
+    """Do as ``np.unique`` along rows with counts, less any empty row, and sooner."""
+    masks = masks[masks.any(axis=1)]
     packed = np.ascontiguousarray(np.packbits(masks, axis=1))
     keys = packed.view(f"V{packed.shape[1]}")[:, 0]
     _, first, counts = np.unique(keys, return_index=True, return_counts=True)
     return masks[first], counts
-
-
-def places(masks: np.ndarray, subsets: np.ndarray) -> np.ndarray:
-    """Give the position of each mask among ``subsets``; -1 if it is none of them."""
-    signs = np.where(subsets, 1, -1).astype(np.float32)
-    same = masks.astype(np.float32) @ signs.T == subsets.sum(axis=1)
-    return np.where(same.any(axis=1), same.argmax(axis=1), -1)

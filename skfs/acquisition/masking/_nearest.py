@@ -34,10 +34,8 @@ class NearestSubset:
 
     def output(self, inputs: Inputs, states: States) -> np.ndarray:
         nearest = self._nearest(states.held)
-        result, shown = (
-            np.empty(states.belief.shape),
-            states.held & self.subsets[nearest],
-        )
+        shown = states.held & self.subsets[nearest]
+        result = np.empty(states.belief.shape)
         if self.shared is not None and len(states):
             outputs = self.shared.table(inputs.cells, states.rows, shown)
         for index in np.unique(nearest):

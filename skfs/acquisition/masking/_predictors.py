@@ -10,7 +10,7 @@ from ..._persistence import record
 from ..data import Classification, Inputs, Task, TrainingSet, fit_encoder
 from ..policy import Predictor, States
 from ._calibration import Calibration, ErrorModel, fit_calibration, fit_error_model
-from ._masks import Masks, places
+from ._masks import Masks
 
 # Masked copies of the rows stay under this many cells.
 CHUNK_CELLS = 4_000_000
@@ -105,11 +105,11 @@ class WholeOrPartial:
 
     def _each(self, method: str, inputs: Inputs, states: States) -> np.ndarray:
         asked, held = states.asked[:, self.groups], states.held[:, self.groups]
-        whole = (
-            asked.all(axis=1)
-            if self.subsets is None
-            else places(asked, self.subsets) >= 0
+        subsets = (
+            np.ones((1, len(self.groups))) if self.subsets is None else self.subsets
         )
+        signs = np.where(subsets, 1, -1).astype(np.float32)
+        whole = (asked @ signs.T == subsets.sum(axis=1)).any(axis=1)
         whole &= ~(self.needed & asked & ~held).any(axis=1)
         if not whole.any():
             return getattr(self.partial, method)(inputs, states)
@@ -199,22 +199,21 @@ def calibrate(
     limit: int = CALIBRATION_ROWS,
     states: States | None = None,
 ) -> Calibration | ErrorModel | None:
-    """Calibrate on rows that these first folds hold out: masked, or in ``states``.
+    """Calibrate on rows that the folds hold out: masked, or in ``states``.
 
     Each of ``groups`` gets terms for being absent. ``gaps`` masks the groups whose
     absence is evidence that the models are not shown.
     """
     data = masks.data
-    tested = np.concatenate([test for _, test in data.folds[: len(folds)]])
     if states is None:
-        count = min(CALIBRATION_COPIES * len(tested), limit)
-        states = masks.states(*masks.draw(tested, count, rng))
+        count = min(CALIBRATION_COPIES * len(data.held_out), limit)
+        states = masks.states(*masks.draw(data.held_out, count, rng))
     if not len(states := states[inputs.known(states).any(axis=1)]):
         return None
     output = ByFold(folds, data.outside_fold).output(inputs, states)
     truth, weights = data.truth[states.rows], 1 / data.boost[data.codes[states.rows]]
     weights *= len(np.unique(states.rows)) / weights.sum()
-    seen = np.append(masks.order, data.opening)
+    seen = masks.groups
     gaps = np.intersect1d(np.flatnonzero(gaps), seen)
     if isinstance(data.task, Classification):
         return fit_calibration(output, states, truth, weights, groups, gaps, biased)
@@ -234,15 +233,14 @@ def blend(estimator: Predictors, networks: Predictors) -> Predictors:
     return combine(Blend, estimator, networks)
 
 
-def whole_or_partial(
+def with_whole(
     masks: Masks,
     partial: Predictors,
     whole: Predictors,
     subsets: np.ndarray | None = None,
 ) -> Predictors:
     data = masks.data
-    groups = np.append(masks.order, data.opening)
-    groups = groups if subsets is None else np.arange(data.layout.n_groups)
+    groups = masks.groups if subsets is None else np.arange(data.layout.n_groups)
     needed = data.available[np.ix_(data.usable, groups)].all(axis=0)
     return combine(
         lambda *both: WholeOrPartial(*both, groups, needed, subsets), partial, whole

@@ -21,15 +21,14 @@ from ...features import (
 from ..data import Classification, Inputs, TrainingSet
 from ..policy import Predictor, States
 from ._base import Masking
-from ._imputer import MAX_CELLS, fit_imputer
+from ._imputer import MAX_CELLS, Imputer, fit_imputer
 from ._masks import Masks, distinct_rows
 from ._models import Masker, Model, Setup, constant_model, fit_model
 from ._predictors import ByFold, Calibrated, MaskedModel, Predictors, calibrate, gather
 from ._shared_steps import Prepared, prepare, remembering
 from ._subsets import BeyondShortlist, Supersets
 
-EVERY_PREFIX_UP_TO = 20
-# Subsets beyond the order's prefixes that get a model, for quick and slow estimators.
+# Subsets beyond the fixed ones that get a model, for quick and slow estimators.
 QUICK_SUBSETS, SLOW_SUBSETS = 200, 30
 # Draws of a row's absent cells, likewise. Each costs a prediction.
 QUICK_DRAWS, SLOW_DRAWS = 16, 8
@@ -44,24 +43,37 @@ class Sample(NamedTuple):
 
     rows: np.ndarray
     weights: np.ndarray
-    prepared: Prepared | None = None
-    columns: Any = None
-    imputer: Any = None
+    prepared: Prepared | None
+    columns: np.ndarray
+    imputer: Imputer | None
 
 
 class Refit(Masking):
-    """Keeps each subset's fold models, so that the order's search is not lost."""
+    """Keeps each subset's fold models, so that the order's search is not lost.
 
-    def __init__(self, setup: Setup, data: TrainingSet, inputs: Inputs) -> None:
+    Given ``masker``, it fits plain models beside another masking, and imputes nothing.
+    """
+
+    def __init__(
+        self,
+        setup: Setup,
+        data: TrainingSet,
+        inputs: Inputs,
+        masker: Masker | None = None,
+    ) -> None:
         super().__init__(setup, data, inputs)
-        fill = "nan" if get_tags(setup.estimator).input_tags.allow_nan else "typical"
-        self.masker = setup.masker(data, fill if setup.fill == "auto" else setup.fill)
-        bare = [*map(sklearn_name, nested_estimators(setup.estimator))]
-        unnamed = not (needs_narrowing(setup.estimator) or setup.narrow)
-        if len(bare) == 1 and bare[0] and unnamed and not data.cells.levels:
+        estimator, self.imputes = setup.estimator, masker is None
+        fill = "nan" if get_tags(estimator).input_tags.allow_nan else "typical"
+        self.masker = masker or setup.masker(
+            data, fill if setup.fill == "auto" else setup.fill
+        )
+        bare = sklearn_name(estimator) and len(nested_estimators(estimator)) == 1
+        if bare and not (
+            needs_narrowing(estimator) or setup.narrow or data.cells.levels
+        ):
             self.masker = replace(self.masker, arrays=True)
         # Shared steps see stand-ins outside a subset too, so those must suit any step.
-        self.may_share = setup.fill == "auto" and fill == "typical"
+        self.may_share = self.imputes and setup.fill == "auto" and fill == "typical"
         self.fold_models: dict[bytes, list[Model]] = {}
         self.fold_samples: list[Sample] = []
 
@@ -71,7 +83,7 @@ class Refit(Masking):
     def fit(self, masks: Masks, rng: np.random.Generator) -> Predictors:
         data, subsets = self.data, self._choose(masks)
         by_fold = self.by_fold(subsets, masks)
-        final = self.on_rows(subsets, data.usable, 1.0)
+        final = self.on_rows(subsets, data.usable)
         calibration = calibrate(
             by_fold, self.inputs, masks, rng, gaps=data.informative_gaps
         )
@@ -84,7 +96,8 @@ class Refit(Masking):
         new = [subset for subset in subsets if subset.tobytes() not in known]
         if not self.fold_samples:
             rng = np.random.default_rng(0)
-            drawn = [data.sample(rows, MAX_FOLD_ROWS, rng) for rows, _ in data.folds]
+            most = MAX_FOLD_ROWS if self.imputes else len(data.y)
+            drawn = [data.sample(rows, most, rng) for rows, _ in data.folds]
             for sample in (self._sample(masks.listed, *rows) for rows in drawn):
                 prepared = sample.prepared and remembering(sample.prepared, data)
                 self.fold_samples.append(sample._replace(prepared=prepared))
@@ -96,7 +109,7 @@ class Refit(Masking):
         ]
 
     def on_rows(
-        self, subsets: np.ndarray, rows: np.ndarray, stands_for: Any
+        self, subsets: np.ndarray, rows: np.ndarray, stands_for: Any = 1.0
     ) -> Supersets:
         sample = self._sample(subsets.any(axis=0), rows, stands_for)
         return self._join(sample, subsets, [m for (m,) in self._fit(subsets, [sample])])
@@ -114,11 +127,11 @@ class Refit(Masking):
         columns, prepared = data.layout.columns(np.flatnonzero(groups)), None
         if self.may_share:
             prepared = prepare(self.setup, data, self.masker, columns, rows)
+        if not self.imputes:
+            return Sample(rows, weights, prepared, columns, None)
         if prepared is None:
             table = data.cells.values[np.ix_(rows, columns)]
-            labelled = np.flatnonzero(
-                np.isin(columns, list(data.cells.levels))
-            ).tolist()
+            labelled = [at for at, c in enumerate(columns) if c in data.cells.levels]
         else:
             table, labelled = prepared.table, []
         # Only a linear model that is given the numbers themselves takes any value.
@@ -131,36 +144,20 @@ class Refit(Masking):
         return Sample(rows, weights, prepared, columns, imputer)
 
     def _choose(self, masks: Masks) -> np.ndarray:
-        """Give the fixed order's prefixes, and the subsets that rows reach most."""
-        data, order = self.data, masks.order
-        order = data.requirements.with_prerequisites(order)
-        order = order[~np.isin(order, data.opening)]
-        sizes = [
-            size
-            for size in range(not len(data.opening), len(order) + 1)
-            if size <= EVERY_PREFIX_UP_TO or size % (size // 8) == 0
-        ]
-        prefixes = np.zeros((len(sizes), data.layout.n_groups), dtype=bool)
-        for prefix, size in zip(prefixes, sizes, strict=True):
-            prefix[order[:size]] = True
-        subsets = [
-            prefixes if masks.subsets is None else masks.subsets,
-            masks.listed[None],
-        ]
+        """Give all the groups, the fixed subsets, and those that rows reach most."""
+        data, subsets = self.data, [masks.listed, *masks.subsets]
         if masks.visited is not None:
             most = QUICK_SUBSETS if is_quick(self.setup.estimator) else SLOW_SUBSETS
             room = int(np.clip(len(data.usable) // 50, 8, most))
             held = masks.visited.held.copy()
             held[:, data.opening] = True
-            reached, counts = distinct_rows(held[held.any(axis=1)])
-            subsets.append(reached[np.argsort(-counts, kind="stable")[:room]])
-        chosen = np.concatenate(subsets)
-        chosen[:, data.opening] = True
-        return distinct_rows(chosen[chosen.any(axis=1)])[0]
+            reached, counts = distinct_rows(held)
+            subsets += list(reached[np.argsort(-counts, kind="stable")[:room]])
+        return distinct_rows(np.array(subsets))[0]
 
     def _fit(self, subsets: object, samples: list[Sample]) -> list[list[Model]]:
         return Parallel(n_jobs=self.setup.n_jobs)(
-            delayed(fit_subset)(self.setup, self.data, self.masker, subset, samples)
+            delayed(_fit_subset)(self.setup, self.data, self.masker, subset, samples)
             for subset in np.asarray(subsets)
         )
 
@@ -175,9 +172,8 @@ def extended(
     # Nobody may ever give such a cell, so this fit is kept small.
     most = max(MAX_CELLS // data.layout.n_columns, 1000)
     refit = Refit(masking.setup, data, masking.inputs)
-    whole = refit.on_rows(
-        masks.listed[None] | True, *data.sample(data.usable, most, rng)
-    )
+    everything = np.ones((1, data.layout.n_groups), dtype=bool)
+    whole = refit.on_rows(everything, *data.sample(data.usable, most, rng))
     return BeyondShortlist(model, whole, masks.listed)
 
 
@@ -189,14 +185,13 @@ class _OnDemand:
     masks: Masks
 
     def predict(self, inputs: Inputs, states: States) -> np.ndarray:
-        data, (subsets, _) = self.refit.data, distinct_rows(states.asked)
-        models = self.refit.by_fold(subsets[subsets.any(axis=1)], self.masks)
-        return Calibrated(data.task, ByFold(models, data.outside_fold)).predict(
-            inputs, states
-        )
+        data = self.refit.data
+        models = self.refit.by_fold(distinct_rows(states.asked)[0], self.masks)
+        held_out = Calibrated(data.task, ByFold(models, data.outside_fold))
+        return held_out.predict(inputs, states)
 
 
-def fit_subset(
+def _fit_subset(
     setup: Setup,
     data: TrainingSet,
     masker: Masker,

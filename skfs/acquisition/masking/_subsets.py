@@ -23,14 +23,14 @@ class Supersets:
     the answers are averaged. So no held cell is dropped.
 
     The models and ``imputer`` read the outputs of ``shared``, or else the ``columns``
-    of X.
+    of X. Without an imputer, each row must have asked for just one of ``subsets``.
     """
 
     task: Task
     masker: Masker
     columns: np.ndarray
     shared: SharedSteps | None
-    imputer: Imputer
+    imputer: Imputer | None
     subsets: np.ndarray
     models: list[Model]
     floor: float = FLOOR
@@ -55,7 +55,10 @@ class Supersets:
         else:
             table = self.shared.table(cells, states.rows, held)
         outside, sizes = self._distances
-        chosen = (held.astype(np.float32) @ outside + sizes).argmin(axis=1)
+        if self.imputer is None:
+            chosen = (states.asked @ outside + sizes).argmin(axis=1)
+            return self._answer(cells, table[:, None], chosen)
+        chosen = (held @ outside + sizes).argmin(axis=1)
         lacking = (self.subsets[chosen] & ~held).any(axis=1)
         result = np.empty(states.belief.shape)
         if len(own := np.flatnonzero(~lacking)):

@@ -1,17 +1,8 @@
 """Using a fitted policy: on a table, lazily through a function, or row by row."""
 
+# ruff: noqa: F401
 from ._episode import Episode
 from ._methods import ServingMixin
 from ._results import Acquisition, FetchError
 from ._run import Run
 from ._table import acquire_from_table, answer_from_table
-
-__all__ = [
-    "Acquisition",
-    "Episode",
-    "FetchError",
-    "Run",
-    "ServingMixin",
-    "acquire_from_table",
-    "answer_from_table",
-]
