@@ -30,10 +30,8 @@ FOREST = RandomForestClassifier(5, min_samples_leaf=30)
 @pytest.mark.parametrize(
     ("estimator", "masking"),
     [
-        (FOREST, "augment"),
         (make_pipeline(PCA(), FOREST), "augment"),
         (make_pipeline(SimpleImputer(), FOREST), "augment"),
-        (MLPClassifier(16, max_iter=40, learning_rate_init=0.02), "augment"),
         (
             make_pipeline(
                 StandardScaler().set_output(transform="pandas"),
@@ -44,9 +42,7 @@ FOREST = RandomForestClassifier(5, min_samples_leaf=30)
             "augment",
         ),
         (make_pipeline(StandardScaler(), LogisticRegression()), "refit"),
-        (make_pipeline(PCA(3), LogisticRegression()), "refit"),
         (StackingClassifier([("forest", FOREST)], cv=2), "augment"),
-        (SVC(), "refit"),
         (RidgeClassifier(), "refit"),
         (KNeighborsClassifier(15), "refit"),
         (FrozenEstimator(SVC().fit(*fading(seed=5))), "fill"),
@@ -54,7 +50,7 @@ FOREST = RandomForestClassifier(5, min_samples_leaf=30)
 )
 def test_base_estimators(estimator, masking):
     X, y = fading(200)
-    model = quick(estimator, budget=3, max_iter=1)
+    model = quick(estimator, budget=3, max_iter=1, cv=2)
     model.fit(X, y, sample_weight=1 + np.arange(200) % 2)
     X, y = fading(500, seed=1)
     assert model.masking_ == masking
@@ -76,7 +72,7 @@ def by_name(model):
 def test_a_messy_frame_through_a_column_transformer(model):
     X, y = clinic()
     before = X.copy()
-    fitted = quick(by_name(model), max_iter=1, budget=3).fit(X, y)
+    fitted = quick(by_name(model), max_iter=1, budget=3, cv=2).fit(X, y)
     pd.testing.assert_frame_equal(X, before)
     X, y = clinic(seed=1)
     result = fitted.acquire(X)

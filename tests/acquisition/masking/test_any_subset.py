@@ -127,7 +127,7 @@ def test_a_heart_policy_uses_a_test_that_a_clinician_adds():
     model = quick(
         encoded(LogisticRegression()), costs=prices, error_costs=stakes, max_iter=0
     )
-    model.fit(X, ill)
+    model.set_params(cv=2).fit(X, ill)
     risks = []
     for vessels in 0, 3:
         episode = model.start(budget=np.inf, mean_budget=5)

@@ -124,7 +124,9 @@ def test_each_row_once_means_once():
 
     X, y = notes(100)
     model = Spy(n_estimators=3, n_iter_no_change=2)
-    quick(model, costs=[0, 1], max_iter=0).fit(X[["a", "b"]].to_numpy(), y)
+    quick(model, costs=[0, 1], max_iter=0, budget=1, cv=2).fit(
+        X[["a", "b"]].to_numpy(), y
+    )
     assert set(most) == {1}
 
 

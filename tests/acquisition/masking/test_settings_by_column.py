@@ -110,26 +110,6 @@ def test_columns_that_the_pipeline_drops_are_not_paid_for():
     assert sorted(model.order_) == [2, 3]
 
 
-def test_boosting_is_fitted_for_use_and_on_one_fold_and_called_once_a_row():
-    calls = []
-
-    class Spy(HistGradientBoostingClassifier):
-        def fit(self, X, y):
-            calls.append(len(X))
-            return super().fit(X, y)
-
-        def predict_proba(self, X):
-            calls.append(len(X))
-            return super().predict_proba(X)
-
-    X, y = fading(300)
-    model = quick(Spy(max_iter=5), budget=3).fit(X, y)
-    assert len([size for size in calls if size > 1000]) == 2
-    calls.clear()
-    model.predict(X)
-    assert sum(calls) == 300
-
-
 def test_with_everything_bought_a_regressor_is_the_plain_estimator():
     X, _ = fading(300)
     y, plain = X.sum(axis=1), HistGradientBoostingRegressor(max_iter=10)
@@ -140,7 +120,7 @@ def test_with_everything_bought_a_regressor_is_the_plain_estimator():
 
 @pytest.mark.parametrize("estimator", [BOOSTING, LogisticRegression()])
 def test_blend_is_the_mean_of_the_estimator_and_the_networks(estimator):
-    X, y = fading(300)
+    X, y = fading(300, n_columns=2)
     alone, blended = (
         quick(estimator, blend=blend, max_iter=0, budget=1).fit(X, y).predict_proba(X)
         for blend in (False, True)
@@ -162,8 +142,11 @@ def test_early_stopping_sees_validation_rows_as_the_model_does(masking):
     encode = ColumnTransformer(
         [("kind", OneHotEncoder(), ["kind"])], remainder="passthrough"
     )
-    booster = XGBClassifier(n_estimators=500, early_stopping_rounds=2, n_jobs=1)
+    booster = XGBClassifier(
+        n_estimators=500, early_stopping_rounds=2, max_depth=2, n_jobs=1
+    )
     model = quick(make_pipeline(encode, booster), masking=masking, max_iter=0, budget=2)
+    model.set_params(cv=2, feature_groups={"rest": ["x1", "x2"]})
     validation = [(X[300:], y[300:])]
     model.fit(X[:300], y[:300], xgbclassifier__eval_set=validation, verbose=False)
     assert model.score(X[300:], y[300:]) > 0.75

@@ -36,7 +36,7 @@ def test_the_answers_are_those_of_separate_steps(steps, monkeypatch):
         max_iter=0,
         cv=2,
     )
-    assert model.fit(X, y)._agent.planner.model.shared is not None
+    assert model.fit(X, y)._agent.answerer.model.shared is not None
     shared = [model.acquire(X, budget=budget, reward=np.inf) for budget in (1, 2, 4)]
     monkeypatch.setattr(_refit, "prepare", lambda *arguments: None)
     model.fit(X, y)
@@ -57,4 +57,4 @@ def test_the_answers_are_those_of_separate_steps(steps, monkeypatch):
 )
 def test_steps_that_mix_columns_and_settings_by_column_are_not_shared(steps):
     model = quick(make_pipeline(*steps), max_iter=0).fit(*fading(60, n_columns=3))
-    assert model._agent.planner.model.shared is None
+    assert model._agent.answerer.model.shared is None
