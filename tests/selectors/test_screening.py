@@ -35,7 +35,7 @@ def test_few_candidates_are_fitted_and_the_score_is_real(make, screen, direction
     options = {"n_features_to_select": 2, "cv": KFold(2), "direction": direction}
     selector = make(Spy(), screen=screen, **options)
     if "max_repeats" in selector.get_params():
-        selector.set_params(max_repeats=1)
+        selector.set_params(max_repeats=1, search="best_first")
     assert chosen(selector.fit(X, y)) == ["x0", "x1"]
     expected = cross_val_score(Spy(), X[["x0", "x1"]], y, cv=KFold(2)).mean()
     assert selector.best_score_ == pytest.approx(expected)

@@ -98,8 +98,13 @@ class Screen:
             and family(problem.estimator) in ("boosting", "forest")
             and not is_linear(problem.estimator)
             and not callable(problem.scoring)
-            and not self._stand_ins[0].unreadable.any()
+            and not self.unreadable.any()
         )
+
+    @property
+    def unreadable(self) -> np.ndarray:
+        """Mark the groups of which a stand-in knows nothing, such as free text."""
+        return self._stand_ins[0].unreadable
 
     @property
     def scarce(self) -> bool:
@@ -117,7 +122,7 @@ class Screen:
         length = length or self.length
         if len(groups) <= length:
             return list(groups)
-        unreadable = self._stand_ins[0].unreadable[groups]
+        unreadable = self.unreadable[groups]
         readable = list(compress(groups, ~unreadable))
         orders = [
             self._ranked(stand_in, subset, readable, None)[:length]
