@@ -23,7 +23,7 @@ from skfs import relevance
 TITLE = "Relevance and false discoveries"
 
 LONG = ["credit", "churn", "bank", "spambase", "doctor-visits", "deliveries"]
-WIDE = ["speech", "arcene", "surgery-proteins", "gasoline"]
+WIDE = ["speech", "surgery-proteins", "gasoline"]
 MODELS, DELTAS = ("linear", "boosted"), (0.05, 0.2)
 N_ROWS, N_COLUMNS, N_PLANTED = 1000, 750, 8
 # The rivals are slow. Name a folder in this variable to keep their results and times.
@@ -91,7 +91,8 @@ def planted(X, y, kind, rng):
 def boruta(X, y):
     from boruta import BorutaPy
 
-    selector = BorutaPy(model_for("boosted", y), n_estimators=100, random_state=0)
+    model = model_for("boosted", y).set_params(importance_type="gain")
+    selector = BorutaPy(model, n_estimators=100, random_state=0)
     fitted, seconds = timed(selector.fit, as_numbers(X), y)
     return np.where(fitted.support_, 0.0, 1.0), seconds
 
@@ -234,7 +235,7 @@ def run(report):
     else:
         report.require("Boruta", "ipss")
         long, wide = list(report.load_each(LONG)), list(report.load_each(WIDE))
-        sizes = (4, 3, 60, 500, 5000)
+        sizes = (2, 2, 40, 500, 5000)
         rivals = [
             lambda X, y, kind: kind == "boosted" and boruta(X, y),
             stability_paths,
@@ -258,8 +259,8 @@ def run(report):
 
         ### Long tables, against Boruta
 
-        {sizes[0]} draws. Boruta has the same LightGBM and its default settings. It has
-        no rate to set, and needs a tree model.
+        {sizes[0]} draws. Boruta has its default settings and the same LightGBM, with
+        importance by gain. It has no rate to set, and needs a tree model.
         """
     )
     compare(report, long, sizes[0], rivals[0])
