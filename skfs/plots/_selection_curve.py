@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from .._checks import check_option
+from ..evaluation.criteria import is_criterion
 from ._canvas import (
     AS_TYPED,
     SIZE,
@@ -18,7 +19,7 @@ from ._canvas import (
 _ROOM_FOR_A_NAME = 1 / 25  # of the width
 _INCHES_FOR_A_NAME = 0.17
 _MOST_NAMES = 60
-_MOST_CHANGES = 3  # more at one point would not fit in a label
+_CHANGES_IN_A_LINE, _MOST_CHANGES = 3, 12  # more would not fit in a label
 _LABEL = {"size": "small", "in_layout": False, **AS_TYPED}
 
 Change = tuple[str, tuple[float, float]]  # a label, and its point
@@ -28,7 +29,9 @@ class SelectionCurveDisplay:
     """The best score that a search found at each size or cost.
 
     Make it with :meth:`from_estimator`. The band is one standard error over the
-    folds. Each point was chosen for its score, so the curve is optimistic.
+    folds. Up to the selected size, parts of the selected subset come before better
+    subsets that led elsewhere. All were chosen on these rows, so the curve is
+    optimistic.
 
     Parameters
     ----------
@@ -110,12 +113,15 @@ class SelectionCurveDisplay:
         x, means = results[by], results["mean_test_score"]
         shown = results["best_at_cost" if by == "cost" else "complete"]
         rows = np.flatnonzero(shown & np.isfinite(means))
-        rows = rows[np.lexsort((-means[rows], x[rows]))]
-        rows = rows[np.unique(x[rows], return_index=True)[1]]
-        freedom = np.maximum(results["n_splits"][rows] - 1, 1)
-
         layout = estimator._layout
         groups = set(layout.group_of_column()[estimator.support_].tolist())
+        answer = {layout.labels[group] for group in groups}
+        # Up to the selected size, the curve keeps to subsets that lead to the answer.
+        strays = np.array([not answer.issuperset(one) for one in results["features"]])
+        strays &= x <= len(groups) if by == "n_features" else False
+        rows = rows[np.lexsort((-means[rows], strays[rows], x[rows]))]
+        rows = rows[np.unique(x[rows], return_index=True)[1]]
+        freedom = np.maximum(results["n_splits"][rows] - 1, 1)
         selected = layout.cost(groups) if by == "cost" else len(groups)
         return cls(
             x=x[rows],
@@ -164,7 +170,8 @@ class SelectionCurveDisplay:
         if changes:
             (_name_at_points if roomy else _name_in_a_list)(ax, changes)
         ax.set_xlabel("Cost" if by_cost else "Number of features")
-        ax.set_ylabel(f"{self.score_name}, cross-validated", **AS_TYPED)
+        rows = "on all rows" if is_criterion(self.score_name) else "cross-validated"
+        ax.set_ylabel(f"{self.score_name}, {rows}", **AS_TYPED)
         ax.xaxis.get_major_locator().set_params(integer=not by_cost, min_n_ticks=1)
         add_legend(ax, "lower right")
         return self
@@ -179,8 +186,14 @@ class SelectionCurveDisplay:
             previous = subset
             if x > up_to or len(changes) == _MOST_NAMES:
                 break
-            if len(parts) <= _MOST_CHANGES:
-                changes.append(("  ".join(parts), (x, score)))
+            lines = range(0, len(parts), _CHANGES_IN_A_LINE)
+            if len(parts) > _MOST_CHANGES:
+                text = f"{len(parts)} changes"
+            else:
+                text = "\n".join(
+                    "  ".join(parts[at:][:_CHANGES_IN_A_LINE]) for at in lines
+                )
+            changes.append((text, (x, score)))
         return changes
 
 

@@ -1,8 +1,10 @@
 """Hill climbing in which each step is a race."""
 
+import math
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 from sklearn.utils import check_random_state
 
 from .._checks import check_option
@@ -11,6 +13,7 @@ from ._base import Search
 from ._finalists import finalists, is_better
 from ._space import SearchSpace
 from ._stepwise import dead_end
+from .paths import take
 from .racing._bounds import GUARANTEED, HEURISTIC
 from .racing._racer import Racer
 
@@ -19,7 +22,8 @@ class Race(Search):
     """Climb by racing the neighbours: losers drop out as evidence comes in.
 
     With screening or a budget, the ends of several other paths race as well, and the
-    search takes the path to the best.
+    search takes the path to the best. Where it chooses the size, it compares its answer
+    with all features at the end.
 
     Parameters
     ----------
@@ -60,11 +64,42 @@ default="auto"
         )
         answer = None if stand_in_leads else climb.onward()
         rivals = [one for one in finalists(evaluator, space) if one != answer]
-        best = racer.winner(rivals, log=False)
+        races, n_logged = evaluator.backend.archive.races, racer.samples.n_logged
+        best = racer.winner(rivals)
+        # The finalists' race is no step, so it is race 0, and comes last in the log.
+        entries = [entry._replace(race=0) for entry in races[n_logged:]]
+        del races[n_logged:]
         if best and ends_at_answer and is_better(evaluator, space, best, answer):
             climb.walk_to(best)
             answer = None
-        return climb.onward() if answer is None else answer
+        answer = climb.onward() if answer is None else answer
+        races += entries if len(entries) > 1 else []
+        if space.own_size and space.allows(answer):
+            answer = _not_behind_everything(evaluator, space, answer)
+        return answer
+
+
+def _not_behind_everything(
+    evaluator: Evaluator, space: SearchSpace, answer: Subset
+) -> Subset:
+    """Double the answer by importance until all features no longer beat it.
+
+    Many features can each gain too little for a step, and much together.
+    """
+    everything = Subset(range(space.n_groups))
+    order: list[int] = []
+    while space.allows(everything) and answer != everything:
+        doublings = max(math.log2(space.n_groups / len(answer)), 1)
+        if not evaluator.beats(everything, answer, abs(evaluator.tol) * doublings):
+            break
+        if space.screen is not None and not order:
+            worth = space.screen.importances()[-1]
+            order = np.argsort(-worth, kind="stable").tolist()
+        larger = take(replace(space, start=answer), order, 2 * len(answer))
+        answer = everything if larger == answer else larger
+        evaluator.move_to(answer)
+        evaluator.stop_reason = "all_features"
+    return answer
 
 
 class _Climb:
@@ -109,14 +144,17 @@ class _Climb:
             n_shared += 1
         self._go_back(n_shared)
         while (current := self._path[-1]) != target:
-            groups = list(target - current or current - target)
+            groups = list(target - current or space.unneeded(current) - target)
             shortlist = groups
             if space.screen is not None:
                 length = 1 if space.screen.faithful else None
                 shortlist = space.screen.shortlist(current, groups, length)
-            step = self._racer.winner([current ^ {group} for group in shortlist])
+            moves = [
+                current - {group} if group in current else space.grown(current, group)
+                for group in shortlist
+            ]
             # The target works, even if the estimator fails on the way there.
-            self._step_to(step or current ^ {shortlist[0]})
+            self._step_to(self._racer.winner(moves) or moves[0])
         if space.own_size and space.direction != "backward":
             best = None  # the last steps may not have been worth `tol`
             for subset in filter(space.allows, self._path):

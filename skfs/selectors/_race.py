@@ -44,7 +44,8 @@ class HoeffdingRaceSelector(BaseSelector):
     ----------
     {estimator}
     {sizes}
-        That rule is to stop when a race's winner gains no more than ``tol``.
+        That rule is to stop when a race's winner gains no more than ``tol``, and then
+        to take more features if all of them score better.
     tol : float, default=None
         The indifference margin, in the units of the score: a race does not try to
         tell closer candidates apart. None means 0.001. A negative value also lets a
@@ -198,12 +199,20 @@ default="auto"
 
     def _record(self, selection: Selection) -> None:
         super()._record(selection)
-        labels, entries = self._layout.labels, selection.backend.archive.races
-        moves = (labels[entry.flipped] for entry in entries)
-        self.races_ = {
-            "race": np.array([entry.race for entry in entries], dtype=int),
-            "move": np.fromiter(moves, dtype=object, count=len(entries)),
-            "n_samples": np.array([entry.n_samples for entry in entries], dtype=int),
-            "score": np.array([entry.score for entry in entries], dtype=float),
-            "outcome": np.array([entry.outcome for entry in entries], dtype=object),
-        }
+        labels, archive = self._layout.labels, selection.backend.archive
+        steps = [entry for entry in archive.races if entry.race]
+        self.races_ = _table(steps, [labels[entry.flipped] for entry in steps])
+        finalists = [entry for entry in archive.races if not entry.race]
+        subsets = (archive.subset(entry.row) for entry in finalists)
+        names = [tuple(labels[group] for group in subset) for subset in subsets]
+        self._finalists = _table(finalists, names)  # for the plot
+
+
+def _table(entries: list[Any], moves: list[Any]) -> dict[str, np.ndarray]:
+    return {
+        "race": np.array([entry.race for entry in entries], dtype=int),
+        "move": np.fromiter(moves, dtype=object, count=len(entries)),
+        "n_samples": np.array([entry.n_samples for entry in entries], dtype=int),
+        "score": np.array([entry.score for entry in entries], dtype=float),
+        "outcome": np.array([entry.outcome for entry in entries], dtype=object),
+    }

@@ -18,22 +18,16 @@ class Racer:
         self._evaluator = evaluator
         self._rng = rng
         self._n_races = 0
-        self._logs = True
         if bound == "auto":
             bound = "betting" if samples.left_out and samples.bounded else "brace"
         self._bound = bound
 
-    def winner(self, subsets: Sequence[Subset], *, log: bool = True) -> Subset | None:
-        """Race the subsets, and score the winner in full; None if all fail.
-
-        With ``log`` the race is a step of the search, and goes into ``races_``.
-        """
-        self._logs = log
+    def winner(self, subsets: Sequence[Subset]) -> Subset | None:
+        """Race the subsets, and score the winner in full; None if all fail."""
         candidates = list(subsets)
         while candidates:
             self._n_races += 1
-            if log:
-                self.samples.begin_log()
+            self.samples.begin_log()
             winner, failed = self._race(candidates)
             if winner is not None:
                 return winner
@@ -47,8 +41,7 @@ class Racer:
         blocks = samples.blocks(self._rng)
         if n_started == 1:  # nothing to decide, so all folds can run at once
             winner = self._evaluator.best(candidates)
-            if self._logs:
-                samples.log_unopposed(candidates[0], "won" if winner else "failed")
+            samples.log_unopposed(candidates[0], "won" if winner else "failed")
             return winner, candidates
         settings, margin = self._settings(len(blocks)), abs(self._evaluator.tol)
         losses = np.empty((n_started, 0))
@@ -90,8 +83,7 @@ class Racer:
         outcome: str,
     ) -> tuple[list[Subset], np.ndarray]:
         """Give those that stay, and log the others with ``outcome``, worst first."""
-        if self._logs:
-            out = np.flatnonzero(~stays)
-            out = out[np.argsort(self.samples.means(losses[out]), kind="stable")[::-1]]
-            self.samples.log([candidates[at] for at in out], losses[out], outcome)
+        out = np.flatnonzero(~stays)
+        out = out[np.argsort(self.samples.means(losses[out]), kind="stable")[::-1]]
+        self.samples.log([candidates[at] for at in out], losses[out], outcome)
         return list(compress(candidates, stays)), losses[stays]
