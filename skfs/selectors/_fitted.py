@@ -27,6 +27,7 @@ from ..features import (
 )
 from .results._results import expand_results
 from .results._summary import summarize, summary_html
+from .selection._exposure import as_rates
 from .selection._metadata import routing_enabled
 
 
@@ -59,6 +60,7 @@ class FittedSelector(SelectorMixin, VersionedEstimator):
     _layout: FeatureLayout
     _results: dict[str, np.ndarray]
     _non_finite: str  # what transform lets through: "none", "nan" or "all"
+    _frequencies: np.ndarray | None = None  # by group, with search="auto"
 
     @cached_property
     def cv_results_(self) -> dict[str, np.ndarray]:
@@ -79,7 +81,13 @@ class FittedSelector(SelectorMixin, VersionedEstimator):
 
     def _keep(self, groups: Collection[int], score: float) -> None:
         """Make these groups the selected ones."""
-        self.__dict__.pop("estimator_", None)
+        for name in (
+            "estimator_",
+            "held_out_score_",
+            "baseline_score_",
+            "_frequencies",
+        ):
+            self.__dict__.pop(name, None)  # they were those of another subset
         self.support_ = np.zeros(self._layout.n_columns, dtype=bool)
         self.support_[self._layout.columns(groups)] = True
         self.n_features_to_select_ = int(self.support_.sum())
@@ -127,10 +135,17 @@ class FittedSelector(SelectorMixin, VersionedEstimator):
             ``selected``; ``step``, the move of ``path_`` at which it came or went,
             from 1; the ``score`` after that move and its ``gain``; and ``cost``,
             without shared costs. NaN stands for a feature that never moved, or a
-            score that the search did not need.
+            score that the search did not need. With ``search="auto"``, ``frequency``
+            is the share of the held-out runs that kept the feature.
         """
         check_is_fitted(self)
-        return summarize(self._layout, self.support_, self.path_, self._start_score)
+        return summarize(
+            self._layout,
+            self.support_,
+            self.path_,
+            self._start_score,
+            self._frequencies,
+        )
 
     @property
     def _repr_html_(self) -> Callable[[], str]:
@@ -225,7 +240,8 @@ class FittedSelector(SelectorMixin, VersionedEstimator):
     @available_if(_final_model_has("score"))
     def score(self, X: Any, y: Any = None, **params: Any) -> float:
         """Give the final model's own score on X and y. Needs ``refit=True``."""
-        if routing_enabled():
+        y, params, exposure = as_rates(self.estimator, y, params)
+        if routing_enabled() and exposure is None:
             params = process_routing(self, "score", **params).estimator.score
         return self._final_model().score(self._select(X), y, **params)
 

@@ -1,5 +1,6 @@
-"""The selector that runs any search on estimates that can be refined."""
+"""The selector that chooses its own way to search, or runs any search that is named."""
 
+import math
 from collections.abc import Set
 from typing import Any
 
@@ -15,11 +16,13 @@ from ..evaluation import (
     draw_folds,
     is_fold_count,
 )
+from ..evaluation.criteria import is_criterion
 from ..search import Search
 from ..search._finalists import WithFinalists
 from ..search._names import SEARCHES
 from ._base import BaseSelector
 from ._docs import with_shared_docs
+from .auto import Auto
 from .selection._selection import Selection
 
 _SEED_LIMIT = 2**31 - 1
@@ -27,25 +30,28 @@ _SEED_LIMIT = 2**31 - 1
 
 @with_shared_docs
 class ProbabilisticWrapperSelector(BaseSelector):
-    """Feature selection as search with probabilistic estimates (Kohavi, 1994).
+    """Select features that hold on new rows, and say how well they do there.
 
-    A cross-validated score is a noisy estimate, which more folds and reshuffled
-    repeats refine. A search chooses between refining the subsets that it has and
-    looking at new ones. The default is best-first search that leans to smaller
-    subsets, and spends fits only where they could change a decision.
+    A cross-validated score is a noisy estimate (Kohavi, 1994), and a search for the
+    best estimate fits that noise. So by default a few paths compete, from the lasso's
+    or the estimator's importances to a search by its own score. The path and the size
+    are chosen on rows that the paths never saw. In doubt, the steadier path and the
+    smaller subset win.
 
     Parameters
     ----------
     {estimator}
-    search : str or Search, default="best_first"
-        "best_first", "hill_climb", "race", "schemata", "palo", "annealing", "beam",
-        "plus_minus", "floating", "bidirectional", "branch_and_bound", "genetic",
-        "exhaustive" or "eliminate"; an object from ``skfs.search``, to set its options;
-        or your own.
+    search : str or Search, default="auto"
+        "auto" is described above. For one search alone: "best_first", "hill_climb",
+        "race", "schemata", "palo", "annealing", "beam", "plus_minus", "floating",
+        "bidirectional", "branch_and_bound", "genetic", "exhaustive" or "eliminate"; an
+        object from ``skfs.search``, to set its options; or your own. "neg_aic" and
+        "neg_bic" hold no rows out, so with them "auto" is "best_first".
     {sizes}
-    tol : float, default=0.001
+    tol : float, default=None
         The least gain that counts, in the units of the score. A negative value lets a
-        smaller subset win at that loss.
+        smaller subset win at that loss. None means 0.001, or less for an error in the
+        units of a y whose deviation is below 1.
     direction : {"forward", "backward", "both"}, default="forward"
         Where to start: "backward" starts full, and the others empty. Searches that go
         one way, such as hill climbing, also take their moves from it.
@@ -66,6 +72,11 @@ class ProbabilisticWrapperSelector(BaseSelector):
 
     Attributes
     ----------
+    held_out_score_ : float
+        With ``search="auto"``: the score of the whole procedure, on rows that its
+        search did not see. It is NaN if a limit came first, or under a criterion.
+    baseline_score_ : float
+        That of all features, on the same rows; NaN if their fit fails.
     {attributes}
 
     See Also
@@ -91,6 +102,8 @@ class ProbabilisticWrapperSelector(BaseSelector):
     >>> selector = ProbabilisticWrapperSelector(tree, random_state=0).fit(X, y)
     >>> selector.get_support(indices=True)
     array([0, 1, 4])
+    >>> selector.held_out_score_ > selector.baseline_score_
+    True
     """
 
     _default_tol = 0.001
@@ -99,7 +112,7 @@ class ProbabilisticWrapperSelector(BaseSelector):
         self,
         estimator: Any,
         *,
-        search: str | Search = "best_first",
+        search: str | Search = "auto",
         n_features_to_select: Any = "auto",
         tol: float | None = None,
         direction: str = "forward",
@@ -161,13 +174,22 @@ class ProbabilisticWrapperSelector(BaseSelector):
         check_number("size_penalty", self.size_penalty, low=0)
         private_generator(self.random_state)
 
+    def _is_auto(self) -> bool:
+        return isinstance(self.search, str) and self.search == "auto"
+
+    def _run(self, selection: Selection) -> None:
+        holds_out = self._is_auto() and not is_criterion(self.scoring)
+        selection.run(Auto(selection) if holds_out else self._new_search())
+
     def _new_search(self) -> Search:
         if isinstance(self.search, Search):
             search = clone(self.search)
+        elif self._is_auto():
+            search = SEARCHES["best_first"]()
         elif isinstance(self.search, str) and self.search in SEARCHES:
             search = SEARCHES[self.search]()
         else:
-            names = ", ".join(map(repr, SEARCHES))
+            names = ", ".join(map(repr, ["auto", *SEARCHES]))
             expected = f"an instance of skfs.search.Search, or one of {names}"
             raise reject("search", self.search, expected)
         if search.get_params(deep=False).get("random_state", 0) is None:
@@ -199,6 +221,16 @@ class ProbabilisticWrapperSelector(BaseSelector):
     def _record(self, selection: Selection) -> None:
         super()._record(selection)
         self._delta = float(self.delta)
+        if not self._is_auto():
+            return
+        held_out = getattr(selection.search, "held_out", None)
+        if held_out is None or self.stop_reason_ != "held_out":
+            self.held_out_score_ = self.baseline_score_ = math.nan
+            self._frequencies = np.full(self._layout.n_groups, math.nan)
+        else:
+            self.held_out_score_ = held_out.score
+            self.baseline_score_ = held_out.baseline_score
+            self._frequencies = held_out.frequencies
 
     def _expand_results(self) -> dict[str, np.ndarray]:
         results = super()._expand_results()

@@ -1,6 +1,7 @@
 """Choosing another size from the results of a finished search."""
 
 import math
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -25,6 +26,13 @@ def best_of_size(selector: Any, size: int) -> tuple[list[int], float]:
             and (budget == math.inf or within_budget(layout.cost(groups), budget))
         ]
 
+    if selector.stop_reason_ == "held_out":
+        # Held-out rows chose this path, and a better score on all rows says less.
+        held = set(layout.fixed)
+        for move in takewhile(lambda move: not move["removed"], selector.path_):
+            held |= set(map(layout.labels.index, move["added"]))
+            if len(held) == move["n_features"] == size:
+                return sorted(held), move["score"]
     rows = allowed(size)
     if not rows:
         others = [int(other) for other in np.unique(sizes[scored]) if allowed(other)]

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from ...evaluation.criteria import is_criterion
 from ...features import FeatureLayout
 
 _MOST_ROWS_SHOWN = 50
@@ -14,6 +15,8 @@ _STOP_REASONS = {
     "patience": "its latest steps brought no new best",
     "budget": "no other feature fits the budget",
     "exhausted": "no step was left to try",
+    "held_out": "no other path or size did clearly better on held-out rows",
+    "all_features": "it took more features, since all of them scored better",
     "converged": "it came to its own end",
     "max_time": "it was cut short by max_time",
     "max_evaluations": "it was cut short by max_evaluations",
@@ -27,6 +30,7 @@ def summarize(
     support: np.ndarray,
     path: list[dict[str, Any]],
     start_score: float,
+    frequencies: np.ndarray | None,
 ) -> dict[str, np.ndarray]:
     """Give ``summary()``."""
     selected = support[[columns[0] for columns in layout.groups]]
@@ -51,6 +55,7 @@ def summarize(
     return {
         "feature": np.fromiter(layout.labels, dtype=object, count=layout.n_groups),
         "selected": selected,
+        **({} if frequencies is None else {"frequency": frequencies.copy()}),
         "step": np.where(moved, step, np.nan),
         "score": np.where(moved, scores[step], np.nan),
         "gain": np.where(moved, scores[step] - scores[step - 1], np.nan),
@@ -67,19 +72,23 @@ def summary_html(selector: Any) -> str:
     came = np.array([label in added for label in table["feature"][rows]])
     order = np.argsort(np.where(came, table["step"][rows], 0), kind="stable")
     numbers = ["step", "score", "gain"] if came.any() else []
-    lines = [_row("th", ["Feature", *map(str.title, numbers), "Cost"])]
+    shares = ["Frequency"] if np.isfinite(table.get("frequency", np.nan)).any() else []
+    lines = [_row("th", ["Feature", *shares, *map(str.title, numbers), "Cost"])]
     for at in order[:_MOST_ROWS_SHOWN]:
         row = rows[at]
         cells = [_number(table[name][row]) if came[at] else "" for name in numbers]
+        cells[:0] = [_number(table["frequency"][row], ".0%") for _ in shares]
         cost = _number(table["cost"][row])
         lines.append(_row("td", [table["feature"][row], *cells, cost]))
     reason = selector.stop_reason_
     meaning = f": {_STOP_REASONS[reason]}" if reason in _STOP_REASONS else ""
     hidden = len(rows) - _MOST_ROWS_SHOWN
+    kind = "Criterion" if is_criterion(selector.scoring) else "Cross-validated score"
     notes = [
         *([f"And {hidden} more, which summary() lists."] if hidden > 0 else []),
-        f"Cross-validated score {_number(selector.best_score_)} (optimistic, since the "
-        "subset was chosen for it).",
+        *(["Frequency is the share of held-out runs that kept it."] if shares else []),
+        f"{kind} {_number(selector.best_score_)} (optimistic, since the subset was "
+        "chosen on these rows).",
         f"Engine: {selector.engine_}, with {selector.n_fits_} fits of the estimator.",
         f"Stop reason: {reason}{meaning}.",
     ]
@@ -87,10 +96,22 @@ def summary_html(selector: Any) -> str:
         # These classes keep notebooks from reading "$" in a name as mathematics.
         '<div class="tex2jax_ignore mathjax_ignore">'
         f"<p><b>{escape(type(selector).__name__)}</b> selected {len(rows)} of "
-        f"{len(table['selected'])} features</p><table>{''.join(lines)}</table>"
+        f"{len(table['selected'])} features{_held_out(selector)}</p>"
+        f"<table>{''.join(lines)}</table>"
         f"<p>{'<br>'.join(map(escape, notes))}</p>"
         f"<details><summary>Parameters</summary><pre>{escape(repr(selector))}</pre>"
         "</details></div>"
+    )
+
+
+def _held_out(selector: Any) -> str:
+    score = getattr(selector, "held_out_score_", np.nan)
+    if np.isnan(score):
+        return ""
+    baseline = _number(selector.baseline_score_) or "no score, since their fit failed"
+    return (
+        f"<br>Held-out score <b>{_number(score)}</b>, on rows that the search did not "
+        f"see. All features have <b>{baseline}</b>."
     )
 
 
@@ -99,5 +120,5 @@ def _row(tag: str, cells: list[Any]) -> str:
     return f"<tr>{inner}</tr>"
 
 
-def _number(value: float) -> str:
-    return "" if np.isnan(value) else f"{value:.4g}"
+def _number(value: float, spec: str = ".4g") -> str:
+    return "" if np.isnan(value) else format(value, spec)

@@ -1,6 +1,7 @@
 """The warnings that a finished fit may owe the user."""
 
 from functools import reduce
+from itertools import islice
 from operator import and_, or_
 from typing import TYPE_CHECKING
 
@@ -8,19 +9,21 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning, FitFailedWarning
 
 from ..._warn import warn
-from ...evaluation import EMPTY_ROW, ESTIMATE, Backend, Evaluator, Subset, from_bits
+from ...evaluation import EMPTY_ROW, ESTIMATE, Backend, Subset, from_bits
+from . import _chance
 
 if TYPE_CHECKING:
     from ._selection import Selection
 
 CUT_SHORT = ("max_time", "max_evaluations", "callback", "interrupted")
+_N_ARRIVALS = 10  # the first groups to come are the likeliest to stand out
 
 
 def warn_of_doubts(selection: "Selection") -> None:
     """Tell the user what may be wrong with the winner."""
     backend, evaluator = selection.backend, selection.evaluator
     assert selection.winner is not None
-    warn_if_useless(backend, evaluator, selection.winner)
+    warn_if_chance(selection, selection.winner)
     warn_of_failures(backend)
     if evaluator.stop_reason in CUT_SHORT:
         warn_if_cut_short(evaluator.stop_reason, selection.winner)
@@ -61,15 +64,44 @@ def warn_if_cut_short(reason: str, winner: Subset) -> None:
     )
 
 
-def warn_if_useless(backend: Backend, evaluator: Evaluator, winner: Subset) -> None:
-    """Warn if the winner does no better than having no features at all."""
-    if evaluator.beats(winner, (), -evaluator.size_penalty * len(winner)):
-        return
-    baseline = backend.archive.means(np.array([EMPTY_ROW]))[0, ESTIMATE]
-    if not np.isnan(baseline):
+def warn_if_chance(selection: "Selection", winner: Subset) -> None:
+    """Warn if the winner does no better than no features, or than luck could."""
+    evaluator, archive = selection.evaluator, selection.backend.archive
+    check = (
+        "skfs.assess(selector, X, y) scores the selection on rows that it has not seen."
+    )
+    if not evaluator.beats(winner, (), -evaluator.size_penalty * len(winner)):
+        baseline = archive.means(np.array([EMPTY_ROW]))[0, ESTIMATE]
+        if not np.isnan(baseline):
+            warn(
+                "The selected features score no better than the empty subset, that is, "
+                f"a constant prediction ({baseline:.4g}), so they may have been picked "
+                "by chance. The features may say nothing about y, or the estimator or "
+                f"the scoring may not suit them. {check}"
+            )
+            return
+    problem, held_out = selection.problem, getattr(selection.search, "held_out", None)
+    if held_out is not None:
+        gains = held_out.scores - held_out.constant
+        if _chance.held_out_gain_is_clear(gains, held_out.n_folds):
+            return
+        if not np.isnan(gains).all():
+            check = (
+                f"On rows that the search did not see they score {held_out.score:.4g} "
+                f"(held_out_score_), and a constant {np.nanmean(held_out.constant):.4g}"
+                ". To check again, on other splits, use skfs.assess(selector, X, y)."
+            )
+    arrivals = (group for bits in archive.path for group in from_bits(bits) & winner)
+    groups = dict.fromkeys([*islice(arrivals, _N_ARRIVALS), *winner])
+    columns = [column for group in groups for column in problem.layout.groups[group]]
+    if not (
+        _chance.scores_stand_out(problem, archive, winner)
+        or _chance.a_column_stands_out(
+            problem, columns, selection.split_params.get("groups")
+        )
+    ):
         warn(
-            "The selected features score no better than the empty subset, that is, a "
-            f"constant prediction ({baseline:.4g}). The features may say nothing about "
-            "y, or the estimator or the scoring may not suit them.",
-            UserWarning,
+            "The selected features may have been picked by chance: among "
+            f"{problem.layout.n_groups:,} features on {problem.X.shape[0]:,} rows, "
+            f"some would look this good even if none said anything about y. {check}"
         )
