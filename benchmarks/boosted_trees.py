@@ -23,7 +23,6 @@ from benchmarks._timing import timed
 from skfs import HoeffdingRaceSelector
 
 TITLE = "Selection for boosted trees"
-ORDER = 30
 
 TUNED_ON = ["spambase", "madelon", "ames", "hypothyroid"]
 CHECKED_ON = [

@@ -14,7 +14,6 @@ from benchmarks._timing import timed
 from skfs import BestFirstSelector, HoeffdingRaceSelector, ProbabilisticWrapperSelector
 
 TITLE = "Kohavi's Table 1"
-ORDER = 34
 
 PUBLISHED = {"Majority": 59.8, "Tree": 86.2, "Hill climbing": 86.9, "Best-first": 87.4}
 
@@ -28,7 +27,9 @@ def selectors(groups, n_folds, seed):
         ),
         "Best-first": BestFirstSelector(tree, cv=n_folds, **shared),
         "Race": HoeffdingRaceSelector(tree, **seeded),
-        "Probabilistic best-first": ProbabilisticWrapperSelector(tree, **seeded),
+        "Probabilistic best-first": ProbabilisticWrapperSelector(
+            tree, search="best_first", **seeded
+        ),
     }
 
 
@@ -72,7 +73,8 @@ def run(report):
         scikit-learn's entropy tree, with two rows a leaf, stands in for C4.5; unlike
         C4.5 it is not pruned. A categorical feature is one group of one-hot columns.
         Hill climbing adds and deletes, on one 10-fold cross-validation. The other
-        selectors have their default settings. Where no class has ten training rows, as
+        selectors have their default settings, but for `search="best_first"`.
+        Where no class has ten training rows, as
         in some splits of soybean-small, there are fewer folds.
 
         The first table gives means over the sets, ± their standard deviation over the

@@ -18,7 +18,6 @@ from benchmarks._timing import timed
 from skfs import SequentialFeatureSelector
 
 TITLE = "A lasso path and abess"
-ORDER = 11
 
 REGRESSIONS = ["deliveries", "communities-crime", "ames"]
 CLASSIFICATIONS = ["spambase", "sonar", "speech", "colon"]

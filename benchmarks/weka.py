@@ -18,7 +18,6 @@ from benchmarks._timing import timed
 from skfs import BestFirstSelector, ProbabilisticWrapperSelector
 
 TITLE = "Best-first search beside Weka"
-ORDER = 38
 
 SETS = ["pima", "ionosphere", "sonar", "spambase"]
 MOST_ROWS = 1000  # for training; Weka takes minutes on more
@@ -70,7 +69,7 @@ def run(report):
     methods = {
         "`BestFirstSelector`": ours(BestFirstSelector),
         "`ProbabilisticWrapperSelector`": ours(
-            ProbabilisticWrapperSelector, random_state=0
+            ProbabilisticWrapperSelector, search="best_first", random_state=0
         ),
     }
     wine = load_wine(return_X_y=True)
