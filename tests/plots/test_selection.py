@@ -3,6 +3,7 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
+from lightgbm import LGBMRegressor
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.stats import sem
 from sklearn.exceptions import NotFittedError
@@ -90,3 +91,26 @@ def test_without_matplotlib_the_error_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "matplotlib", None)
     with pytest.raises(ImportError, match="pip install matplotlib"):
         SelectionFrequencyDisplay(frequencies={0: 1.0}, stability=1.0).plot()
+
+
+def test_a_boosters_race_shows_its_finalists_and_its_curve_the_answer():
+    cells = np.random.default_rng(0).normal(size=(400, 10))
+    table = pd.DataFrame(cells).add_prefix("x")
+    target = 2 * np.sign(cells[:, 3] * cells[:, 7]) + cells[:, 0] + cells[:, 1] / 2
+    model = LGBMRegressor(n_estimators=15, learning_rate=0.4, n_jobs=1, verbose=-1)
+    fitted = HoeffdingRaceSelector(model, n_features_to_select=3, cv=2).fit(
+        table, target
+    )
+    race = RaceDisplay.from_estimator(fitted)
+    assert len(race.moves) > 1
+    assert race.moves[0] == tuple(fitted.get_feature_names_out())
+    assert all(name.startswith("+ ") for name in row_names(race)[1:])
+    texts = drawn_texts(SelectionCurveDisplay.from_estimator(fitted))
+    assert {text[2:] for text in texts if text.startswith("+ ")} == set(race.moves[0])
+
+
+def test_a_criterion_is_not_called_cross_validated():
+    display = SelectionCurveDisplay.from_estimator(
+        selector(scoring="neg_bic").fit(X, Y)
+    )
+    assert display.ax_.get_ylabel() == "neg_bic, on all rows"

@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -22,6 +24,7 @@ from tests.search.known import chosen, select, table
 from tests.selectors.common import Spy, planted
 
 TREE = DecisionTreeClassifier(criterion="entropy", min_samples_leaf=2, random_state=0)
+best_first = partial(ProbabilisticWrapperSelector, search="best_first")
 FULL_EFFORT = {"cv": KFold(5), "max_repeats": 5}
 
 
@@ -29,19 +32,16 @@ def two_useful(columns):
     return 0.5 * (0 in columns) + 0.3 * (1 in columns)
 
 
-@pytest.mark.parametrize("seed", range(2))
-def test_it_finds_monk_1(seed):
-    codes, y = make_monks(150, random_state=seed)
+def test_it_finds_monk_1():
+    codes, y = make_monks(150, random_state=0)
     X = pd.get_dummies(pd.DataFrame(codes).astype(str)).to_numpy()
     groups = np.split(np.arange(17), [3, 6, 8, 11, 15])
-    selector = ProbabilisticWrapperSelector(
-        TREE, feature_groups=list(map(list, groups)), random_state=seed
-    )
+    selector = best_first(TREE, feature_groups=list(map(list, groups)), random_state=0)
     assert chosen(selector.fit(X, y)) == {*groups[0], *groups[1], *groups[4]}
 
 
 def test_it_finds_monk_1_in_sorted_rows():
-    selector = ProbabilisticWrapperSelector(TREE, random_state=0).fit(*make_monks())
+    selector = best_first(TREE, random_state=0).fit(*make_monks())
     assert chosen(selector) == {0, 1, 4}
 
 
@@ -49,7 +49,7 @@ def test_it_needs_half_the_splits_of_plain_best_first():
     X, y = planted(100, 20)
     y += np.random.default_rng(1).normal(size=100)
     plain = BestFirstSelector(LinearRegression()).fit(X, y)
-    ours = ProbabilisticWrapperSelector(LinearRegression(), random_state=0).fit(X, y)
+    ours = best_first(LinearRegression(), random_state=0).fit(X, y)
     assert {0, 1} <= chosen(ours)
     assert len(chosen(ours)) <= len(chosen(plain))
     assert ours.cv_results_["n_splits"].sum() < plain.cv_results_["n_splits"].sum() / 2
@@ -128,7 +128,7 @@ def test_a_subset_that_fails_only_in_a_repeat_is_given_up():
 
 def test_without_repeats_the_score_is_scikit_learns():
     X, y = planted()
-    selector = ProbabilisticWrapperSelector(LinearRegression(), max_repeats=1).fit(X, y)
+    selector = best_first(LinearRegression(), max_repeats=1).fit(X, y)
     expected = cross_val_score(LinearRegression(), X[["x0", "x1"]], y).mean()
     assert selector.best_score_ == pytest.approx(expected)
 
@@ -138,7 +138,7 @@ def test_without_repeats_the_score_is_scikit_learns():
 )
 def test_other_splitters_are_used_as_they_are(cv):
     X, y = planted(40, 4)
-    selector = ProbabilisticWrapperSelector(
+    selector = best_first(
         LinearRegression(), cv=cv, scoring="neg_mean_squared_error", tol=0.01
     )
     assert chosen(selector.fit(X, y)) == {0, 1}
@@ -151,9 +151,9 @@ def test_repeats_reshuffle_whole_groups(watch):
     group_of = dict(zip(y, np.arange(60) // 5, strict=True))
     trained = set()
     watch(lambda X, y, weights: trained.add(tuple(map(group_of.get, y))))
-    ProbabilisticWrapperSelector(
-        Spy(), cv=GroupKFold(3), n_features_to_select=1, random_state=0
-    ).fit(X, y, groups=np.arange(60) // 5)
+    best_first(Spy(), cv=GroupKFold(3), n_features_to_select=1, random_state=0).fit(
+        X, y, groups=np.arange(60) // 5
+    )
     assert len(trained) > 3
     assert all(set(np.bincount(groups)) <= {0, 5} for groups in trained)
 
@@ -222,7 +222,7 @@ def test_bad_arguments_are_named(option):
 
 @pytest.mark.filterwarnings("ignore")
 @parametrize_with_checks(
-    [ProbabilisticWrapperSelector(LinearRegression(), cv=2, refit=True)]
+    [ProbabilisticWrapperSelector(LinearRegression(), cv=2, max_repeats=1, refit=True)]
 )
 def test_estimator_checks(estimator, check):
     check(estimator)

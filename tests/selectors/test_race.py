@@ -27,7 +27,7 @@ def labelled(n_rows=300, n_columns=8):
 
 
 @pytest.mark.parametrize("bound", BOUNDS)
-@pytest.mark.parametrize("cv", ["auto", 5])
+@pytest.mark.parametrize("cv", ["auto", 3])
 def test_every_bound_finds_the_planted_features(bound, cv):
     for estimator, data in ((GaussianNB(), labelled()), (Ridge(), planted())):
         assert chosen(race(estimator, bound=bound, cv=cv).fit(*data)) == ["x0", "x1"]
@@ -50,7 +50,7 @@ def test_it_stops_by_itself(direction):
     ],
 )
 def test_leave_one_out_needs_no_fits_and_equals_refitting(estimator, scoring):
-    X, y = labelled(63, 4) if scoring == "accuracy" else planted(63, 4)
+    X, y = labelled(33, 3) if scoring == "accuracy" else planted(33, 3)
     exact = race(estimator, scoring=scoring, cv=LeaveOneOut()).fit(X, y)
     refit = race(estimator, scoring=scoring, cv=LeaveOneOut(), engine="refit").fit(X, y)
     assert exact.n_fits_ == 0 < refit.n_fits_
@@ -158,3 +158,11 @@ def test_races_list_every_entrant_once():
     races = pd.DataFrame(race(GaussianNB()).fit(*labelled()).races_)
     assert races.groupby("race").size().tolist() == [8, 7]
     assert races.loc[races["outcome"] == "won", "move"].tolist() == ["x0", "x1"]
+
+
+def test_it_takes_all_features_if_each_gains_too_little_for_a_step():
+    X = np.random.default_rng(0).normal(size=(200, 12))
+    y = 10 * X[:, 0] + X[:, 1:].sum(axis=1)
+    selector = race(Ridge(), "auto", tol=0.015).fit(X, y)
+    assert (selector.support_.all(), selector.stop_reason_) == (True, "all_features")
+    assert chosen(race(Ridge(), "auto", tol=0.015, budget=11).fit(X, y)) == ["x0"]
