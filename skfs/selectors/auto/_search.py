@@ -24,6 +24,7 @@ from ._splits import inner_folds, outer_folds, siblings
 _OWN_SEARCH = "own search"
 _USUAL_SIZE = 8  # where to begin with a path that has no end of its own
 _SIZES = (*range(1, 11), 12, 14, 16, 20, 26, 32)  # then each is half as large again
+_FIRST = {1, 2, 3}  # the sizes on the way that are scored even where fits are dear
 
 
 class HeldOut(NamedTuple):
@@ -172,9 +173,7 @@ class Auto(Search):
         pairs = zip(moves[1:], way, strict=False)
         n_shared = len(list(takewhile(lambda pair: pair[0] == pair[1].bits, pairs)))
         del moves[1 + n_shared :]
-        shown = (
-            {*range(_SIZES[-1]), *self._sizes()} if self._finder.quick else {1, 2, 4}
-        )
+        shown = {*range(_SIZES[-1]), *self._sizes()} if self._finder.quick else _FIRST
         for subset in way[n_shared:]:
             if len(subset) in shown or subset is way[-1]:
                 evaluator.best([subset])
