@@ -39,78 +39,97 @@ def score_curve(
     path: Trace, thresholds: np.ndarray, outlays: np.ndarray, scorer: HeldOutScorer
 ) -> ScoreCurve:
     """Score some of the thresholds, and interpolate between them by cost."""
-    count = TUNING.scored_points // (1 if scorer.scorer is None else 2)
-    marks = np.linspace(0, len(thresholds) - 1, count).round().astype(int)
-    marks = np.union1d(
-        marks,
-        np.arange(min(len(thresholds), 3 if len(thresholds) > 100 else count // 2)),
-    )
+    marks = _marks(len(thresholds), slow=scorer.scorer is not None)
     steps = [path.steps(threshold) for threshold in thresholds[marks]]
     beliefs = [path.at(own)[0] for own in steps]
     places = np.log1p([scorer.mean(own) for own in steps])
+    values = _measure(scorer.values, beliefs, scorer)
+    merits = _measure(scorer.merits, beliefs, scorer)
 
-    values, merits = (
-        np.array(list(map(f, beliefs))) for f in (scorer.values, scorer.merits)
-    )
+    correction = merits.raw - merits.claimed
+    if scorer.task.in_money:
+        # Which few dear mistakes a fold's model makes is luck. The smooth loss shows
+        # the same overconfidence with far less noise.
+        raw, claimed = values.raw - merits.raw, values.claimed - merits.claimed
+        came_true = (raw - raw[0] + 1e-12) / (claimed + 1e-12)
+        correction = merits.raw[0] + (came_true - 1) * merits.claimed
+    earned = merits.smoothed(places, correction) * scorer.mean_weight
 
-    def smoothed(
-        measure: Callable[..., np.ndarray], by_row: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Give the curve, and the part of it that beliefs claim."""
-        gains = [
-            (measure(b, b) - measure(a, b)) @ scorer.shares
-            for a, b in pairwise(beliefs)
-        ]
-        claimed = np.cumsum([0.0, *gains]) * (scorer.task.min_recall is None)
-        raw = by_row @ scorer.shares
-        noise = np.array(
-            [0, *(standard_error(own, scorer.shares) for own in by_row[1:])]
-        )
-        curve = claimed + _local_linear(places, raw - claimed)
-        return np.clip(curve, raw - noise, raw + noise), claimed
+    if scorer.scorer is None:
+        scores, goal = values.raw, earned
+        smooth = values.smoothed(places, values.raw - values.claimed)
+    else:
+        scores = goal = smooth = np.array([scorer.score(belief) for belief in beliefs])
+    best = int(smooth.argmax())
+    score_per_value = float(np.ptp(scores) / (np.ptp(values.raw) or 1.0))
+    beats_nothing = values.leads(best, SIGNIFICANT)
+    if scorer.scorer is None:
+        beats_nothing &= merits.leads(best, 1.0)
+        error = merits.errors[best] * scorer.mean_weight
+    else:
+        error = values.errors[best] * score_per_value
+    helpful = smooth + BENEFIT_OF_DOUBT * values.claimed * score_per_value
+    enough = helpful.max() - HELPFUL_SLACK * (helpful.max() - helpful[0])
 
-    scores = values @ scorer.shares
-    smooth, claimed = smoothed(scorer.values, values)
-    rise, best = np.ptp(scores) or 1.0, int(smooth.argmax())
-    judged = [(values, SIGNIFICANT), (merits, 1.0)]
-    if scorer.scorer is not None:
-        smooth = scores = np.array([scorer.score(belief) for belief in beliefs])
-        judged, best = judged[:1], int(smooth.argmax())
-    score_per_value = float(np.ptp(scores) / rise)
-    leads = [(own[best] - own[0], needed) for own, needed in judged]
-    beats = all(
-        d @ scorer.shares > z * standard_error(d, scorer.shares) + 1e-12
-        for d, z in leads
-    )
-    helpful = smooth + BENEFIT_OF_DOUBT * claimed * score_per_value
-    last = np.argmax(
-        helpful >= helpful.max() - HELPFUL_SLACK * (helpful.max() - helpful[0])
-    )
-    earned = smoothed(scorer.merits, merits)[0] * scorer.mean_weight
-
-    def everywhere(at_marks: np.ndarray) -> np.ndarray:
-        along = outlays + 1e-9 * np.arange(len(outlays))  # equal costs keep their order
-        return np.interp(along, along[marks], at_marks)
-
-    goal, error = (
-        earned,
-        standard_error(merits[best], scorer.shares) * scorer.mean_weight,
-    )
-    if scorer.scorer is not None:
-        goal, error = (
-            scores,
-            standard_error(values[best], scorer.shares) * score_per_value,
-        )
+    along = outlays + 1e-9 * np.arange(len(outlays))  # equal costs keep their order
     return ScoreCurve(
-        everywhere(scores),
-        everywhere(earned),
-        everywhere(goal),
-        int(marks[last]),
-        error,
-        beats,
-        score_per_value,
-        float(np.ptp(earned) / (np.ptp(scores) or 1.0)),
+        scores=np.interp(along, along[marks], scores),
+        merits=np.interp(along, along[marks], earned),
+        goal=np.interp(along, along[marks], goal),
+        last_helpful=int(marks[np.argmax(helpful >= enough)]),
+        error=error,
+        beats_nothing=beats_nothing,
+        score_per_value=score_per_value,
+        merit_per_score=float(np.ptp(earned) / (np.ptp(scores) or 1.0)),
     )
+
+
+def _marks(n_points: int, slow: bool) -> np.ndarray:
+    """Pick points to score. Where there are few, each of the first is a large step."""
+    count = TUNING.scored_points // (1 + slow)
+    n_first = 3 if n_points > TUNING.curve_points / 2 else count // 2
+    spread = np.linspace(0, n_points - 1, count).round().astype(int)
+    return np.union1d(spread, np.arange(min(n_points, n_first)))
+
+
+class _Measured(NamedTuple):
+    """One measure at each mark: by the labels, and the rise that beliefs claim."""
+
+    by_row: np.ndarray
+    shares: np.ndarray
+    claimed: np.ndarray
+
+    @property
+    def raw(self) -> np.ndarray:
+        return self.by_row @ self.shares
+
+    @property
+    def errors(self) -> np.ndarray:
+        return np.array([standard_error(own, self.shares) for own in self.by_row])
+
+    def leads(self, mark: int, n_errors: float) -> bool:
+        """Tell whether a mark leads the first by so many standard errors."""
+        leads = self.by_row[mark] - self.by_row[0]
+        error = standard_error(leads, self.shares)
+        return bool(leads @ self.shares > n_errors * error + 1e-12)
+
+    def smoothed(self, places: np.ndarray, correction: np.ndarray) -> np.ndarray:
+        """Give a curve that starts where the raw one does, and stays near it."""
+        curve = self.claimed + _local_linear(places, correction)
+        curve += (self.raw[0] - curve[0]) * np.exp(-places / TUNING.bandwidth)
+        return np.clip(curve, self.raw - self.errors, self.raw + self.errors)
+
+
+def _measure(
+    measure: Callable[..., np.ndarray], beliefs: list[np.ndarray], scorer: HeldOutScorer
+) -> _Measured:
+    gains = [
+        measure(later, later) - measure(own, later) for own, later in pairwise(beliefs)
+    ]
+    claimed = np.cumsum([0.0, *(gain @ scorer.shares for gain in gains)])
+    if scorer.task.min_recall is not None:  # its decision is not the belief's own
+        claimed[:] = 0
+    return _Measured(np.array(list(map(measure, beliefs))), scorer.shares, claimed)
 
 
 def _local_linear(x: np.ndarray, y: np.ndarray) -> np.ndarray:

@@ -5,19 +5,22 @@ from dataclasses import replace
 import numpy as np
 
 from .._tuning import TUNING
-from ..policy import Policy, Predictor, walk
+from ..policy import GUIDED, Policy, Predictor, walk
 from ._effort import margin
 from ._scoring import standard_error
 from ._training import Training
 
 # Rules are compared over so many purchases. Later ones matter little.
 DEPTH = 10
+# Standard errors by which Q must lead to be set free of the fixed order.
+CLEAR_LEAD = 1.5
 
 
 def choose_rule(training: Training, planner: Predictor, policy: Policy) -> Policy:
     """Take the rule with the least held-out loss, averaged over hard budgets.
 
     The rules come from the simplest, and each must beat the one that holds so far.
+    With enough rows a tie goes to the guided rule, or the seed would decide it.
     """
     data, simulator = training.data, training.simulator(planner)
     policy = training.learner.finish(simulator, policy)
@@ -31,18 +34,14 @@ def choose_rule(training: Training, planner: Predictor, policy: Policy) -> Polic
         for rule in [holder, *challengers]
     }
     budgets = 1.001 * np.unique(paths[holder].spent[1:].mean(axis=1))
-    losses = {
-        rule: np.mean(
-            [
-                policy.task.loss(path.at(path.steps(-np.inf, b))[0], data.truth[rows])
-                for b in budgets
-            ],
-            axis=0,
+    losses = {}
+    for rule, path in paths.items():
+        ends = [path.at(path.steps(-np.inf, budget))[0] for budget in budgets]
+        losses[rule] = np.mean(
+            [policy.task.loss(b, data.truth[rows]) for b in ends], axis=0
         )
-        for rule, path in paths.items()
-    }
-    needed = max(margin(len(data.held_out)), 0.5)
     for rule in challengers:
+        needed = margin(len(data.held_out)) - 1 if rule == GUIDED else CLEAR_LEAD
         leads = losses[holder] - losses[rule]
         if leads @ shares > needed * standard_error(leads, shares) + 1e-9:
             holder = rule
