@@ -51,6 +51,9 @@ class SearchSpace:
     screen : object or None
         What shortlists the moves, if the selector screens. To get every move, use
         ``dataclasses.replace(space, screen=None)``.
+    layout, prerequisites : object
+        The groups' columns and costs, and the rules of ``requires``. The methods allow
+        for both.
 
     Examples
     --------
@@ -60,7 +63,7 @@ class SearchSpace:
     ...         return evaluator.best(space.neighbors(space.start))
     """
 
-    _layout: FeatureLayout
+    layout: FeatureLayout
     n_groups: int
     fixed: Subset
     start: Subset
@@ -72,11 +75,6 @@ class SearchSpace:
     screen: Screen | None = None
     prerequisites: Prerequisites = field(default_factory=Prerequisites)
     _evaluator: Evaluator | None = None
-
-    @property
-    def layout(self) -> FeatureLayout:
-        """The groups' columns, labels and costs."""
-        return self._layout
 
     def neighbors(self, subset: Iterable[int]) -> list[Subset]:
         """Give the subsets one move away in ``direction``, removals first."""

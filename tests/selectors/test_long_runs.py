@@ -18,6 +18,8 @@ def test_a_limit_leaves_a_usable_subset(make, limit, engine):
     X, y = planted(n_columns=8)
     [name] = limit
     selector = make(Ridge(), n_features_to_select=4, engine=engine, refit=True, **limit)
+    if name == "max_evaluations" and getattr(selector, "search", None) == "auto":
+        selector.set_params(max_evaluations=1)  # its path gives the first step
     with pytest.warns(ConvergenceWarning, match=f"cut short by {name}"):
         selector.fit(X, y)
     assert (selector.stop_reason_, chosen(selector)) == (name, ["x0"])
@@ -27,7 +29,7 @@ def test_a_limit_leaves_a_usable_subset(make, limit, engine):
 @every_selector
 def test_an_interrupt_keeps_the_best_so_far_and_a_rerun_resumes(make, watch, tmp_path):
     X, y = planted(n_columns=5)
-    whole = make(Spy(), n_features_to_select=4, cv=3).fit(X, y)
+    whole = make(Spy(), n_features_to_select=4, cv=3, memory=tmp_path / "a").fit(X, y)
     selector = make(Spy(), n_features_to_select=4, cv=3, memory=tmp_path)
     interrupts = [KeyboardInterrupt]
 

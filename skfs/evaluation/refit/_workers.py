@@ -49,7 +49,7 @@ class Workers:
         self.required = RequiredColumns(engine)
 
     def close(self) -> None:
-        """Release the workers and the data that was sent to them."""
+        """Release the data that was sent to the workers."""
         self._stack.close()
 
     def run(
@@ -91,9 +91,11 @@ class Workers:
         elif type(backend).__name__ in ("LokyBackend", "MultiprocessingBackend"):
             self._fetch = partial(_load, self._dump())
         streams = getattr(backend, "supports_return_generator", False)
-        parallel = Parallel(self._n_jobs, return_as="generator" if streams else "list")
-        self._parallel = self._stack.enter_context(parallel)
-        return parallel
+        # It is not held open, since several evaluators may share the active backend.
+        self._parallel = Parallel(
+            self._n_jobs, return_as="generator" if streams else "list"
+        )
+        return self._parallel
 
     def _dump(self) -> str:
         folder = tempfile.TemporaryDirectory(
