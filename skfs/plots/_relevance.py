@@ -112,7 +112,7 @@ class RelevanceDisplay:
             self.chance_
         )
         ax.legend(keys.values(), keys, loc="lower right", fontsize="small")
-        label_rows(ax, table["feature"][shown])
+        label_rows(ax, table["feature"][shown].tolist())
         note_rest(ax, len(gains) - len(shown), "features")
         ax.set_xlim(left=0)
         ax.set_xlabel("Gain: share of the target's variation explained")

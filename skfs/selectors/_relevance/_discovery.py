@@ -83,7 +83,7 @@ class Discovery:
         for feature, own in model.spans_without():
             places = np.flatnonzero(self._owners == feature)
             without = residual + project(model.target, own)
-            for at in places:
+            for at in places.tolist():
                 bases[at] = orthonormal(parts[at] + project(terms[at].basis, own))
             if len(places) and model.size(without):
                 some, sizes[places] = [bases[at] for at in places], model.size(without)
@@ -177,7 +177,7 @@ class Discovery:
         q_values[tested] = false_discovery_control(p_values[tested].clip(max=1))
 
         level = delta * max((q_values <= delta).sum(), 1) / len(tested)
-        bar = np.quantile(pool, 1 - level * _SHUFFLES_RISK)
+        bar = float(np.quantile(pool, 1 - level * _SHUFFLES_RISK))
         needed[self._tested] = (tests.share_for(bar) * sizes)[best]
         for feature, ((_, test, size), factor) in winners.items():
             gains[feature] = (test.share * size)[0]

@@ -33,8 +33,8 @@ class Predictions:
         merged = few_splits(folds, problem.X.shape[0])
         splits = [Split(*(part[np.isin(part, rows)] for part in one)) for one in merged]
         self.splits = [one for one in splits if len(one.train) and len(one.test)]
-        engine = RefitEngine(problem, Folds(self.splits, *[len(self.splits)] * 2))
-        self._workers = Workers(engine, n_jobs)
+        folds = Folds(self.splits, len(self.splits), len(self.splits))
+        self._workers = Workers(RefitEngine(problem, folds), n_jobs)
 
     def close(self) -> None:
         """Release the workers, and say if fits failed."""

@@ -114,7 +114,7 @@ class GroupShuffles(Shuffles):
             if len(sizes) < _FEW_GROUPS:
                 squares = _spectrum(own) @ _spectrum(given).sum(axis=0)
             else:
-                root = np.linalg.qr(np.vstack([given, given[:, ::-1]]), mode="r")
+                root = np.linalg.qr(np.vstack([given, given[:, ::-1]]))[1]
                 squares = ((own @ root.T) ** 2).sum(axis=2) / 2
             total += squares.sum(axis=1) / len(peers)
         return total
