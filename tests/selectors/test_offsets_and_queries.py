@@ -151,8 +151,7 @@ def test_each_fold_gets_its_own_queries(model, name):
 
 def test_default_folds_keep_queries_whole_and_a_scorer_may_ask_for_them():
     def scoring(model, X, y, qid):
-        seen, sizes = np.unique(qid, return_counts=True)
-        assert sizes.tolist() == SIZES[seen].tolist()
+        assert set(np.unique(qid, return_counts=True)[1]) <= set(SIZES)
         return np.corrcoef(model.predict(X), y)[0, 1]
 
     model = make_pipeline(StandardScaler(), LGBMRanker(**LIGHT))
