@@ -6,9 +6,10 @@ import pandas as pd
 import pytest
 from matplotlib import pyplot
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.frozen import FrozenEstimator
 from sklearn.naive_bayes import GaussianNB
 
-from skfs.acquisition import SequentialFeatureClassifier, distill
+from skfs import SequentialFeatureClassifier, assess, distill
 from skfs.plots import (
     CostCurveDisplay,
     PatchDisplay,
@@ -29,7 +30,8 @@ def clf():
         GaussianNB(),
         feature_groups=[["d", "e"]],
         fixed_features=["known"],
-        reward=100,
+        mean_budget=2,
+        masking="fill",
         max_iter=2,
         random_state=0,
     ).fit(X, Y)
@@ -41,7 +43,15 @@ def test_cost_curve(clf):
     )
     curve = clf.cost_curve(X, Y, mean_budgets=[0, 2])
     assert_array_equal(display.line_.get_xydata().T, [curve.mean_cost, curve.score])
-    assert {"_$a$", "Accuracy"} <= drawn_texts(display)
+    assert {"_$a$", "_$a$: in use", "_$a$: cascade", "Accuracy"} <= drawn_texts(display)
+    right = curve.score[1]
+    assert display.margins[1] == pytest.approx(
+        2 * np.sqrt(right * (1 - right) / 150), rel=0.05
+    )
+    assert display.band_ in display.ax_.collections
+    table = assess(FrozenEstimator(clf), X, Y).summary()
+    marks = [display.in_use, *display.rivals.values()]
+    assert_allclose(marks, np.column_stack([table["cost"], table["score"]]))
 
 
 def test_purchases_add_up_to_the_rows_still_buying(clf):

@@ -14,7 +14,7 @@ from sklearn.linear_model import Ridge
 from sklearn.metrics import get_scorer, r2_score, recall_score
 from sklearn.tree import DecisionTreeClassifier
 
-from skfs.acquisition import (
+from skfs import (
     SequentialFeatureRegressor,
     distill,
     make_net_reward_scorer,

@@ -5,6 +5,7 @@ import re
 import sqlite3
 from contextlib import closing
 from functools import cache
+from pathlib import Path
 
 import duckdb
 import numpy as np
@@ -14,7 +15,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.dummy import DummyClassifier, DummyRegressor
 
-from skfs.acquisition import (
+from skfs import (
     PolicyTree,
     SequentialFeatureRegressor,
     distill,
@@ -48,7 +49,7 @@ def awkward(n_rows, seed):
         X[name] = X[name].mask(rng.random(n_rows) < 0.2)
     first = X[WARD].isin(LABELS[:2])
     late = np.where(X["prediction"], X["day"].dt.day == 2, X["code"] == 1)
-    other = np.where(X[GAP].isna(), X["tiny"] > 4e-8, X[NOTE].fillna(0) > 1)
+    other = np.where(X[GAP].isna(), X["tiny"] < 3e-8, X[NOTE].fillna(0) > 1)
     return X, np.where(first, late, 2 * other).astype(int)
 
 
@@ -74,8 +75,8 @@ def policy_of(kind):
 @cache
 def tree_of(kind):
     """The estimator knows nothing, so the tree goes by the labels."""
-    (policy, targets), (X, codes) = policy_of(kind), awkward(3000, 1)
-    return distill(policy, X, targets(codes), max_leaves=20)
+    (policy, targets), (X, codes) = policy_of(kind), awkward(2000, 1)
+    return distill(policy, X, targets(codes), max_leaves=16)
 
 
 every_kind = pytest.mark.parametrize("kind", ["unavailable", "value", "regression"])
@@ -150,6 +151,23 @@ def test_json_gives_the_same_tree(kind):
     assert_array_equal(again.acquire(NEW).cost, tree.acquire(NEW).cost)
 
 
+@every_kind
+def test_the_manual_s_few_lines_run_the_json(kind):
+    page = Path(__file__).parents[3] / "docs" / "checking-a-policy.md"
+    scope = {}
+    exec(
+        re.search(r"^def run\(.*?\n\n\n", page.read_text("utf-8"), re.S | re.M)[0],
+        scope,
+    )
+    rows = NEW.assign(day=NEW["day"].map(str)).astype(object).where(NEW.notna(), None)
+    data, result = tree_of(kind).to_dict(), tree_of(kind).acquire(NEW)
+    leaves, costs = zip(
+        *(scope["run"](data, row) for row in rows.to_dict("records")), strict=True
+    )
+    assert [leaf["prediction"] for leaf in leaves] == result.prediction.tolist()
+    assert_allclose(costs, result.cost)
+
+
 def test_polars_gives_the_same():
     columns = NEW.astype(object).where(NEW.notna(), None).to_dict("list")
     columns["day"] = [day.to_pydatetime() for day in columns["day"]]
@@ -171,7 +189,7 @@ def test_labels_of_another_type_are_refused():
         (lambda data: data["root"].update(buy=[]), "'feature' cannot be"),
         (lambda data: data["root"].update(operator="= 1 OR 1"), "'operator' cannot be"),
         (lambda data: data["root"].update(value="1 OR 1"), "'value' cannot be"),
-        (lambda data: data["features"][0].update(price="1"), "'price of"),
+        (lambda data: data["features"][0].update(price="1"), "'price' cannot be"),
     ],
 )
 def test_damaged_data_is_refused(damage, message):
@@ -185,6 +203,7 @@ def test_a_node_takes_one_line_whatever_its_names():
     lines = str(tree_of("value")).splitlines()
     assert all(re.match(r"[| ]*[|`]-- ", line) for line in lines[1:])
     assert sum("% of rows" in line for line in lines) == tree_of("value").n_leaves_
+    assert any("prediction is true" in line for line in lines)
     X = pd.DataFrame({"a\nb\u2028": np.tile([0, 1], 30)})
     model = quick(max_iter=0, budget=1).fit(X, np.tile(["x\r", "y\x0b"], 30))
     assert export_policy(model, X).splitlines() == [
