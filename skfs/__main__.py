@@ -57,9 +57,9 @@ def _compare_selectors(X: np.ndarray, y: np.ndarray, names: np.ndarray) -> None:
 
     first, rival = show("skfs, first call", ours), show("scikit-learn", theirs)
     same = np.array_equal(ours.support_, theirs.support_)
-    print("   A job this small is not compiled for. A larger one is, once a machine:")
+    print("   A larger job would compile skfs's inner loops, unless they are on disk:")
     with compiling(at_once=True):
-        show("skfs, compiling", ours)
+        show("skfs, preparing", ours)
         compiled = show("skfs, compiled", ours)
     print(
         f"   {'The same subset' if same else 'Another subset'}, {rival / first:.1f} "

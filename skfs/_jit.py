@@ -7,11 +7,14 @@ edit in another.
 
 import os
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cached_property, partial, update_wrapper
+from importlib import import_module
 from pathlib import Path
+from threading import current_thread, main_thread
 from typing import Any
 
 import numpy as np
@@ -65,7 +68,9 @@ def compiling(
     *, verbose: object = False, at_once: bool = False
 ) -> AbstractContextManager[None]:
     """Give the context for one fit, which under ``verbose`` says when it compiles."""
-    return setting(POLICY, Policy(verbose=bool(verbose), at_once=at_once))
+    outer = POLICY.get()
+    verbose, at_once = bool(verbose) or outer.verbose, at_once or outer.at_once
+    return setting(POLICY, Policy(verbose=verbose, at_once=at_once))
 
 
 def compiles_at_once() -> bool:
@@ -110,10 +115,9 @@ class Kernel:
     @cached_property
     def dispatcher(self) -> Any:
         """What Python calls. Importing numba is slow, so it waits until here."""
-        from ._numba import dispatcher
-
+        module = undisturbed(import_module, "._numba", __package__)
         Kernel.numba_is_ready = True
-        return dispatcher(self._function, self._options)
+        return module.dispatcher(self._function, self._options)
 
     @cached_property
     def _numba_type_(self) -> Any:
@@ -121,6 +125,21 @@ class Kernel:
         from ._numba import subroutine
 
         return subroutine(self._function, self._options)
+
+
+def undisturbed(work: Callable[..., Any], *arguments: Any) -> Any:
+    """Wait for work that Ctrl-C must not break into, but let Ctrl-C end the wait.
+
+    It reaches the main thread alone. Inside LLVM's callbacks it would be lost, and it
+    could leave numba half imported.
+    """
+    if current_thread() is not main_thread():
+        return work(*arguments)
+    pool = ThreadPoolExecutor(1)
+    try:
+        return pool.submit(work, *arguments).result()
+    finally:
+        pool.shutdown(wait=False)
 
 
 def interpret(function: Callable[..., Any], *arguments: Any) -> Any:

@@ -4,7 +4,6 @@ This is the only module that imports numba, and it builds on numba's own classes
 """
 
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache, partial
 from typing import Any
@@ -16,7 +15,7 @@ from numba.core.codegen import JITCodeLibrary
 from numba.core.registry import CPUDispatcher, cpu_target
 from numba.core.typing.templates import AbstractTemplate
 
-from ._jit import POLICY, interpret
+from ._jit import POLICY, interpret, undisturbed
 
 # Compiling in one piece relies on how numba's compiler works inside. Releases that it
 # has not been tested with compile each inner kernel in numba's own, slower way.
@@ -48,13 +47,7 @@ class _Dispatcher(CPUDispatcher):
             if not policy.compiles:
                 return partial(interpret, self.py_func)
             policy.before_compiling()
-        # Ctrl-C reaches the main thread alone. Inside LLVM's callbacks it would be
-        # lost; here it ends the wait at once, and the compiler finishes undisturbed.
-        pool = ThreadPoolExecutor(1)
-        try:
-            return pool.submit(super()._compile_for_args, *arguments).result()
-        finally:
-            pool.shutdown(wait=False)
+        return undisturbed(super()._compile_for_args, *arguments)
 
     def add_overload(self, result: Any) -> None:
         # While numba builds such a tuple, Ctrl-C becomes a SystemError or a crash.

@@ -101,6 +101,11 @@ def test_a_policy_that_does_not_compile_still_takes_what_is_on_disk(fresh):
     assert Kernel.numba_is_ready
 
 
+def test_a_fit_keeps_what_an_outer_context_asked_for():
+    with compiling(at_once=True, verbose=1), compiling():
+        assert POLICY.get().at_once and POLICY.get().verbose
+
+
 def test_the_cache_is_found_without_numba(fresh, monkeypatch):
     monkeypatch.setenv("NUMBA_CACHE_DIR", config.CACHE_DIR)
     fresh().add(1, 1)

@@ -6,12 +6,17 @@ than real fits, subsets are refitted. Work is counted in cells: a subset on a sp
 """
 
 from collections import defaultdict
+from functools import cache
 from time import thread_time
+from timeit import repeat
 
 from .._jit import POLICY, NotCompiled, Policy, compiles_at_once
 
-_LOAD_SECONDS = 0.6  # to import numba and read an engine's kernels from disk
-_COMPILE_SECONDS = 6.0
+# Times are those of a machine on which the loop in _slowness takes this long.
+_LOOP_SECONDS = 2.8e-4
+_LOAD_SECONDS = 0.5  # to import numba and read an engine's kernels from disk
+_COMPILE_SECONDS = 5.0
+_SLOW_TO_COMPILE = {"logistic": 8.0, "glm": 8.0, "linear_svc": 8.0, "neighbors": 9.0}
 _PATIENCE = 3  # so compiling late in a search adds at most a third to its time
 _BATCHES_ASSUMED = 4  # still to come, where a search does not tell its length
 # About the least that a real fit and its score take: a fixed part, and one a row.
@@ -21,6 +26,13 @@ _HEAD_START = 0.1  # seconds that plain Python gets, for preparing the folds
 
 # By engine: what this process's searches took, or would have, without compiled code.
 _SPENT: dict[str, float] = defaultdict(float)
+
+
+@cache
+def _slowness() -> float:
+    """Time plain Python here, since most of a compilation is spent in it."""
+    times = repeat("sum(i * i for i in range(5_000))", repeat=5, number=1)
+    return min(times) / _LOOP_SECONDS
 
 
 class CompilePolicy(Policy):
@@ -51,7 +63,7 @@ class CompilePolicy(Policy):
     def decide(self, n_cells: int) -> None:
         """Choose for a batch of so many cells."""
         if self.uncompiled:
-            self._spent += thread_time() - self._since
+            self._spent += (thread_time() - self._since) / _slowness()
             self._n_slow += self._n_latest
         n_ahead = self._n_expected - self._n_done
         if n_ahead < n_cells:
@@ -61,7 +73,8 @@ class CompilePolicy(Policy):
         stake = self._earlier + n_ahead * cost
         _SPENT[self._engine] += n_cells * cost
         self.loads |= stake + self._spent > _LOAD_SECONDS
-        self.compiles |= max(stake, self._spent / _PATIENCE) > _COMPILE_SECONDS
+        price = _SLOW_TO_COMPILE.get(self._engine, _COMPILE_SECONDS)
+        self.compiles |= max(stake, self._spent / _PATIENCE) > price
         self._n_done += n_cells
         self._n_latest, self._allowed, self.uncompiled = n_cells, _HEAD_START, False
 

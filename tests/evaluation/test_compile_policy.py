@@ -100,6 +100,7 @@ def test_work_done_adds_up_over_searches(first_call):
 def test_a_search_that_proves_slow_compiles(first_call, monkeypatch):
     first_call(head_start=0.1)
     monkeypatch.setattr(_compile_policy, "thread_time", iter([0.0, 2.0]).__next__)
+    monkeypatch.setattr(_compile_policy, "_slowness", lambda: 1.0)
     policy = CompilePolicy("any", 100, interprets=True)
     policy.decide(50)
     policy.before_interpreting()

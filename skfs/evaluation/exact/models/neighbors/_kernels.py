@@ -294,8 +294,9 @@ def combine(
     tied = np.empty(0)
     for i in range(n_queries):
         weighting = INVERSE if by_distance else UNIFORM
-        if by_distance and distances[i].min() == 0:
-            weighting = ZEROS_ONLY
+        for s in range(k):
+            if by_distance and distances[i, s] == 0:
+                weighting = ZEROS_ONLY
         for s in range(k):
             distance, sure[s, 0] = distances[i, s], targets[i, s]
             weights = _weights(distance, relative * distance, squared, weighting)
@@ -353,7 +354,10 @@ def search(
     sure, tied = np.empty((k, 4)), np.empty(n_rows)
     votes, extremes = np.empty((4, n_classes)), np.empty((2, k))
     n_doubts, n_visits = np.zeros(n_changes), np.zeros(n_changes)
-    n_alive, removes = alive.sum(), alive & ~adds
+    n_alive, removes = 0, np.empty(n_changes, np.bool_)
+    for c in range(n_changes):
+        n_alive += alive[c]
+        removes[c] = alive[c] and not adds[c]
     stretch = 1 + 3 * relative
 
     for i in range(len(queries)):
