@@ -76,7 +76,9 @@ def by_lasso(model, X, y, size):
         path = (fit.coef_[0] for fit in fits)
     else:
         path = lars_path(X, y - y.mean(), method="lasso", max_iter=2 * size)[2].T
-    coef = next(coef for coef in path if np.count_nonzero(coef) >= size)
+    for coef in path:  # fewer columns may already separate the classes
+        if np.count_nonzero(coef) >= size:
+            break
     return np.argsort(-np.abs(coef))[:size]
 
 

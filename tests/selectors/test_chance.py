@@ -78,3 +78,11 @@ def test_a_category_can_stand_out():
     model = LGBMRegressor(n_estimators=5, n_jobs=1, verbose=-1, min_data_per_group=5)
     selector = SequentialFeatureSelector(model, n_features_to_select=1, cv=3)
     assert not warns_of_chance(selector, table, y + 1.2 * (kinds == "b"))
+
+
+def test_more_subsets_than_a_float_can_count():
+    X, _ = noise(0, 20, 1100)
+    selector = SequentialFeatureSelector(
+        Ridge(), n_features_to_select=1100 // 2, fixed_features=list(range(550)), cv=2
+    )
+    assert not warns_of_chance(selector, X, X[:, :550].sum(axis=1) / 9 + 50 * X[:, 549])

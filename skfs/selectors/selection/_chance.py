@@ -22,7 +22,6 @@ _RISK = 0.04  # of each test, so that luck passes the two less than one time in 
 _N_FIRST_MOVES = 4  # small subsets are few, so their gains need not be as large
 _MOST_PEERS = 200  # enough to know how much scores vary from fold to fold
 _MOST_LEVELS = 8  # the commonest of a column's categories, which are tested singly
-_MOST_COLUMNS = 64
 
 
 def held_out_gain_is_clear(gains: np.ndarray, n_folds: int) -> bool:
@@ -49,7 +48,7 @@ def scores_stand_out(problem: Problem, archive: Archive, winner: Subset) -> bool
             continue
         rows = np.append(row, peers[:_MOST_PEERS])
         gains = archive.bounds[rows, ESTIMATE, folds] - constant
-        log_count = math.log(math.comb(n_groups, min(size, n_groups // 2)) / _RISK)
+        log_count = math.log(math.comb(n_groups, size)) - math.log(_RISK)
         if is_criterion(problem.scoring):  # in units of twice the log-likelihood
             needed = 2 * log_count
         elif archive.n_folds > 1:
@@ -70,7 +69,7 @@ def a_column_stands_out(problem: Problem, columns: list[int], groups: Any) -> bo
     residuals, weights = encode_target(problem, np.arange(n_rows)).residuals()
     targets = _centred(rankdata(residuals, axis=0), weights)
     units = None if groups is None else np.unique(groups, return_inverse=True)[1]
-    for column in columns[:_MOST_COLUMNS]:
+    for column in columns:
         views = list(_as_numbers(read_floats(problem.X, column)))
         n_tests = 2 * problem.layout.n_columns * targets.shape[1] * len(views)
         for view in views:
