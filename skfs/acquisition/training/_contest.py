@@ -83,13 +83,16 @@ class Contest:
         self.yardstick = self.yardstick or values
         margins = np.array([self._margin(own, at) for at, own in enumerate(values)])
         margins *= name == "learned"
+        handicap = np.interp(outlays, self.budgets, margins)
+        in_goal = measured.merit_per_score if scorer.scorer is None else 1.0
+        measured = measured._replace(goal=measured.goal - in_goal * handicap)
         strategy = Strategy(
             name,
             policy,
             curve,
             *self.paths(path),
             serves,
-            measured.scores - np.interp(outlays, self.budgets, margins),
+            measured.scores - handicap,
             self.budgets,
             np.array([scorer.score(belief) for belief in ends]) - margins,
             float(margins.mean() * measured.merit_per_score),

@@ -20,6 +20,9 @@ from ._scoring import HeldOutScorer, standard_error
 HELPFUL_SLACK, BENEFIT_OF_DOUBT = 0.001, 0.2
 # Standard errors by which buying must lead buying nothing.
 SIGNIFICANT = 1.5
+# The share of the loss that it must remove, times the number of rows. That product is
+# about 1 for a useless feature, and several for the best of many.
+ABOVE_CHANCE = 8
 
 
 class ScoreCurve(NamedTuple):
@@ -62,7 +65,11 @@ def score_curve(
         scores = goal = smooth = np.array([scorer.score(belief) for belief in beliefs])
     best = int(smooth.argmax())
     score_per_value = float(np.ptp(scores) / (np.ptp(values.raw) or 1.0))
-    beats_nothing = values.leads(best, SIGNIFICANT)
+    # Some point of some curve always has a lucky accuracy. The smooth loss is steady.
+    losses = np.array([scorer.task.loss(belief, scorer.truth) for belief in beliefs])
+    beats_nothing = values._replace(by_row=-losses).leads(best, SIGNIFICANT)
+    removed = 1 - (losses[best] @ scorer.shares) / (losses[0] @ scorer.shares + 1e-12)
+    beats_nothing &= bool(removed > ABOVE_CHANCE * scorer.shares @ scorer.shares)
     if scorer.scorer is None:
         beats_nothing &= merits.leads(best, 1.0)
         error = merits.errors[best] * scorer.mean_weight

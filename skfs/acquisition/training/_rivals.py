@@ -7,8 +7,9 @@ from ._training import Training
 
 # The sizes of the subsets that get a model of their own.
 SIZES = (1, 2, 3, 4, 5, 6, 8, 10, 13, 16, 20, 28, 40, 60)
-# A feature is dear if it costs this many times the cheapest.
-DEAR = 3
+# Where the best first feature costs so many times what others do, so many of those may
+# come before it. More would use up the budget.
+DEAR, N_CHEAP = 3, 2
 
 
 class Rivals:
@@ -20,7 +21,7 @@ class Rivals:
         Each prefix is a fixed subset. The policy's forward order comes first. The
         other is from backward elimination, which keeps features that work together.
     cascade_orders : list of ndarray
-        The forward order; and one that starts with the cheap features, so that they
+        The forward order; and one that starts with a few cheap features, so that they
         can decide who gets the dear ones where the mean budget is small.
     subsets : ndarray of bool
         The sets of groups that the estimator is to be fitted on.
@@ -34,11 +35,13 @@ class Rivals:
         refits = training.settings.masking != "augment"
         if refits and len(order) > 2 and training.learner.uses_order:
             self.subset_orders.append(training.linear.backward(order))
-        if (
-            len(order)
-            and prices.alone[policy.ranks.argmin()] > DEAR * prices.alone.min()
-        ):
-            self.cascade_orders.append(training.linear.forward(power=3))
+        cheap = prices.actions[
+            DEAR * prices.alone < prices.alone[policy.ranks == 0].sum()
+        ]
+        if len(cheap):
+            ranked = training.linear.forward(power=3)
+            first = ranked[np.isin(ranked, cheap)][:N_CHEAP]
+            self.cascade_orders.append(np.append(first, order[~np.isin(order, first)]))
         sizes = np.array(SIZES)
         prefixes = [
             data.requirements.with_prerequisites(own[:size])
