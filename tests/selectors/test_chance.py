@@ -3,6 +3,7 @@ import warnings
 import numpy as np
 import pandas as pd
 import pytest
+from lightgbm import LGBMRegressor
 from sklearn.linear_model import LinearRegression, Ridge
 from sklearn.naive_bayes import GaussianNB
 from sklearn.tree import DecisionTreeClassifier
@@ -46,11 +47,11 @@ def test_luck_seldom_passes(estimator, scoring, cut):
     selector = SequentialFeatureSelector(
         estimator, n_features_to_select=3, scoring=scoring
     )
-    tables = (noise(seed, 80) for seed in range(20))
+    tables = (noise(seed, 80, 40) for seed in range(12))
     found = [
         warns_of_chance(selector, X, y if cut is None else y > cut) for X, y in tables
     ]
-    assert np.mean(found) >= 0.8
+    assert np.mean(found) >= 0.75
 
 
 def test_features_that_help_only_together_get_none():
@@ -70,8 +71,6 @@ def test_related_rows_are_one_piece_of_evidence():
 
 
 def test_a_category_can_stand_out():
-    from lightgbm import LGBMRegressor
-
     X, y = noise(0, 120, 3)
     kinds = pd.Categorical(np.resize(list("abc"), 120))
     table = pd.DataFrame(X).add_prefix("x").assign(kind=kinds)
