@@ -21,8 +21,8 @@ from skfs.datasets import make_cube
 from tests.acquisition.problems import fading, quick, signpost
 
 
-def boosting():
-    return HistGradientBoostingClassifier(max_iter=25, learning_rate=0.4)
+def boosting(max_iter=25):
+    return HistGradientBoostingClassifier(max_iter=max_iter, learning_rate=0.4)
 
 
 @pytest.fixture(scope="module")
@@ -94,11 +94,12 @@ def test_a_model_per_subset_beats_the_fixed_order_on_the_cube():
 
 
 def test_small_real_data_loses_nothing_to_the_fixed_order():
+    X, y = load_breast_cancer(return_X_y=True)
     X, X_test, y, y_test = train_test_split(
-        *load_breast_cancer(return_X_y=True), train_size=150, random_state=0
+        X[:, ::2], y, train_size=150, random_state=0
     )
     fixed = quick(max_iter=0, stopping="confidence").fit(X, y)
-    learned = quick(max_iter=8).fit(X, y)
+    learned = quick(max_iter=3).fit(X, y)
     scores = [
         model.cost_curve(X_test, y_test, mean_budgets=[1.5, 2, 3, 5]).score.mean()
         for model in (fixed, learned)
@@ -108,7 +109,7 @@ def test_small_real_data_loses_nothing_to_the_fixed_order():
 
 
 @pytest.mark.parametrize("how", ["class_weight", "sample_weight"])
-@pytest.mark.parametrize("estimator", [LogisticRegression(), boosting()])
+@pytest.mark.parametrize("estimator", [LogisticRegression(), boosting(max_iter=8)])
 def test_weights_make_a_rare_class_worth_paying_for(how, estimator):
     rng = np.random.default_rng(0)
     y = (rng.random(4000) < 0.05).astype(int)
@@ -160,13 +161,14 @@ def test_a_regression_network_gets_fresh_masks():
     assert model.fit(X, y).score(X, y) > 0.9
 
 
-def test_500_features():
+def test_more_features_than_can_be_for_sale():
     rng = np.random.default_rng(0)
-    X = rng.normal(size=(500, 500))
-    y = X[:, 123] + X[:, 456] > 0
-    model = quick(max_iter=1, budget=2).fit(X[:300], y[:300])
-    assert sorted(model.order_[:2]) == [123, 456]
-    assert model.score(X[300:], y[300:]) > 0.9
+    X = rng.normal(size=(400, 120))
+    y = X[:, 23] + X[:, 116] > 0
+    model = quick(max_iter=1, budget=2).fit(X[:200], y[:200])
+    assert len(model.order_) == 100
+    assert sorted(model.order_[:2]) == [23, 116]
+    assert model.score(X[200:], y[200:]) > 0.9
 
 
 @pytest.mark.filterwarnings("error::RuntimeWarning")

@@ -40,7 +40,8 @@ def _list_active(hidden, places, values):  # type: ignore[no-untyped-def]
 @vector_kernel
 def _sum_rows(matrix, places, values, count, out):  # type: ignore[no-untyped-def]
     """Sum the listed rows, four at a time to save passes over ``out``."""
-    out[:] = 0
+    for j in range(len(out)):  # a slice would take far longer to compile
+        out[j] = 0
     whole = count - count % 4
     for at in range(0, whole, 4):
         a, b, c, d = places[at], places[at + 1], places[at + 2], places[at + 3]

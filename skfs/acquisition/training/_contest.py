@@ -7,7 +7,17 @@ import numpy as np
 
 from .._tuning import TUNING
 from ..masking import Predictors
-from ..policy import CostCurve, Paths, Policy, Strategy, Trace, mean_costs, trace, walk
+from ..policy import (
+    CostCurve,
+    Paths,
+    Policy,
+    Simulator,
+    Strategy,
+    Trace,
+    mean_costs,
+    trace,
+    walk,
+)
 from ._curves import ScoreCurve, score_curve
 from ._effort import margin
 from ._scoring import HeldOutScorer, standard_error
@@ -41,19 +51,14 @@ class Contest:
         estimator: Predictors,
         budgets: np.ndarray,
     ) -> None:
-        self.simulator, self.in_sample, self.final = (
-            training.simulator(own, None if planner is estimator else other)
-            for own, other in [
-                (planner.held_out, estimator.held_out),
-                (planner.in_sample, estimator.in_sample),
-                (planner.final, estimator.final),
-            ]
-        )
-        self.in_sample_share, self.budgets, self.rng = (
-            estimator.in_sample_share,
-            budgets,
-            training.rng,
-        )
+        def simulator(role: str) -> Simulator:
+            answerer = None if planner is estimator else getattr(estimator, role)
+            return training.simulator(getattr(planner, role), answerer)
+
+        self.simulator = simulator("held_out")
+        self.in_sample, self.final = simulator("in_sample"), simulator("final")
+        self.in_sample_share = estimator.in_sample_share
+        self.budgets, self.rng = budgets, training.rng
         self.unit, data = policy.prices.unit, training.masking.data
         limit = int(np.clip(TRACED_STATES // max(len(policy.ranks), 1), 2000, 8000))
         self.scorer = HeldOutScorer(
@@ -102,44 +107,34 @@ class Contest:
     def enter_for_budget(self, policy: Policy, low: float, high: float) -> None:
         """Enter a policy for hard budgets in this range, if it would serve there."""
         at, rows = int(np.searchsorted(self.budgets, low)), self.scorer.rows
-        planning = replace(self.simulator, answerer=None)
-        states = planning.start(rows, low * self.unit)
-        for _ in planning.play(
-            states, lambda own: policy.decide(-np.inf, planning.inputs, own, None)
-        ):
-            pass
-        belief = self.simulator.answer(states)
+        walked = walk(self.simulator, policy, rows, budget=low * self.unit)
+        ends, n_steps = self.simulator.start(rows), walked.path.steps(-np.inf)
+        ends.when = walked.path.when(n_steps)
+        ends.asked |= walked.path.asked(n_steps)
+        belief = self.simulator.answer(ends)
         score = self.scorer.score(belief) - self._margin(self.scorer.values(belief), at)
-        others = [
-            e.strategy.budget_scores[at] for e in self.entries if e.strategy.serves
-        ]
+        others = [s.budget_scores[at] for s, _ in self.entries if s.serves]
         others += [s.budget_scores[1] for s in self.for_budgets if s.budgets[1] == low]
         if score <= max(others) + 1e-9:
             return
-        path = (
-            walk(planning, policy, rows, budget=low * self.unit)
-            .answered(self.simulator, rows)
-            .path
-        )
-        ends, cost = (
-            np.array([np.inf, -np.inf]),
-            self.scorer.mean(states.spent) / self.unit,
-        )
+        path = walked.answered(self.simulator, rows).path
+        cost = self.scorer.mean(path.spent[-1]) / self.unit
         costs = np.minimum([0, cost], CAPS[:, None])
-        curve = CostCurve(self.unit, ends, np.zeros(2), costs[-1], CAPS, costs, 1, 1)
-        budgets, scores = np.array([0, low, high]), np.array([-np.inf, score, -np.inf])
-        self.for_budgets.append(
-            Strategy(
-                "budget",
-                policy,
-                curve,
-                *self.paths(path),
-                ("budget",),
-                np.zeros(2),
-                budgets,
-                scores,
-            )
+        all_or_none = np.array([np.inf, -np.inf])
+        curve = CostCurve(
+            self.unit, all_or_none, np.zeros(2), costs[-1], CAPS, costs, 1, 1
         )
+        strategy = Strategy(
+            "budget",
+            policy,
+            curve,
+            *self.paths(path),
+            serves=("budget",),
+            scores=np.zeros(2),
+            budgets=np.array([0, low, high]),
+            budget_scores=np.array([-np.inf, score, -np.inf]),
+        )
+        self.for_budgets.append(strategy)
 
     def strategies(self) -> list[Strategy]:
         """Give all entries, the learned first, and settle what serves with no limit.
@@ -147,14 +142,10 @@ class Contest:
         That is the cheapest point with nearly all of the best one's lead on buying
         nothing; or nothing, if that lead may be chance.
         """
-        serving = [entry for entry in self.entries if entry.strategy.serves]
-        best = max(
-            (entry.measured for entry in serving), key=lambda own: own.goal.max()
-        )
-        lead = best.goal.max() - best.goal[0]
-        wanted = best.goal.max() - np.clip(
-            best.error, *np.multiply(TUNING.good_enough, lead)
-        )
+        serving = [measured for strategy, measured in self.entries if strategy.serves]
+        best = max(serving, key=lambda measured: measured.goal.max())
+        least, most = np.multiply(TUNING.good_enough, best.goal.max() - best.goal[0])
+        wanted = best.goal.max() - np.clip(best.error, least, most)
         strategies, keys = [], []
         for strategy, measured in self.entries:
             goal = measured.goal
@@ -167,13 +158,12 @@ class Contest:
             keys.append((not strategy.serves, shortfall, curve.outlays[point]))
         winner = keys.index(min(keys))
         for at, strategy in enumerate(strategies):
-            serves = tuple(
+            serves = [
                 kind for kind in strategy.serves if kind != "auto" or at == winner
-            )
-            strategies[at] = replace(strategy, serves=serves)
-        return (
-            sorted(strategies, key=lambda own: own.name != "learned") + self.for_budgets
-        )
+            ]
+            strategies[at] = replace(strategy, serves=tuple(serves))
+        strategies.sort(key=lambda strategy: strategy.name != "learned")
+        return strategies + self.for_budgets
 
     def paths(self, path: Trace) -> tuple[Paths, Paths | None]:
         """Give a sample of ``path`` to store, and what ``min_recall`` needs."""
@@ -188,12 +178,10 @@ class Contest:
         return Paths(path.take(kept), scorer.frequencies[kept]), recall_paths
 
     def _margin(self, values: np.ndarray, budget: int) -> float:
+        if not self.entries:
+            return 0.0
         error = standard_error(values - self.yardstick[budget], self.scorer.shares)
-        return (
-            self.margin * error * self.entries[0].measured.score_per_value
-            if self.entries
-            else 0.0
-        )
+        return self.margin * error * self.entries[0].measured.score_per_value
 
     def _costs(self, policy: Policy, held_out: Trace) -> tuple[np.ndarray, ...]:
         """Give thresholds, the mean costs to expect, and those of the held-out rows.
@@ -205,11 +193,8 @@ class Contest:
 
             final cost * (folds' cost on new rows / on known rows) ** in_sample_share
         """
-        data, rows, weights = (
-            self.scorer.data,
-            self.scorer.rows,
-            self.scorer.frequencies,
-        )
+        data, rows = self.scorer.data, self.scorer.rows
+        weights = self.scorer.frequencies
         thresholds = held_out.thresholds(TUNING.curve_points)
         if not self.in_sample_share or not policy.stop.reads_answer:
             costs = mean_costs(held_out, weights, thresholds, CAPS, self.unit)

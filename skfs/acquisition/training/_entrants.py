@@ -1,7 +1,7 @@
 """Making the strategies that compete: the simple rivals, and the learned policy."""
 
 from dataclasses import replace
-from itertools import pairwise
+from itertools import pairwise, product
 
 import numpy as np
 
@@ -31,55 +31,41 @@ def enter_rivals(
     contest: Contest, training: Training, policy: Policy, rivals: Rivals
 ) -> None:
     """Enter fixed subsets, and cascades that stop a row once the estimator is sure."""
-    settings, simulator, rows = (
-        training.settings,
-        contest.simulator,
-        contest.scorer.rows,
-    )
+    settings, simulator = training.settings, contest.simulator
+    rows, learns = contest.scorer.rows, settings.stopping == "learned"
     plain = replace(policy, q=None, first_values=None, subsets=None, rule=FIXED_ORDER)
-    measure = "uncertainty" if settings.stopping == "learned" else "doubt"
+    when_sure = Stopping("uncertainty" if learns else "doubt", reads_answer=True)
     if not isinstance(policy.task, Classification):  # a prediction has no confidence
-        measure = "spend"
-    stops = {
-        "fixed_subset": Stopping("place"),
-        "cascade": Stopping(measure, reads_answer=measure != "spend"),
-    }
+        when_sure = Stopping("spend")
     walks = {}
-    for name, orders in (
-        ("fixed_subset", rivals.subset_orders),
-        ("cascade", rivals.cascade_orders),
-    ):
-        competes = settings.stopping == "learned" or (settings.stopping, name) == (
-            "confidence",
-            "cascade",
-        )
-        for order in {order.tobytes(): order for order in orders}.values():
+
+    def enter(
+        name: str, orders: list[np.ndarray], stop: Stopping, competes: bool
+    ) -> None:
+        for key, order in {order.tobytes(): order for order in orders}.items():
             own = plain if order is orders[0] else with_order(plain, order, np.empty(0))
-            own = replace(own, stop=stops[name])
+            own = replace(own, stop=stop)
             if settings.max_rounds is not None:
-                panels = Panels(None, settings.max_rounds)
-                if name == "cascade":
-                    panels = replace(panels, offset=offset(simulator, own, rows))
-                own = replace(own, panels=panels)
+                shift = offset(simulator, own, rows) if name == "cascade" else 0.0
+                own = replace(own, panels=Panels(None, settings.max_rounds, shift))
                 path = trace(simulator, own, rows)
             else:
-                if (key := order.tobytes()) not in walks:
+                if key not in walks:
                     walks[key] = walk(simulator, own, rows).answered(simulator, rows)
                 path = walks[key].scored(own)
-            contest.enter(name, own, path, KINDS * competes)
+            contest.enter(name, own, path, KINDS if competes else ())
+
+    enter("fixed_subset", rivals.subset_orders, Stopping("place"), learns)
+    enter("cascade", rivals.cascade_orders, when_sure, settings.stopping != "oracle")
 
 
 def enter_learned(contest: Contest, training: Training, policy: Policy) -> None:
     """Enter the policy with its stop: at each width, or also for each small budget."""
-    settings, simulator, rows = (
-        training.settings,
-        contest.simulator,
-        contest.scorer.rows,
-    )
-    learns = settings.stopping == "learned"
-    policy = replace(
-        policy, stop=Stopping("uncertainty" if learns else "doubt", reads_answer=True)
-    )
+    settings, simulator = training.settings, contest.simulator
+    rows, learns = contest.scorer.rows, settings.stopping == "learned"
+    policy = replace(policy, stop=Stopping("doubt", reads_answer=True))
+    if learns:
+        policy = replace(policy, stop=Stopping("uncertainty", reads_answer=True))
     walked = walk(simulator, policy, rows).answered(simulator, rows)
     if learns and walked.seen:
         stop = learn_stop(
@@ -94,21 +80,24 @@ def enter_learned(contest: Contest, training: Training, policy: Policy) -> None:
             contest.enter("learned", own, trace(simulator, own, rows), KINDS)
         return
     contest.enter("learned", policy, walked.scored(policy), KINDS)
-    if not learns or policy.task.min_recall is not None:
-        return
+    if learns and policy.task.min_recall is None:
+        enter_for_budgets(contest, policy)
 
-    # A trace only shows where a budget cuts a row short. At unequal prices the row
-    # would go on to what still fits, and with look-ahead it would plan for the budget.
-    prices, budgets = policy.prices, contest.budgets
-    rules = [USE_BUDGET] * (policy.q is not None and len(prices.allowances) > 1)
-    rules += [policy.rule] * bool(
-        np.ptp(prices.alone) > 0 or prices.layout.shared_costs
-    )
-    most = prices.scaled(
-        np.sort(prices.alone)[-1]
-        + prices.alone[policy.ranks < PLANNED_PURCHASES - 1].sum()
-    )
-    for low, high in pairwise(budgets[1:]):
-        for rule in rules * bool(low <= most):
+
+def enter_for_budgets(contest: Contest, policy: Policy) -> None:
+    """Enter policies that are made for one small hard budget each.
+
+    A trace only shows where a budget cuts a row short. At unequal prices the row would
+    go on to what still fits, and with look-ahead it would plan for the budget.
+    """
+    prices, rules = policy.prices, []
+    if policy.q is not None and len(prices.allowances) > 1:
+        rules.append(USE_BUDGET)
+    if np.ptp(prices.alone) > 0 or prices.layout.shared_costs:
+        rules.append(policy.rule)
+    leading = prices.alone[policy.ranks < PLANNED_PURCHASES - 1]
+    most = prices.scaled(prices.alone.max() + leading.sum())
+    for (low, high), rule in product(pairwise(contest.budgets[1:]), rules):
+        if low <= most:
             own = replace(policy, rule=rule, stop=Stopping("spend"))
             contest.enter_for_budget(own, low, high)

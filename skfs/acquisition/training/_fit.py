@@ -32,29 +32,23 @@ def fit_agent(
     from tqdm.auto import tqdm
 
     training, policy = prepare(data, settings, rng)
-    learner, temperatures = (
-        training.learner,
-        settings.temperatures * bool(len(policy.ranks)),
-    )
+    learner = training.learner
+    temperatures = settings.temperatures if len(policy.ranks) else []
     n_early = len(temperatures) - settings.n_late_rounds
+    early, late = temperatures[:n_early], temperatures[n_early:]
     with tqdm(total=len(temperatures) + 2, disable=not settings.verbose) as bar:
         bar.set_description("fitted Q")
-        policy, networks = plan_with_networks(
-            training, policy, temperatures[:n_early], bar
-        )
+        policy, networks = plan_with_networks(training, policy, early, bar)
 
         bar.set_description("fitting the estimator")
         policy = settle_order(training, policy, networks)
         rivals = Rivals(training, policy)
         policy, estimator = fit_estimator(training, policy, networks, rivals)
-        planner = (
-            estimator if networks is None or settings.estimator_plans else networks
-        )
+        planner = estimator if settings.estimator_plans else networks or estimator
         bar.update()
-        for temperature in temperatures[n_early:]:
-            policy, _ = learner.round(
-                training.simulator(planner.held_out), policy, temperature
-            )
+        simulator = training.simulator(planner.held_out)
+        for temperature in late:
+            policy, _ = learner.round(simulator, policy, temperature)
             bar.update()
         if planner is estimator:
             policy = choose_rule(training, planner.held_out, policy)
@@ -159,7 +153,6 @@ def stamp(training: Training, estimator: Predictors, strategies: list[Strategy])
     parts = [data.cells.values[rows], data.layout.costs, answers]
     for strategy in strategies:
         parts += [strategy.paths.trace.scores, strategy.paths.trace.spent]
-    parts.append(
-        np.array([training.settings.max_rounds or 0, training.rng.integers(2**31)])
-    )
+    salt = training.settings.max_rounds or 0, training.rng.integers(2**31)
+    parts.append(np.array(salt))
     return zlib.crc32(b"".join(part.tobytes() for part in parts))

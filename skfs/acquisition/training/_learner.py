@@ -168,10 +168,8 @@ class Learner(ABC):
             stop = np.where(
                 over | ~options.allowed.any(axis=1), Stop.LOW_GAIN, Stop.GOING
             )
-            going, groups = (
-                np.flatnonzero(stop == Stop.GOING),
-                np.zeros(len(states), int),
-            )
+            going = np.flatnonzero(stop == Stop.GOING)
+            groups = np.zeros(len(states), int)
             choices.append(chosen := states[going])
             q = self._values(simulator, policy, chosen)
             preferences.append(self._preferences(policy, rule, q, options.take(going)))
@@ -264,10 +262,8 @@ class Learner(ABC):
         self, policy: Policy, states: States, preferences: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         """Pick actions to work out targets for: half promising, half at random."""
-        allowed, count = (
-            self._options(policy, states, limited=False).allowed,
-            self.n_probes,
-        )
+        allowed = self._options(policy, states, limited=False).allowed
+        count = self.n_probes
         noise = self.rng.gumbel(size=allowed.shape)
         keys = noise - np.log(policy.ranks + 2) / 2
         if allowed.shape[1] > count:

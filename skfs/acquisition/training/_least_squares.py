@@ -91,9 +91,8 @@ def _inputs(data: TrainingSet, group: int, rows: np.ndarray, most: int) -> np.nd
                 * (values == levels[np.argsort(-counts, kind="stable")[:MAX_LEVELS]])
             )
         elif len(present):
-            values, present = (
-                v / (np.abs(present).max() or 1.0) for v in (values, present)
-            )
+            largest = np.abs(present).max() or 1.0  # or squares could overflow
+            values, present = values / largest, present / largest
             scores = (values - present.mean()) / (present.std() or 1.0)
             blocks.append(np.nan_to_num(scores).clip(-3, 3))
     return np.hstack(

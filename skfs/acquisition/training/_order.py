@@ -56,11 +56,8 @@ def forward_order(
     """
     n_steps, width = TUNING.refit_order_search if refits else TUNING.order_search
     rows, stands_for = data.sample(data.held_out, TUNING.sample_rows, rng)
-    task, truth, weights = (
-        policy.task,
-        data.truth[rows],
-        data.weights[rows] * stands_for,
-    )
+    task, truth = policy.task, data.truth[rows]
+    weights = data.weights[rows] * stands_for
     weights, n_rows = weights / weights.sum(), len(rows)
     states = simulator.start(rows)
     loss = task.loss(simulator.believe(states), truth)
@@ -106,10 +103,8 @@ def aim_at_recall(
     if data.task.min_recall is None or policy.task is not data.task:
         return policy
     rows, stands_for = data.sample(data.held_out, TUNING.sample_rows, rng)
-    beliefs, weights = (
-        whole_row_beliefs(simulator, rows),
-        data.frequencies[rows] * stands_for,
-    )
+    beliefs = whole_row_beliefs(simulator, rows)
+    weights = data.frequencies[rows] * stands_for
     return replace(
         policy, task=data.task.aimed_at_recall(beliefs, data.truth[rows], weights)
     )

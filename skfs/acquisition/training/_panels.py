@@ -140,12 +140,8 @@ def _samples(
     before = _answered(simulator, draft.planned[which])
     allowed = policy.prices.costs(before)[1] & data.available[before.rows][:, actions]
     some = allowed.any(axis=1)
-    which, groups, before, allowed = (
-        which[some],
-        groups[some],
-        before[some],
-        allowed[some],
-    )
+    which, groups = which[some], groups[some]
+    before, allowed = before[some], allowed[some]
     keys = rng.gumbel(size=allowed.shape) - np.log(policy.ranks + 2)
     keys[groups[:, None] == actions] = np.inf
     probes = np.argsort(np.where(allowed, -keys, np.inf), axis=1)[:, : TUNING.probes]

@@ -35,9 +35,8 @@ class Rivals:
         refits = training.settings.masking != "augment"
         if refits and len(order) > 2 and training.learner.uses_order:
             self.subset_orders.append(training.linear.backward(order))
-        cheap = prices.actions[
-            DEAR * prices.alone < prices.alone[policy.ranks == 0].sum()
-        ]
+        leading = prices.alone[policy.ranks == 0].sum()
+        cheap = prices.actions[DEAR * prices.alone < leading]
         if len(cheap):
             ranked = training.linear.forward(power=3)
             first = ranked[np.isin(ranked, cheap)][:N_CHEAP]
