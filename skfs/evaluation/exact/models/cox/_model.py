@@ -139,7 +139,7 @@ class CoxModel:
         sure = (
             (change < _MOST_DOUBT)
             & (spread.max(axis=1) < _SINGULAR)
-            & (log_risk < _OVERFLOWS)
+            & ((best.farthest * np.abs(self._offset[columns])).sum(axis=1) < _OVERFLOWS)
             & (
                 best.n_steps <= self._n_iter // 4
             )  # its way back from overshoots is slow

@@ -8,9 +8,9 @@ from ...._survival import RiskSets
 from ..._chunks import checkpoint
 
 _MOST_STEPS = 25  # more are needed only where the optimum lies at infinity, or near it
-# Past this spread of log risks, the sums of a risk set lose their smaller terms, and
-# whether a solver finds its way back depends on rounding.
-_WIDEST_SPREAD = 30.0
+# The widest spread of log risks that is followed. After an overshoot it is less: sums
+# then lose their smaller terms, and rounding decides whether a solver turns back.
+_WIDEST_SPREAD, _WIDEST_OVERSHOOT = 200.0, 30.0
 _JITTER = 1e-13  # of the number of events; it keeps a singular Hessian invertible
 
 
@@ -44,7 +44,8 @@ def minimise(
         trial = coef[active] + step[active]
         farthest[active] = np.maximum(farthest[active], np.abs(trial))
         log_risks = (trial[:, None] @ Z)[:, 0]
-        tame = np.ptp(log_risks, axis=1) < _WIDEST_SPREAD
+        spread = np.ptp(log_risks, axis=1)
+        tame = spread < _WIDEST_SPREAD
         log_risks[~tame] = 0
         value, gradient, hessian = _derivatives(Z, log_risks, sets)
         value += (ridge[active] * trial**2).sum(axis=1) / 2
@@ -52,6 +53,7 @@ def minimise(
         np.einsum("bii->bi", hessian)[:] += ridge[active] + _JITTER * len(sets.events)
 
         better = tame & (value <= loss[active] * (1 + _JITTER))
+        tame &= better | (spread < _WIDEST_OVERSHOOT)
         inverse[active] = inverted = np.linalg.inv(hessian)
         newton = -(inverted @ gradient[..., None])[..., 0]
         decrement[active] = np.abs((gradient * newton).sum(axis=1))
