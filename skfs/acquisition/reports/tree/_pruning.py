@@ -25,7 +25,7 @@ class Pruner:
     def best_tree(self, grown: Node) -> Node:
         tree = self._best_by_size(grown)[-1][2]
         for tolerance in 0, 0, ROUNDING_LOSS * self.leaf_cost:
-            tree = self._tuned(tree, self.data.all, tolerance)
+            tree = self._tuned(tree, grown.asked, self.data.all, tolerance)
         return self._best_by_size(tree)[-1][2]
 
     def _best_by_size(self, node: Node) -> list[tuple[int, float, Node]]:
@@ -47,12 +47,19 @@ class Pruner:
                 found.append((size, total, node.with_splits(Split(test, left, right))))
         return found
 
-    def _tuned(self, node: Node, rows: np.ndarray, tolerance: float) -> Node:
+    def _tuned(
+        self, node: Node, asked: np.ndarray, rows: np.ndarray, tolerance: float
+    ) -> Node:
         """Move each threshold to where it serves the branches under it best."""
-        tuned = self.data.node(node.asked, rows)
+        tuned = self.data.node(asked, rows)
         if not node.splits:
             return tuned
         ((test, yes, no),) = node.splits
+        total = self._totals(node, rows).sum()
+        for kept, dropped in (yes, no), (no, yes):  # one branch may serve all the rows
+            saved = self.leaf_cost * len(list(dropped.leaves()))
+            if self._totals(kept, rows).sum() < total + saved:
+                return self._tuned(kept, asked, rows, tolerance)
         if test.operator in ("<=", ">"):
             known = rows[~np.isnan(self.data.values[rows, test.column])]
             below, above = (yes, no) if test.operator == "<=" else (no, yes)
@@ -62,8 +69,9 @@ class Pruner:
         passes = self.data.passes(test, rows)
         if passes.all() or not passes.any():
             return tuned
-        yes = self._tuned(yes, rows[passes], tolerance)
-        no = self._tuned(no, rows[~passes], tolerance)
+        asked = asked | self.data.needs[test.column]
+        yes = self._tuned(yes, asked, rows[passes], tolerance)
+        no = self._tuned(no, asked, rows[~passes], tolerance)
         return tuned.with_splits(Split(test, yes, no))
 
     def _totals(self, node: Node, rows: np.ndarray) -> np.ndarray:
