@@ -76,9 +76,9 @@ def test_refit_takes_on_the_estimators_kind(make):
 def test_a_second_fit_forgets_the_first(make):
     X, y = planted()
     selector = make(Ridge(), n_features_to_select=2, refit=True).fit(X, y)
-    assert ("x5",) in list(selector.cv_results_["features"])
-    selector.set_params(refit=False).fit(X[["x0", "x1", "x2"]], y)
-    assert ("x5",) not in list(selector.cv_results_["features"])
+    assert ("x0",) in list(selector.cv_results_["features"])
+    selector.set_params(refit=False).fit(X[["x1", "x2", "x3"]], y)
+    assert ("x0",) not in list(selector.cv_results_["features"])
     assert not hasattr(selector, "estimator_")
 
 
