@@ -48,6 +48,7 @@ def run(report):
     )
     hard, mean = [], []
     for name, X, y in sets:
+        X.columns = [f"x{at}" for at in range(X.shape[1])]  # LightGBM refuses a "["
         data = common.split(X, y, 0, stratify=name not in TARGETS, test_size=TEST_SHARE)
         for kind, estimator in _estimators(name, y).items():
             trial = common.Trial(estimator, *data, 0)
