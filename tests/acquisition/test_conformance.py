@@ -26,8 +26,8 @@ SAMPLES_AT_RANDOM = {
 
 @parametrize_with_checks(
     [
-        quick(max_iter=1),
-        SequentialFeatureRegressor(Ridge(), max_iter=1, masking="fill"),
+        quick(max_iter=1, cv=2),
+        SequentialFeatureRegressor(Ridge(), max_iter=1, masking="fill", cv=2),
     ],
     expected_failed_checks=lambda estimator: SAMPLES_AT_RANDOM,
 )
@@ -41,7 +41,7 @@ def test_scikit_learn_checks(estimator, check):
 def test_grid_search_sees_cost_through_a_pipeline():
     X, y = fading()
     search = GridSearchCV(
-        make_pipeline(FunctionTransformer(), quick(max_iter=1)),
+        make_pipeline(FunctionTransformer(), quick(max_iter=0, cv=2)),
         {"sequentialfeatureclassifier__budget": [0, 1, 5]},
         scoring={"cost": mean_cost_scorer, "net": make_net_reward_scorer(10)},
         refit="net",

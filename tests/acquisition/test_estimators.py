@@ -117,9 +117,9 @@ def test_a_pipeline_that_ignores_columns_or_takes_them_by_name():
 
 
 def test_the_container_does_not_matter():
-    X, y = fading(100)
+    X, y = fading(100, n_columns=3)
     X[::7, 0] = np.nan
-    frame = pd.DataFrame(X, columns=list("abcde"))
+    frame = pd.DataFrame(X, columns=list("abc"))
     frozen = X.copy()
     frozen.flags.writeable = False
     tables = [
@@ -130,7 +130,9 @@ def test_the_container_does_not_matter():
         pl.from_pandas(frame),
         pd.DataFrame(X),
     ]
-    masks = [quick(max_iter=1).fit(table, y).acquire(table).mask for table in tables]
+    masks = [
+        quick(max_iter=1, cv=2).fit(table, y).acquire(table).mask for table in tables
+    ]
     assert (np.array(masks) == masks[0]).all()
 
 

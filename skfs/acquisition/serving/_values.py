@@ -95,9 +95,8 @@ def _as_array(values: Any) -> np.ndarray:
     if isinstance(values, np.ndarray):
         return values.astype(f"{values.dtype.kind}8[us]").astype(object)
     cells = np.array(values.to_list() if hasattr(values, "to_list") else values, object)
-    cells.flat[[at for at, cell in enumerate(cells.flat) if cell is np.ma.masked]] = (
-        None
-    )
+    masked = [at for at, cell in enumerate(cells.flat) if cell is np.ma.masked]
+    cells.flat[masked] = None
     return cells
 
 
@@ -106,9 +105,8 @@ def row_as_columns(value: Any, layout: FeatureLayout, group: int) -> list[np.nda
     if hasattr(value, "items"):  # a mapping or a pandas Series
         labels = [label for label, _ in value.items()]
         named = set(labels) == set(_keys(layout, group)) or _are_labels(labels, layout)
-        if isinstance(value, Mapping) or (
-            named and (layout.column_names or len(labels) > 1)
-        ):
+        named = named and bool(layout.column_names or len(labels) > 1)
+        if named or isinstance(value, Mapping):
             cells = {key: [cell] for key, cell in value.items()}
             return as_columns(cells, layout, group, 1)
     if isinstance(value, np.datetime64 | np.timedelta64):

@@ -15,10 +15,26 @@ from sklearn.preprocessing import (
 )
 from sklearn.tree import DecisionTreeClassifier
 
-from skfs.acquisition.masking import _refit
+from skfs.acquisition.data import Inputs
+from skfs.acquisition.masking import Masks, Refit, Setup, _refit
 from tests.acquisition.problems import clinic, fading, quick
 
 WORDS = (OneHotEncoder(), ["ward", "note"])
+
+
+def refitted(estimator, X, y):
+    """Fit a model for each prefix of the columns. Give the shared steps and outputs."""
+    data = quick(estimator)._training_set(
+        X, y, None, None, {}, np.random.default_rng(0)
+    )
+    inputs, prefixes = Inputs(data.cells, np.empty((len(y), 0))), np.tri(X.shape[1]) > 0
+    refit = Refit(Setup(estimator, "auto", False, None, None, False), data, inputs)
+    models = refit.on_rows(prefixes, data.usable)
+    rows = np.flatnonzero(data.available.all(axis=1))
+    states = Masks(data, np.arange(X.shape[1])).states(
+        rows, prefixes[rows % X.shape[1]]
+    )
+    return models.shared, models.output(inputs, states)
 
 
 @pytest.mark.parametrize(
@@ -31,19 +47,15 @@ WORDS = (OneHotEncoder(), ["ward", "note"])
 def test_the_answers_are_those_of_separate_steps(steps, monkeypatch):
     X, y = clinic(150)
     X = X[["note", "age", "ward", "weight"]]
-    model = quick(
-        make_pipeline(steps, RidgeClassifier(solver="cholesky", fit_intercept=False)),
-        max_iter=0,
-        cv=2,
+    estimator = make_pipeline(
+        steps, RidgeClassifier(solver="cholesky", fit_intercept=False)
     )
-    assert model.fit(X, y)._agent.answerer.model.shared is not None
-    shared = [model.acquire(X, budget=budget, reward=np.inf) for budget in (1, 2, 4)]
+    shared, outputs = refitted(estimator, X, y)
     monkeypatch.setattr(_refit, "prepare", lambda *arguments: None)
-    model.fit(X, y)
-    for ours, budget in zip(shared, (1, 2, 4), strict=True):
-        separate = model.acquire(X, budget=budget, reward=np.inf)
-        assert ours.order == separate.order
-        np.testing.assert_allclose(ours.proba, separate.proba, atol=1e-6)
+    separate, expected = refitted(estimator, X, y)
+    assert shared is not None
+    assert separate is None
+    np.testing.assert_allclose(outputs, expected, atol=1e-6)
 
 
 @pytest.mark.parametrize(
@@ -56,5 +68,4 @@ def test_the_answers_are_those_of_separate_steps(steps, monkeypatch):
     ],
 )
 def test_steps_that_mix_columns_and_settings_by_column_are_not_shared(steps):
-    model = quick(make_pipeline(*steps), max_iter=0).fit(*fading(60, n_columns=3))
-    assert model._agent.answerer.model.shared is None
+    assert refitted(make_pipeline(*steps), *fading(60, n_columns=3))[0] is None
