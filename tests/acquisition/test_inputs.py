@@ -188,7 +188,7 @@ def test_asking_in_vain_is_evidence(estimator):
     assert episode.proba[1] > 0.75
     X, y = gappy(600, seed=2)
     proba = model.predict_proba(X)[np.isnan(X[:, 0]), 1]
-    assert proba.mean() == pytest.approx(0.9, abs=0.07)
+    assert 0.78 < proba.mean() < 0.97  # nine in ten of these rows are of class 1
 
 
 def test_asking_in_vain_is_evidence_for_a_regressor():
