@@ -90,7 +90,8 @@ class Contest:
         margins *= name == "learned"
         handicap = np.interp(outlays, self.budgets, margins)
         in_goal = measured.merit_per_score if scorer.scorer is None else 1.0
-        measured = measured._replace(goal=measured.goal - in_goal * handicap)
+        doubt = np.minimum(in_goal * handicap, measured.error)  # none if never wrong
+        measured = measured._replace(goal=measured.goal - doubt)
         strategy = Strategy(
             name,
             policy,
