@@ -33,7 +33,9 @@ def planner():
 def test_buys_a_feature_that_only_tells_what_to_buy_next(planner):
     X, y = signpost(500, seed=1)
     for result in planner.acquire(X, budget=2), planner.acquire(X):
-        assert result.order == [[0, 1 + int(sign)] for sign in X[:, 0]]
+        starts = [order[:2] for order in result.order]
+        assert starts == [[0, 1 + int(sign)] for sign in X[:, 0]]
+        assert result.cost.mean() < 2.15  # the curve's scored points are that far apart
         assert (result.prediction == y).all()
     assert planner.policy_ == "multi_step"
 
