@@ -7,7 +7,6 @@ print something, and should assert what the page says of it. A page whose first 
 is ``<!-- needs: package -->`` is skipped without that package.
 """
 
-import doctest
 import re
 from pathlib import Path
 
@@ -18,7 +17,6 @@ from tests.manual import VARIES, agrees, run_blocks
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-LENIENT = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 
 
 @every_page
@@ -27,7 +25,6 @@ def test_code_blocks_run_and_show_their_output(page, tmp_path, monkeypatch, caps
     for line, code, shown in run_blocks(page):
         printed = capsys.readouterr().out
         same = printed if code.startswith(VARIES) else agrees(shown, printed)
-        same = same or doctest.OutputChecker().check_output(shown, printed, LENIENT)
         assert same, f"The block at line {line} printed:\n{printed}"
 
 

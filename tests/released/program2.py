@@ -112,6 +112,7 @@ _MODELS = {
         GAPPY,
         max_iter=0,
     ),
+    "nothing_for_sale": buying(GaussianNB(), X * np.nan, max_iter=0),
     "regression_refit": _ruled("Guided", "ExpectedGain", Ridge(), GAPPY, VALUES),
     "regression_augment": _ruled(
         "LookAhead",
@@ -174,6 +175,7 @@ class Stored(tuple):
 
 CASES = {
     **program1.REPEATABLE,
+    "lwpr": lambda: (skfs.LWPRRegressor(max_iter=1).fit(X[:30], VALUES[:30]), X[:30]),
     **{name: program1.CASES[name] for name in ("race", "probabilistic")},
     "default_search": selecting(
         skfs.ProbabilisticWrapperSelector, Ridge(), X, VALUES, random_state=0
@@ -216,6 +218,6 @@ def answers(thing, table):
         model, text = thing
         return program1.answers(model.resume(json.loads(text)), table)
     found = program1.answers(thing, table)
-    if hasattr(thing, "acquire"):
+    if len(getattr(thing, "order_", ())):
         return found | _later_answers(thing, table)
     return found | {"summary": thing.summary()} if hasattr(thing, "support_") else found
