@@ -2,7 +2,6 @@
 
 from . import datasets, search
 from ._assess import assess
-from ._persistence import publish as _publish
 from .acquisition import (
     Acquisition,
     Episode,
@@ -29,7 +28,8 @@ from .selectors import (
     SequentialFeatureSelector,
     relevance,
 )
-from .storage._old_modules import answer_old_imports as _answer_old_imports
+from .storage import answer_old_imports as _answer_old_imports
+from .storage import publish as _publish
 
 __version__ = "0.1.0"
 

@@ -16,7 +16,6 @@ from sklearn.utils.validation import (
 
 from .._checks import private_generator
 from .._jit import compiling
-from .._persistence import VersionedEstimator
 from .._rollback import rollback_on_failure
 from ..features import (
     check_table,
@@ -28,6 +27,7 @@ from ..features import (
     split_pipeline,
     take_rows,
 )
+from ..storage import VersionedEstimator
 from .data import (
     Cells,
     Task,

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._persistence import record
+from ..storage import record
 
 Label = str | int | tuple[str | int, ...]
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from .._checks import reject
-from .._persistence import record
+from ..storage import record
 from ._layout import FeatureLayout
 from ._resolve import resolve_groups
 

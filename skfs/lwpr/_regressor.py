@@ -9,11 +9,11 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils import check_array, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from skfs._persistence import VersionedEstimator
 from skfs.lwpr._fields import Fields
 from skfs.lwpr._parameters import build_first_metric, count_passes, read_settings
 from skfs.lwpr._prediction import predict
 from skfs.lwpr._training import learn
+from skfs.storage import VersionedEstimator
 
 
 class LWPRRegressor(MultiOutputMixin, RegressorMixin, VersionedEstimator):

@@ -1,6 +1,6 @@
 """Displays of selections and purchases. They need matplotlib."""
 
-from .._persistence import publish as _publish
+from ..storage import publish as _publish
 from ._cost_curve import CostCurveDisplay
 from ._frequencies import SelectionFrequencyDisplay
 from ._learning import PolicyLearningDisplay

@@ -1,7 +1,7 @@
 """Searches over subsets, for ``ProbabilisticWrapperSelector(search=...)``."""
 
-from .._persistence import publish as _publish
 from ..evaluation import Evaluator, Subset
+from ..storage import publish as _publish
 from ._annealing import Annealing
 from ._base import Search
 from ._beam import Beam

@@ -4,8 +4,8 @@ from abc import ABCMeta, abstractmethod
 from collections.abc import Iterable
 from dataclasses import replace
 
-from .._persistence import VersionedEstimator
 from ..evaluation import Evaluator, Subset
+from ..storage import VersionedEstimator
 from ._space import SearchSpace
 
 

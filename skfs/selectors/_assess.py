@@ -7,7 +7,6 @@ import numpy as np
 from sklearn.utils.parallel import Parallel, delayed
 
 from .._checks import reject
-from .._persistence import Versioned
 from ..evaluation import (
     Folds,
     Problem,
@@ -21,6 +20,7 @@ from ..evaluation import (
 )
 from ..evaluation.criteria import is_criterion
 from ..features import Label, clone, final_estimator, take_rows
+from ..storage import Versioned
 from ._base import BaseSelector, new_selection
 
 _FEATURES_IN_SUMMARY = 15

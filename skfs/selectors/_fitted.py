@@ -14,7 +14,6 @@ from sklearn.utils.metadata_routing import process_routing
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from .._persistence import VersionedEstimator
 from ..features import (
     FeatureLayout,
     check_table,
@@ -25,6 +24,7 @@ from ..features import (
     take_columns,
     takes_nan,
 )
+from ..storage import VersionedEstimator
 from .results._results import expand_results
 from .results._summary import summarize, summary_html
 from .selection._exposure import as_rates

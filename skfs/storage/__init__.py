@@ -1,1 +1,6 @@
-"""How skfs's objects are stored, and how those of earlier formats are opened."""
+"""How skfs's objects are stored. Earlier formats are imported only to open one."""
+
+from ._old_modules import answer_old_imports
+from ._pickling import Versioned, VersionedEstimator, publish, record
+
+__all__ = ["Versioned", "VersionedEstimator", "answer_old_imports", "publish", "record"]

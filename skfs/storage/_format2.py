@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from .._persistence import map_members, record
 from ..acquisition.policy import KINDS, Agent, Limits, Strategy
+from ._pickling import map_members, record
 
 Stored = dict[str, Any]
 

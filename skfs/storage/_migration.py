@@ -3,9 +3,9 @@
 from inspect import signature
 from typing import Any
 
-from .._persistence import from_plain
-from . import format1
+from . import _nearest_subset, format1  # noqa: F401  (they register their records)
 from ._format2 import upgrade
+from ._pickling import from_plain
 
 
 def open_earlier(loaded: Any, state: dict[str, Any], version: int) -> None:

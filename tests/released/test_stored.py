@@ -1,13 +1,16 @@
 """What a release stored opens, and gives the answers that it gave then."""
 
+import itertools
 import json
 import pickle
 import re
 import shutil
+import warnings
 
 import matplotlib.pyplot as plt
 import numpy as np
 import pytest
+from sklearn.frozen import FrozenEstimator
 
 import skfs
 from skfs.plots import CostCurveDisplay, PurchaseDisplay
@@ -118,3 +121,32 @@ def test_a_waiting_episode_can_be_overruled_but_has_no_state(released):
     assert episode.cost == spent + COSTS[feature]
     with pytest.raises(ValueError, match="refit"):
         episode.state()
+
+
+@pytest.mark.parametrize(
+    ("commit", "name"), [(FIRST, "refit"), (FIRST, "augment"), (SECOND, "look_ahead")]
+)
+def test_reports_work_or_say_to_refit(released, commit, name):
+    model, table = opened(released(commit), name)
+    tree = skfs.distill(model, table, LABELS)
+    assert np.mean(tree.predict(table) == model.predict(table)) > 0.6
+    with pytest.raises(ValueError, match=r"[Rr]efit"):
+        model.drift(model.acquire(table))
+    report = skfs.assess(FrozenEstimator(model), table, LABELS)
+    assert "refit" in str(report).lower()
+    assert report.summary()["strategy"][0] == "policy"
+
+
+@pytest.mark.parametrize(
+    ("commit", "name"), [(FIRST, "refit"), (SECOND, "fixed_order")]
+)
+def test_an_old_policy_uses_a_held_value_or_warns(released, commit, name):
+    model, _ = opened(released(commit), name)
+    for known in itertools.combinations(COSTS, 2):
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always")
+            low, high = (
+                model.start({known[0]: 0.5, known[1]: value}).proba for value in (-2, 2)
+            )
+        warned = any("ignores" in str(one.message) for one in caught)
+        assert warned or not np.array_equal(low, high)

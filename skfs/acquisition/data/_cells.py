@@ -7,7 +7,6 @@ from typing import Any
 import narwhals.stable.v2 as nw
 import numpy as np
 
-from ..._persistence import record
 from ...features import (
     column_labels,
     column_names,
@@ -18,6 +17,7 @@ from ...features import (
     missing_mask,
     read_column,
 )
+from ...storage import record
 from ._labels import check_new_labels, is_number, warn_of_numbers_as_text
 
 # Whole numbers with at most this many values may well be codes for categories.

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from ..._persistence import record
 from ...features import FeatureLayout
+from ...storage import record
 from ._cells import Cells
 
 MAX_LEVELS = 32

@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 from scipy.special import softmax
 
-from ..._persistence import record
+from ...storage import record
 
 # Probabilities are kept this far from zero before a logarithm is taken.
 TINY = 1e-6

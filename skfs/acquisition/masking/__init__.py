@@ -1,7 +1,6 @@
 """How models meet partial rows: fill, augment, refit, and the planning networks."""
 
 # ruff: noqa: F401
-from . import _nearest
 from ._augment import Augment
 from ._base import Masking, choose_masking
 from ._fill import Fill

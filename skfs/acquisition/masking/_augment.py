@@ -11,7 +11,6 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils.parallel import Parallel, delayed
 
-from ..._persistence import record
 from ...features import (
     clone,
     column_names,
@@ -22,6 +21,7 @@ from ...features import (
     takes_nan,
     widen_estimator,
 )
+from ...storage import record
 from ..data import (
     Cells,
     Inputs,

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.optimize import minimize
 
-from ..._persistence import record
+from ...storage import record
 from ..data import Encoder, Inputs
 from ..policy import States
 

@@ -9,8 +9,8 @@ import numpy as np
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils import assert_all_finite
 
-from ..._persistence import record
 from ...features import clone
+from ...storage import record
 from ..data import Classification, Inputs, Task, TrainingSet
 from ..policy import Predictor, States, purchase_order
 from ._base import Masking

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from sklearn.utils.extmath import randomized_svd
 
-from ..._persistence import record
+from ...storage import record
 
 # The covariance is exact up to this many inputs, and of this rank beyond.
 MAX_RANK = 128

@@ -13,7 +13,6 @@ from sklearn.multioutput import MultiOutputRegressor
 from sklearn.utils import get_tags
 from sklearn.utils.validation import has_fit_parameter
 
-from ..._persistence import record
 from ...features import (
     category_columns,
     clone,
@@ -26,6 +25,7 @@ from ...features import (
     split_pipeline,
     take_rows,
 )
+from ...storage import record
 from ..data import Cells, Regression, Task, TrainingSet, draw_rows, with_tables
 from ._copies import fit_on_copies
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..._persistence import record
+from ...storage import record
 from ..data import Inputs
 from ..network import Batch, Network
 from ..policy import States

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from ..._persistence import record
+from ...storage import record
 from ..data import Classification, Inputs, Task, TrainingSet, fit_encoder
 from ..policy import Predictor, States
 from ._calibration import Calibration, ErrorModel, fit_calibration, fit_error_model

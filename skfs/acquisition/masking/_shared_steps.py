@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..._persistence import record
 from ...evaluation.exact import is_column_wise
 from ...features import is_flexible, is_stock, needs_narrowing
+from ...storage import record
 from ..data import Cells, TrainingSet
 from ._models import Masker, Setup, as_array, split_model
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..._persistence import record
+from ...storage import record
 from ..data import Cells, Inputs, Task
 from ..policy import States
 from ._imputer import MAX_CELLS, Imputer

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..._persistence import record
+from ...storage import record
 
 
 class Batch(NamedTuple):

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..._persistence import record
+from ...storage import record
 from ._limits import Limits
 from ._trace import Trace
 

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..._checks import check_number, reject
-from ..._persistence import record
+from ...storage import record
 
 KINDS = ("auto", "budget", "mean_budget", "reward")
 

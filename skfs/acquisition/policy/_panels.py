@@ -20,7 +20,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..._persistence import record
+from ...storage import record
 from ..data import Inputs, Requirements
 from ..network import Batch
 from ._policy import CERTAIN, Policy

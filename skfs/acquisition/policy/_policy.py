@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..._persistence import record
 from ...features import FeatureLayout
+from ...storage import record
 from ..data import Inputs, Task
 from ..network import Batch
 from ._prices import Options, Prices

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..._persistence import record
 from ...features import FeatureLayout, within_budget
+from ...storage import record
 from ..data import Requirements
 from ._states import States
 

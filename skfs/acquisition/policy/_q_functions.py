@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from ..._persistence import record
+from ...storage import record
 from ..network import Batch, Network, bounded_exp
 
 

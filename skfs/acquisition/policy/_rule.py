@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._persistence import record
+from ...storage import record
 from ._prices import SLACK, Options
 
 

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from ..._persistence import record
 from ...features import FeatureLayout
+from ...storage import record
 
 GIVEN = -1  # in ``when``: the group came free at the start
 DONE = -1  # in place of a group: there is nothing to request

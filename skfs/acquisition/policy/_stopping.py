@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from ..._persistence import record
+from ...storage import record
 from ..network import Batch, bounded_exp
 from ._prices import SLACK
 from ._states import States

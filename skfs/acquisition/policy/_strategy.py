@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..._persistence import record
 from ...features import FeatureLayout
+from ...storage import record
 from ._cost_curve import mean_costs
 from ._limits import KINDS, Limits, Plan
 from ._policy import Policy

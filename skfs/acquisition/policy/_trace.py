@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..._persistence import record
 from ...features import within_budget
+from ...storage import record
 from ._policy import Policy
 from ._rollout import Decision, Stop
 from ._simulator import Simulator

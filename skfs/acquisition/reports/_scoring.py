@@ -13,8 +13,8 @@ from sklearn.utils.validation import (
 )
 
 from ..._checks import check_number, reject
-from ..._persistence import Versioned
 from ...features import is_pipeline, is_sampler, pipeline_steps
+from ...storage import Versioned
 from .._base import BaseSequentialEstimator
 from ..serving import Acquisition
 from ._inputs import checked_targets

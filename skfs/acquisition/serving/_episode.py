@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from sklearn.isotonic import isotonic_regression
 
-from ..._persistence import Versioned
 from ...features import Label, resolve_groups, within_budget
+from ...storage import Versioned
 from ..policy import Stop
 from ._run import Run
 from ._state import write_state

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from ..._persistence import Versioned
 from ...features import Label
+from ...storage import Versioned
 from ._run import Run
 
 

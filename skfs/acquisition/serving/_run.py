@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from ..._persistence import record
 from ..._warn import warn
 from ...features import Label
+from ...storage import record
 from ..data import Inputs
 from ..policy import (
     DONE,

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from ..._persistence import Versioned
+from ...storage import Versioned
 from .._table import column_names
 from ._kept import Kept, is_by_name
 

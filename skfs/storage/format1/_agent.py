@@ -6,10 +6,10 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from ..._persistence import record
 from ...acquisition.data import Cells, Inputs, Requirements
 from ...acquisition.policy import DONE, Decision, Limits, Ranking, States, Stop
 from ...features import FeatureLayout
+from .._pickling import record
 from ._policy import Policy, lasting_urge
 from ._tariff import Plan, Tariff
 from ._tasks import Regression, Task

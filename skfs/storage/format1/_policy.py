@@ -24,9 +24,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..._persistence import record
 from ...acquisition.policy import States
 from ...features import FeatureLayout, within_budget
+from .._pickling import record
 from ._tasks import Task
 from ._values import Encoder
 

@@ -7,10 +7,10 @@ import narwhals.stable.v2 as nw
 import numpy as np
 from scipy import sparse
 
-from ..._persistence import record
 from ...acquisition.data import Cells
 from ...acquisition.policy import purchase_order
 from ...features import FeatureLayout, is_frame
+from .._pickling import record
 from ._tasks import Classification, Task
 
 FLOOR = 1e-4

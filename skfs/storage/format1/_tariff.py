@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._persistence import record
 from ...acquisition.policy import Limits
+from .._pickling import record
 
 
 @record("format 1 plan")

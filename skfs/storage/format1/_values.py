@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..._persistence import record
+from .._pickling import record
 
 
 @record("format 1 code")

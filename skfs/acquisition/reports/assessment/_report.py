@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ...._persistence import Versioned
+from ....storage import Versioned
 from .._text import amount, one_line
 
 MOST_SUBGROUPS_SHOWN = 12

@@ -9,8 +9,8 @@ from sklearn.utils import ClassifierTags, RegressorTags, Tags, TargetTags
 from sklearn.utils.metaestimators import available_if
 
 from ...._checks import reject
-from ...._persistence import Versioned
 from ....features import check_table
+from ....storage import Versioned
 from ...serving import Acquisition
 from .._text import outline
 from ._schema import Json, checked, nodes

@@ -104,7 +104,7 @@ class Versioned:
                 f"this skfs reads formats up to {FORMAT_VERSION}. Upgrade skfs."
             )
         if version < FORMAT_VERSION:
-            from .storage._migration import open_earlier
+            from ._migration import open_earlier
 
             open_earlier(self, state, version)
             return

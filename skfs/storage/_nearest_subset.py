@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..._persistence import record
-from ...features import FeatureLayout
-from ..data import Inputs, Task
-from ..policy import States
-from ._models import FLOOR, Masker, Model
-from ._shared_steps import SharedSteps
+from ..acquisition.data import Inputs, Task
+from ..acquisition.masking._models import FLOOR, Masker, Model
+from ..acquisition.masking._shared_steps import SharedSteps
+from ..acquisition.policy import States
+from ..features import FeatureLayout
+from ._pickling import record
 
 
 @record("acquisition.SubsetModels")
