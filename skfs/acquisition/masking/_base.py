@@ -9,6 +9,7 @@ from sklearn.frozen import FrozenEstimator
 from ...features import is_flexible
 from ..data import Inputs, TrainingSet
 from ..policy import Predictor
+from ._copies import mixes_target_encodings
 from ._masks import Masks
 from ._models import Setup, has_memory
 from ._predictors import Predictors
@@ -51,6 +52,13 @@ def choose_masking(estimator: Any, masking: str) -> str:
                 "allow. Use masking='fill'."
             )
         return "fill"
+    leaks = mixes_target_encodings(estimator)
+    if masking == "augment" and leaks:
+        raise ValueError(
+            "masking='augment' would show each row its own label: a branch of the "
+            "estimator mixes a TargetEncoder's outputs with other columns. Move the "
+            "mixing step to the outer pipeline, or use masking='refit'."
+        )
     if masking != "auto":
         return masking
-    return "augment" if is_flexible(estimator) else "refit"
+    return "augment" if is_flexible(estimator) and not leaks else "refit"

@@ -15,11 +15,13 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
 from ..._checks import is_integer
+from ...evaluation.exact import is_column_wise
 from ...features import (
     category_columns,
     clone,
     column_names,
     comes_from,
+    is_a,
     is_frame,
     nested_estimators,
     read_column,
@@ -77,6 +79,24 @@ class CrossFitted:
                 columns[column] = np.where(own, safe[places], values)
             table = _with_columns(table, columns)
         return table
+
+
+def mixes_target_encodings(estimator: Any) -> bool:
+    """Tell whether a branch mixes a target encoder's outputs with other columns.
+
+    ``CrossFitted`` sees only what leaves the branch, and cannot know them there.
+    """
+    branches = [
+        part for part in nested_estimators(estimator)[1:] if is_a(part, "Pipeline")
+    ]
+    return any(
+        is_a(step, "TargetEncoder") and not is_column_wise(later, n_rows=0)
+        for branch in branches
+        if hasattr(branch, "transform")
+        for at, (_, step) in enumerate(branch.steps)
+        for _, later in branch.steps[at + 1 :]
+        if hasattr(later, "get_params")
+    )
 
 
 def _differences(first: Any, second: Any) -> dict[int, tuple[np.ndarray, np.ndarray]]:

@@ -6,6 +6,7 @@ import pytest
 from catboost import CatBoostClassifier
 from lightgbm import LGBMClassifier
 from sklearn.compose import make_column_transformer as by_column
+from sklearn.decomposition import PCA
 from sklearn.ensemble import (
     GradientBoostingClassifier,
     HistGradientBoostingClassifier,
@@ -19,6 +20,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler, TargetEncoder
 from sklearn.utils.validation import has_fit_parameter
 from xgboost import XGBClassifier
 
+from skfs.acquisition.masking import choose_masking
 from skfs.acquisition.masking._copies import (
     CrossFitted,
     fit_on_copies,
@@ -159,3 +161,14 @@ def test_an_imputer_does_not_find_hidden_cells_in_their_own_row():
     quick(estimator, max_iter=0, cv=2).fit(X[["a", "b"]], y)
     _, b, _, holds_b = max(seen, key=len).T
     assert len(np.unique(b[holds_b == 0])) == 1
+
+
+def test_a_branch_that_mixes_target_encodings_gets_no_copies():
+    def branch(step):
+        steps = make_pipeline(TargetEncoder(), step)
+        return make_pipeline(by_column((steps, ["note", "b"])), BOOSTING)
+
+    assert choose_masking(branch(StandardScaler()), "auto") == "augment"
+    assert choose_masking(branch(PCA()), "auto") == "refit"
+    with pytest.raises(ValueError, match="its own label"):
+        choose_masking(branch(PCA()), "augment")
