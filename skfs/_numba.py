@@ -3,6 +3,9 @@
 This is the only module that imports numba, and it builds on numba's own classes.
 """
 
+# numba's type stubs leave out the parts that are used here.
+# mypy: disable-error-code="attr-defined, misc, assignment"
+
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, partial

@@ -25,5 +25,5 @@ def _defaults(loaded: Any) -> dict[str, Any]:
     if not hasattr(loaded, "get_params"):
         return {}
     own = next(k for k in type(loaded).__mro__ if k.__module__.split(".")[0] == "skfs")
-    parameters = signature(own.__init__).parameters.values()
+    parameters = signature(own).parameters.values()
     return {one.name: one.default for one in parameters if one.default is not one.empty}

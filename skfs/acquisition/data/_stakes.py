@@ -136,7 +136,7 @@ def _cost_table(given: Any, classes: np.ndarray) -> np.ndarray:
     elif is_frame(given):
         rows, columns = _axes(given, classes)
     try:
-        values = [cost for _, cost in given.items()] if by_class else given
+        values: Any = [cost for _, cost in given.items()] if by_class else given
         values = values.to_numpy() if is_frame(values) else values
         values = np.array(values, dtype=float)
     except (TypeError, ValueError):

@@ -125,6 +125,6 @@ class Fill(Masking):
         rows = np.unique(np.isnan(data.cells.values[:, gappy]).argmax(axis=0))
         states = States.empty(rows, data.layout.n_groups, task.prior)
         states.when[:] = states.asked[:] = True
-        for model in models:
-            assert_all_finite(model.output(self.inputs, states) - model.offset)
+        for filled in models:
+            assert_all_finite(filled.output(self.inputs, states) - filled.offset)
         return models

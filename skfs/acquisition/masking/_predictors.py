@@ -243,5 +243,7 @@ def with_whole(
     groups = masks.groups if subsets is None else np.arange(data.layout.n_groups)
     needed = data.available[np.ix_(data.usable, groups)].all(axis=0)
     return combine(
-        lambda *both: WholeOrPartial(*both, groups, needed, subsets), partial, whole
+        lambda one, other: WholeOrPartial(one, other, groups, needed, subsets),
+        partial,
+        whole,
     )

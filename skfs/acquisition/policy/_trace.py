@@ -222,5 +222,5 @@ def trace(
         requests[cells], scores[cells] = decision.groups[row, place], np.hstack(chunks)
         counts[which] += np.count_nonzero(decision.groups != DONE, axis=1)
         chunks.clear()
-    n_steps = int(min(counts.max(), depth))
+    n_steps = int(min(int(counts.max()), depth))
     return replay(simulator, rows, requests[:n_steps], scores[:n_steps])

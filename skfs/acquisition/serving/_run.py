@@ -153,7 +153,7 @@ class Run:
 
     def std(self) -> np.ndarray | None:
         """Give the error to expect of each prediction; None for classes."""
-        task = self.agent.task
+        task: Any = self.agent.task
         if task.proba(self.states.belief) is not None:
             return None
         return task.unscaled(self._answerer.std(self.inputs, self.states))

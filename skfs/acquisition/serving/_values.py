@@ -88,7 +88,9 @@ def as_columns(
 
 def _as_array(values: Any) -> np.ndarray:
     if np.ma.isMaskedArray(values):
-        return np.where(np.ma.getmaskarray(values), None, _as_array(values.data))
+        return np.where(
+            np.ma.getmaskarray(values), np.array(None), _as_array(values.data)
+        )
     if isinstance(values, np.ndarray) and values.dtype.kind not in "mM":
         return values
     # As objects, numbers beside strings stay numbers, and dates stay dates.

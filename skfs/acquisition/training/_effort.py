@@ -11,7 +11,7 @@ from ..data import TrainingSet
 def n_scarce(data: TrainingSet, rows: np.ndarray) -> float:
     """Count the rows outside the largest class; in regression, half of them."""
     counts = np.bincount(data.codes[rows])
-    return counts.sum() - counts.max() if len(counts) > 1 else counts.sum() / 2
+    return float(len(rows) - counts.max() if len(counts) > 1 else len(rows) / 2)
 
 
 def with_folds_for(data: TrainingSet, n_rows: int) -> TrainingSet:

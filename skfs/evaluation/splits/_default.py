@@ -67,8 +67,8 @@ class DefaultFolds:
         if self.strata is None:
             limit = len(rows) // 2  # R2 is undefined on a single row
         else:
-            limit = np.unique(self.strata[rows], return_counts=True)[1].max()
-        return max(min(wanted, int(limit)), 2)
+            limit = int(np.unique(self.strata[rows], return_counts=True)[1].max())
+        return max(min(wanted, limit), 2)
 
     def split(self, n_folds: int, seed: int | None = None) -> list[Split]:
         """Give the folds, shuffled if seeded; fewer if groups or events are few."""

@@ -62,7 +62,8 @@ class _Walker:
 
     def grown(self, current: Subset, way: Pricing) -> tuple[list[int], Subset]:
         """Add until the size or the gains end; give the order, and the best subset."""
-        space, best, stale, order = self._space, current, 0, []
+        space, best, stale = self._space, current, 0
+        order: list[int] = []
         while stale < PATIENCE and (groups := way.choices(space, current)):
             prices = space.prices(current) ** way.power
             order += self._screen.best_flip(current, groups, prices) - current

@@ -176,7 +176,7 @@ class Discovery:
         q_values, needed = np.ones(self._n_features), np.zeros(self._n_features)
         q_values[tested] = false_discovery_control(p_values[tested].clip(max=1))
 
-        level = delta * max((q_values <= delta).sum(), 1) / len(tested)
+        level = delta * max(int((q_values <= delta).sum()), 1) / len(tested)
         bar = float(np.quantile(pool, 1 - level * _SHUFFLES_RISK))
         needed[self._tested] = (tests.share_for(bar) * sizes)[best]
         for feature, ((_, test, size), factor) in winners.items():

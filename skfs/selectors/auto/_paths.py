@@ -75,13 +75,13 @@ class PathFinder:
         self._selection.backend.check_time()
         if self._linear or self._family not in ("boosting", "forest", "tree"):
             stand_in = LinearStandIn(self._problem, few_splits(folds, self._n_rows))
-            self._misses_columns |= stand_in.unreadable.any()
+            self._misses_columns |= bool(stand_in.unreadable.any())
             paths |= linear_paths(stand_in, self.growing, self._pool)
         if not self._linear or self._space.prices_matter():
             with self._selection.open_evaluator(self._problem, folds) as evaluator:
                 screen = Screen(evaluator, folds, "auto")
                 paths |= stand_in_paths(screen, self.growing, self._pool)
-                self._misses_columns |= screen.unreadable.any()
+                self._misses_columns |= bool(screen.unreadable.any())
         return paths
 
     @property

@@ -91,7 +91,8 @@ class Auto(Search):
             contest = self._contest(judge, outer, list(final))
             winner = contest.winner()
             if winner is None:  # a plain search finds what works, or says what is wrong
-                return WithFinalists(BestFirst()).run(evaluator, space)
+                found = WithFinalists(BestFirst()).run(evaluator, space)
+                return None if found is None else Subset(found)
             self.held_out = _report(contest, scorer, outer, space.n_groups)
 
         evaluator.best(sorted(contest.failed, key=len)[:1])  # so that it is reported

@@ -44,7 +44,7 @@ def scores_stand_out(problem: Problem, archive: Archive, winner: Subset) -> bool
     for bits in (winner.bits, *archive.path[1 : 1 + _N_FIRST_MOVES]):
         row, size = archive.row_of(bits), bits.bit_count()
         peers = complete[archive.sizes[complete] == size]
-        if row not in peers:
+        if row is None or row not in peers:
             continue
         rows = np.append(row, peers[:_MOST_PEERS])
         gains = archive.bounds[rows, ESTIMATE, folds] - constant

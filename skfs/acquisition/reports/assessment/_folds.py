@@ -52,7 +52,7 @@ def outer_splits(
     splitter = check_cv(cv, y, classifier=is_classifier(policy))
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "The groups parameter is ignored")
-        units = default.units if groups is None else groups
+        units: Any = default.units if groups is None else groups
         splits = [(rows[a], rows[b]) for a, b in splitter.split(X, y, units)]
     if not splits:
         raise ValueError(f"cv={cv!r} gives no split. Give a number of folds.")

@@ -28,7 +28,9 @@ def rivals_of(policy: Any, X: Any) -> dict[str, Acquisition]:
     X, limits = check_table(model, X, reset=False), model._limits()
     rivals = {name: model._agent.rival(name, limits) for name in RIVALS}
     return {
-        name: acquire_from_table(*rival, X) for name, rival in rivals.items() if rival
+        name: acquire_from_table(rival[0], rival[1], X)
+        for name, rival in rivals.items()
+        if rival
     }
 
 

@@ -1,6 +1,6 @@
 """The tests that a node may ask, and what each would gain."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -17,7 +17,7 @@ class Test(NamedTuple):
 
     column: int
     operator: str  # "<=", ">", "in" or "known"
-    value: float | tuple[int, ...] | None = None
+    value: Any = None  # a threshold, or a tuple of levels
 
     def passes(self, values: np.ndarray) -> np.ndarray:
         if self.operator == "in":
@@ -42,7 +42,7 @@ class Bins:
                 counts = np.bincount(at)
                 kept = np.argsort(-counts, kind="stable")[:N_BINS]
                 kept = kept[counts[kept] >= MIN_ROWS]
-                place = np.zeros(len(levels), dtype=np.int32)
+                place: np.ndarray = np.zeros(len(levels), dtype=np.int32)
                 place[kept] = 1 + np.arange(len(kept))
             else:
                 kept = np.arange(len(levels))

@@ -54,7 +54,7 @@ def walk(tree: Json, X: Any, classes: np.ndarray | None) -> Acquisition:
         return np.array([leaf[field] for leaf in leaves])[leaf_of_row]
 
     fixed = np.array([feature["fixed"] for feature in features], dtype=bool)
-    for place in np.flatnonzero(fixed):
+    for place in np.flatnonzero(fixed).tolist():
         buy(place, np.arange(n_rows))
     visit(tree["root"], np.arange(n_rows))
     paid = held & ~fixed

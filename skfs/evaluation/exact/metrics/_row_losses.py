@@ -41,6 +41,7 @@ def _bound_deviances(
     """
     mu, log_y = bounds[0], np.log(np.where(y > 0, y, 1.0))
     reciprocal = 1 / mu
+    size: np.ndarray | int
     if power == 1:
         half, slope, size = mu - y * np.log(mu) + y * (log_y - 1), reciprocal, y
     elif power == 2:

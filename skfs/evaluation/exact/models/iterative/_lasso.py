@@ -117,6 +117,7 @@ class LassoModel:
         shifts = rounding * (sizes[-1] + (np.abs(coef) * sizes[members]).sum(axis=1))
         errors += rounding * np.abs(coef)
         if by_moments:
+            assert test is not None
             losses = squared_errors(test, members, coef, errors, shifts)
             return self._metric.of_mean_losses(losses)
 
