@@ -1,6 +1,7 @@
 """The search itself: find paths, judge them, follow the winner, and report."""
 
 import math
+from collections.abc import Iterable
 from contextlib import ExitStack
 from dataclasses import replace
 from itertools import count, takewhile
@@ -61,7 +62,7 @@ class Auto(Search):
     def needs(self) -> set[str]:
         return {"repeats", "final"}
 
-    def run(self, evaluator: Evaluator, space: SearchSpace) -> Subset | None:
+    def run(self, evaluator: Evaluator, space: SearchSpace) -> Iterable[int] | None:
         self.held_out = None
         selection, problem = self.selection, self.selection.problem
         n_rows, linear = problem.X.shape[0], is_linear(problem.estimator)
