@@ -54,6 +54,10 @@ class Agent:
         return self.policy.task
 
     @property
+    def actions(self) -> np.ndarray:
+        return self.policy.prices.actions
+
+    @property
     def encoder(self) -> Encoder:
         return self.policy.encoder
 
@@ -143,6 +147,12 @@ class Agent:
             policy.scores(plan.rule, q, options),
         )
         return Ranking(prices.actions, options.allowed, costs, gains, scores)
+
+    def rival(self, name: str, limits: Limits) -> tuple["Agent", Limits] | None:
+        return (self, Limits(0.0, np.inf, None, np.inf)) if name == "nothing" else None
+
+    def expected(self, plan: Plan) -> NoReturn:
+        raise _needs_refit("drift")
 
     def with_prices(self, layout: FeatureLayout) -> NoReturn:
         raise _needs_refit("with_costs")

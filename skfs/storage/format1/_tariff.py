@@ -18,6 +18,7 @@ class Plan(NamedTuple):
     threshold: float
     budget: float
     confidence: float
+    class_bias: None = None
 
 
 @record("format 1 tariff")

@@ -16,11 +16,13 @@ class Classification:
     prior: np.ndarray
     stakes: np.ndarray  # the class weights
 
-    error_costs = None
+    error_costs = abstain_cost = min_recall = None
 
     @property
     def class_weights(self) -> np.ndarray:
         return self.stakes
+
+    emphasis = class_weights
 
     @property
     def has_stakes(self) -> bool:
@@ -87,6 +89,10 @@ class Regression:
     prior: np.ndarray
 
     has_stakes = False
+
+    @property
+    def loss_unit(self) -> float:
+        return self.scale**2
 
     def losses(self, y: np.ndarray, prediction: np.ndarray, abstained: Any) -> Any:
         return (prediction - y) ** 2
