@@ -20,7 +20,7 @@ from sklearn.linear_model import (
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GroupKFold
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
@@ -160,6 +160,9 @@ def test_a_small_effect_is_found_beside_large_ones_in_a_wide_table():
     assert initials(X, y, LinearRegression()) == "sss" + "i" * 497
 
 
+@pytest.mark.filterwarnings(
+    "ignore::DeprecationWarning"
+)  # SciPy's, in scikit-learn 1.6
 def test_a_rare_class_and_a_score_that_no_constant_has():
     X, rng = normal(1500, 4)
     y = X[:, 0] + rng.logistic(size=1500) > 3.5
@@ -232,7 +235,8 @@ def test_categories_text_and_gaps(frame):
     encoder = make_column_transformer(
         (OneHotEncoder(handle_unknown="ignore"), ["shop", "id", "levels"]),
         (CountVectorizer(), "note"),
-        remainder="passthrough",
+        # scikit-learn 1.6 cannot stack a polars frame beside sparse blocks.
+        remainder=FunctionTransformer(np.asarray),
         sparse_threshold=0,
     )
     model = make_pipeline(encoder, DecisionTreeRegressor(max_depth=4, random_state=0))
@@ -258,7 +262,7 @@ def test_sparse_tables_and_workers_change_nothing():
 
 def test_fits_that_fail_are_reported():
     class Failing(DecisionTreeClassifier):
-        def fit(self, X, y):
+        def fit(self, X, y, sample_weight=None, check_input=True):
             raise ArithmeticError("no luck")
 
     with pytest.warns(FitFailedWarning, match="no luck"):

@@ -45,12 +45,19 @@ def case_of(estimator, kind, seed=0, **options):
     return Case(estimator, "accuracy" if classify else "r2", X, y, **options)
 
 
+def is_hard(estimator, kind):
+    """Before it had a tol, LinearRegression left a singular fit's rank to rounding."""
+    singular = kind in ("duplicate", "collinear", "wide")
+    unsteady = type(estimator) is LinearRegression and not _cuts_off_at_tol()
+    return kind == "scales" or (singular and unsteady)
+
+
 @pytest.mark.parametrize("estimator", ESTIMATORS, ids=str)
 @pytest.mark.parametrize("kind", KINDS)
 def test_intervals_hold_the_refit(estimator, kind):
     case = case_of(estimator, kind, KINDS.index(kind))
     widths = score_widths(
-        case, (2, 26) if kind == "wide" else (2, 6), hard=kind == "scales"
+        case, (2, 26) if kind == "wide" else (2, 6), hard=is_hard(estimator, kind)
     )
     if kind in ("plain", "discrete", "binary", "rare", "separable"):
         assert widths.max() < 1e-8
@@ -139,7 +146,9 @@ def test_left_out_losses(estimator, kind):
     case = case_of(estimator, kind, seed=1, leave_one_out=True)
     changes = pack([(True, [5, 6]), (False, [0]), (False, [3, 4])])
     rows = np.array([5, 40, case.y.argmax()])
-    widths = case.check_left_out_losses(model_of(case), np.arange(5), changes, rows)
+    widths = case.check_left_out_losses(
+        model_of(case), np.arange(5), changes, rows, hard=is_hard(estimator, kind)
+    )
     if kind == "plain":
         assert widths.max() < (0.05 if "cg" in str(estimator) else 1e-7)
 
@@ -186,7 +195,7 @@ def test_removals_from_a_large_base(estimator, kind):
     removals = [(False, [j]) for j in range(8)]
     answer = model.scores(base, pack(removals))
     others = pack([removals[3], (True, []), (True, [29]), (False, [1, 2])])
-    widths = case.check_scores(model, base, others, hard=kind == "scales")
+    widths = case.check_scores(model, base, others, hard=is_hard(estimator, kind))
     np.testing.assert_allclose(model.scores(base, others)[:, 0], answer[:, 3])
     assert kind != "plain" or widths.max() < 1e-8
 
