@@ -28,7 +28,8 @@ from skfs import ProbabilisticWrapperSelector, RelevanceSelector, relevance
 from skfs.datasets import make_corral, make_monks, make_parity
 from skfs.search import Search
 
-pytestmark = pytest.mark.filterwarnings("error")
+# scikit-learn 1.6 gives SciPy options that it has deprecated.
+pytestmark = pytest.mark.filterwarnings("error", "ignore:.*L-BFGS-B:DeprecationWarning")
 
 TREE = DecisionTreeClassifier(random_state=0)
 
