@@ -156,12 +156,16 @@ def at_its_own_size(report, frame):
             "Size": f"{sizes['auto'][names].mean():.1f}",
             "Lasso's size": f"{sizes['lasso'][names].mean():.1f}",
             "Ratio": f"{geometric_mean(ratios[names]):.2f}",
-            "Stability": f"{stability['auto'][names].mean():.2f}",
-            "Lasso's stability": f"{stability['lasso'][names].mean():.2f}",
+            "Stability": share(stability["auto"][names].mean()),
+            "Lasso's stability": share(stability["lasso"][names].mean()),
         }
         for heading, names in groups_of_tables(frame)
         if names
     )
+
+
+def share(value):
+    return "" if np.isnan(value) else f"{value:.2f}"  # one split has no overlap
 
 
 def overlap(subsets):

@@ -16,7 +16,6 @@ from benchmarks._timing import timed
 from skfs.lwpr import LWPRRegressor
 
 TITLE = "LWPR"
-ORDER = 90
 
 C_DEFAULTS = {"init_D": 25, "init_alpha": 50, "add_threshold": 0.5, "scale": False}
 CROSS_SETTINGS = C_DEFAULTS | {"init_D": 50, "init_alpha": 250, "w_gen": 0.2}

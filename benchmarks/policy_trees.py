@@ -148,7 +148,7 @@ def _digits(report):
         {
             "Model": name,
             "Leaves": getattr(own, "n_leaves_", ""),
-            "Accuracy, %": f"{trial.score(own.predict(trial.X_test)):.1f}",
+            "Accuracy, %": f"{trial.scores(own.predict(trial.X_test)).mean():.1f}",
             "Pixels": f"{own.acquire(trial.X_test).cost.mean():.1f}",
         }
         for name, own in {"Policy": trial.model, **trees}.items()

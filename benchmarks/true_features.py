@@ -13,7 +13,6 @@ from skfs.datasets import make_corral, make_monks
 from skfs.search._names import SEARCHES
 
 TITLE = "MONK-1 and Corral, by search"
-ORDER = 36
 
 PROBLEMS = {
     "monk1": ("MONK-1", make_monks, [0, 1, 4], "75.7, 75.0 and 88.9"),

@@ -12,7 +12,6 @@ from benchmarks._format import spread
 from skfs import SequentialFeatureSelector
 
 TITLE = "Two workers"
-ORDER = 50
 
 
 def run(report):
