@@ -12,9 +12,25 @@ from ..features import FeatureLayout
 from ._pickling import record
 
 
+class NearestChoice:
+    """How formats 1 and 2 both pick the modelled subset that answers a row."""
+
+    importance: np.ndarray
+    subsets: np.ndarray
+
+    def unread(self, held: np.ndarray) -> np.ndarray:
+        return held & ~self.subsets[self._nearest(held)]
+
+    def _nearest(self, held: np.ndarray) -> np.ndarray:
+        # Ignoring a cell loses its information. Faking one misleads, which is worse.
+        ignored = (held * self.importance) @ ~self.subsets.T
+        faked = (~held * self.importance) @ self.subsets.T
+        return (2 * ignored + 3 * faked).argmin(axis=1)
+
+
 @record("acquisition.SubsetModels")
 @dataclass(frozen=True, eq=False)
-class NearestSubset:
+class NearestSubset(NearestChoice):
     """A model for each of some subsets. Any other uses the nearest, and may lose cells.
 
     Given ``shared``, a model with no preprocessing of its own reads those outputs.
@@ -28,9 +44,6 @@ class NearestSubset:
     models: list[Model]
     shared: SharedSteps | None = None
     floor: float = FLOOR
-
-    def unread(self, held: np.ndarray) -> np.ndarray:
-        return held & ~self.subsets[self._nearest(held)]
 
     def output(self, inputs: Inputs, states: States) -> np.ndarray:
         nearest = self._nearest(states.held)
@@ -49,8 +62,3 @@ class NearestSubset:
                 table = model.prepare(self.masker.table(*given))
             result[own] = self.task.output(model.final, table, self.floor)
         return result
-
-    def _nearest(self, held: np.ndarray) -> np.ndarray:
-        ignored = (held * self.importance) @ ~self.subsets.T
-        faked = (~held * self.importance) @ self.subsets.T
-        return (2 * ignored + 3 * faked).argmin(axis=1)

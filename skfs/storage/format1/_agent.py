@@ -12,7 +12,7 @@ from ...features import FeatureLayout
 from .._pickling import record
 from ._policy import Policy, lasting_urge
 from ._tariff import Plan, Tariff
-from ._tasks import Regression, Task
+from ._tasks import Task
 from ._values import Encoder
 
 
@@ -139,9 +139,8 @@ class Agent:
         q = policy.consult(states, inputs.encoded, plan.rule, plan.urge)
         gains = np.full(options.allowed.shape, np.nan)
         if policy.values and plan.rule != "oracle":  # whose values are no gains
-            unit = self.task.scale**2 if isinstance(self.task, Regression) else 1
             one_step: Any = policy.consult(states, inputs.encoded, "step", "step")
-            gains = unit * one_step[:, 0]
+            gains = self.task.loss_unit * one_step[:, 0]
         costs, scores = (
             options.costs * prices.unit,
             policy.scores(plan.rule, q, options),

@@ -10,6 +10,7 @@ from scipy import sparse
 from ...acquisition.data import Cells
 from ...acquisition.policy import purchase_order
 from ...features import FeatureLayout, is_frame
+from .._nearest_subset import NearestChoice
 from .._pickling import record
 from ._tasks import Classification, Task
 
@@ -118,7 +119,7 @@ class Augmented:
 
 @record("format 1 refitted")
 @dataclass
-class Refitted:
+class Refitted(NearestChoice):
     """A model for each of a bounded number of subsets; others use the nearest."""
 
     task: Task
@@ -127,15 +128,6 @@ class Refitted:
     importance: np.ndarray  # whole numbers per group, so that distances are exact
     subsets: np.ndarray
     models: list[Model]
-
-    def unread(self, held: np.ndarray) -> np.ndarray:
-        return held & ~self.subsets[self._nearest(held)]
-
-    def _nearest(self, held: np.ndarray) -> np.ndarray:
-        # Ignoring a cell loses its information. Faking one misleads, which is worse.
-        ignored = (held * self.importance) @ ~self.subsets.T
-        faked = (~held * self.importance) @ self.subsets.T
-        return (2 * ignored + 3 * faked).argmin(axis=1)
 
     def output(self, cells: Cells, rows: np.ndarray, when: np.ndarray) -> np.ndarray:
         held = when != 0

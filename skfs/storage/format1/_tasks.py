@@ -17,6 +17,7 @@ class Classification:
     stakes: np.ndarray  # the class weights
 
     error_costs = abstain_cost = min_recall = None
+    loss_unit = 1
 
     @property
     def class_weights(self) -> np.ndarray:
