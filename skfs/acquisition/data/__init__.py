@@ -6,7 +6,7 @@ from ._cells import Cells
 from ._cuts import find_cuts
 from ._encoding import Encoder, Inputs, fit_encoder
 from ._fit_params import read_fit_params, with_tables
-from ._folds import Folds, draw_folds, without_unseen_levels
+from ._folds import Folds, draw_folds, warn_if_groups_are_split, without_unseen_levels
 from ._stakes import classification_task, refuse_missing_labels
 from ._task import Classification, Regression, Task, gain
 from ._training_set import (

@@ -46,6 +46,11 @@ def draw_folds(
             f"cv={cv!r} gives no split with rows both to train on and to hold out. "
             "Give more rows or more groups, or another cv."
         )
+    warn_if_groups_are_split(folds, groups)
+    return folds
+
+
+def warn_if_groups_are_split(folds: Folds, groups: np.ndarray | None) -> None:
     if groups is not None and any(
         np.isin(groups[test], groups[train]).any() for train, test in folds
     ):
@@ -54,7 +59,6 @@ def draw_folds(
             "Use GroupKFold, or give cv a number of folds.",
             UserWarning,
         )
-    return folds
 
 
 def _deal(

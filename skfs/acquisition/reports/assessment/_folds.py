@@ -11,9 +11,9 @@ from sklearn.model_selection import PredefinedSplit, TimeSeriesSplit, check_cv
 from sklearn.utils import Bunch
 
 from ...._checks import check_number, is_integer
-from ...._warn import warn
 from ....evaluation import DefaultFolds, outer_splitter, split_params
 from ....features import FeatureLayout, clone, take_rows
+from ...data import warn_if_groups_are_split
 from ...serving import Acquisition
 from .._stakes import stakes_of
 from ._outcomes import Outcome, rivals_of, source_of
@@ -52,15 +52,11 @@ def outer_splits(
     splitter = check_cv(cv, y, classifier=is_classifier(policy))
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "The groups parameter is ignored")
-        units: Any = default.units if groups is None else groups
+        units = default.units if groups is None else groups
         splits = [(rows[a], rows[b]) for a, b in splitter.split(X, y, units)]
     if not splits:
         raise ValueError(f"cv={cv!r} gives no split. Give a number of folds.")
-    if groups is not None and any(np.isin(units[b], units[a]).any() for a, b in splits):
-        warn(
-            "cv ignores groups: it puts rows of one group on both sides of a split. "
-            "Use GroupKFold, or give cv a number of folds."
-        )
+    warn_if_groups_are_split(splits, groups)
     return splits, isinstance(cv, TimeSeriesSplit)
 
 
