@@ -20,8 +20,7 @@ def run(report):
     report.text(
         f"Prediction, on {n_new:,} generated rows of 20 features with `budget=5`. A "
         "batch is timed per step that a row takes, against one `predict_proba` of the "
-        "estimator fitted on whole rows. Boosting is called once a row, after buying; "
-        "logistic regression at every step."
+        "estimator fitted on whole rows."
     )
     report.table(
         [

@@ -9,7 +9,7 @@ from skfs.acquisition import SequentialFeatureClassifier
 
 def quick(estimator=None, **params):
     """Give a classifier that fits small data in a fraction of a second."""
-    params = {"max_iter": 2, "random_state": 0, **params}
+    params = {"max_iter": 2, "cv": 3, "random_state": 0, **params}
     estimator = GaussianNB() if estimator is None else estimator
     return SequentialFeatureClassifier(estimator, **params)
 

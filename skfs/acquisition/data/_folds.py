@@ -1,6 +1,7 @@
 """The held-out rows behind every automatic choice."""
 
 import warnings
+from math import ceil
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,9 @@ from ._cells import Cells
 Folds = list[tuple[np.ndarray, np.ndarray]]
 
 N_FOLDS = 3
+# The default folds are dealt again, up to so many times, until they have held out so
+# many rows. With few rows, which of them fall together would decide the contest.
+MAX_REPEATS, FEWEST_HELD_OUT = 3, 400
 
 
 def draw_folds(
@@ -25,21 +29,25 @@ def draw_folds(
     classifies: bool,
     rng: np.random.Generator,
 ) -> Folds:
-    """Give folds of the ``usable`` rows, in which no row is held out twice."""
+    """Give folds of the ``usable`` rows."""
     if cv is None or is_integer(cv):
         check_number("cv", cv, low=2, integer=True, optional=True)
         units = DefaultFolds(X, y, classifies=classifies, groups=groups).units
-        splits = _deal(cv or N_FOLDS, y, units, usable, rng)
+        n_repeats = 1 if cv else min(ceil(FEWEST_HELD_OUT / usable.sum()), MAX_REPEATS)
+        splits = [
+            split
+            for _ in range(n_repeats)
+            for split in _deal(cv or N_FOLDS, y, units, usable, rng)
+        ]
     else:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "The groups parameter is ignored")
             splits = list(check_cv(cv, y, classifier=classifies).split(X, y, groups))
-    folds, fresh, rows = [], usable.copy(), np.arange(len(y))
+    folds, rows = [], np.arange(len(y))
     for train, test in splits:
         train, test = rows[train], rows[test]
-        train, test = train[usable[train]], test[fresh[test]]
+        train, test = train[usable[train]], test[usable[test]]
         if len(train) and len(test):
-            fresh[test] = False
             folds.append((train, test))
     if not folds:
         raise ValueError(

@@ -1,6 +1,7 @@
 """The rows given to ``fit``, in the form that training uses."""
 
-from dataclasses import dataclass
+from copy import copy
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -26,6 +27,9 @@ LEAST_PAID_SHARE = 0.25
 @dataclass(frozen=True)
 class TrainingSet:
     """The rows given to ``fit``.
+
+    After ``with_copies``, a row that several folds hold out has a copy for each further
+    one. Copies come after the rows of X, and no model is trained on them.
 
     Attributes
     ----------
@@ -62,6 +66,35 @@ class TrainingSet:
     informative_gaps: np.ndarray | bool = False
     shares_steps: bool = True
 
+    @property
+    def n_rows(self) -> int:
+        return self.X.shape[0]
+
+    def original(self, rows: np.ndarray) -> np.ndarray:
+        return rows % self.n_rows
+
+    def with_copies(self) -> "TrainingSet":
+        """Give folds in which no position is held out twice."""
+        times, folds = np.zeros(self.n_rows, dtype=np.intp), []
+        for train, test in self.folds:
+            folds.append((train, test + self.n_rows * times[test]))
+            times[test] += 1
+        if times.max() == 1:
+            return self
+        rows, cells = (
+            self.original(np.arange(self.n_rows * times.max())),
+            copy(self.cells),
+        )
+        cells.values = cells.values[rows]
+        by_row = "y", "truth", "weights", "frequencies", "available"
+        copied = {name: getattr(self, name)[rows] for name in by_row}
+        return replace(self, cells=cells, folds=folds, **copied)
+
+    def without_repeats(self) -> "TrainingSet":
+        """Keep each row in the first fold that holds it out."""
+        folds = [(train, test[test < self.n_rows]) for train, test in self.folds]
+        return replace(self, folds=[fold for fold in folds if len(fold[1])])
+
     @cached_property
     def answered(self) -> np.ndarray:
         """Where asking tells a row something, if only that there is a gap."""
@@ -83,7 +116,7 @@ class TrainingSet:
 
     @cached_property
     def usable(self) -> np.ndarray:
-        return np.flatnonzero(self.weights > 0)
+        return np.flatnonzero(self.weights[: self.n_rows] > 0)
 
     @cached_property
     def held_out(self) -> np.ndarray:
@@ -91,11 +124,13 @@ class TrainingSet:
 
     @cached_property
     def outside_fold(self) -> np.ndarray:
-        """The fold that holds each row out; 0 if none does."""
-        folds = np.zeros(len(self.y), dtype=np.intp)
+        """The fold that holds each row out, or else its original; 0 if none does."""
+        folds = np.full(len(self.y), -1)
         for fold, (_, test) in enumerate(self.folds):
             folds[test] = fold
-        return folds
+        return np.where(
+            folds < 0, np.resize(folds[: self.n_rows], len(folds)), folds
+        ).clip(0)
 
     @cached_property
     def inside_fold(self) -> np.ndarray:

@@ -172,13 +172,12 @@ class Augment(Masking):
         )
         if resumes:  # go on from the fold's network
             fitted.append(_fit(fitted[0], masks, *jobs[-1], resumes=True))
+        if not streamed:  # further networks would multiply the time
+            refit = Refit(self.setup, data, self.inputs, blank.masker)
+            fitted = with_plain_models(refit, fitted, masks, rng)
         *by_fold, final = fitted
         calibration = calibrate(by_fold, self.inputs, masks, rng)
-        masked = gather(data, extended(final, self, masks, rng), by_fold, calibration)
-        if streamed:  # further networks would multiply the time
-            return masked
-        refit = Refit(self.setup, data, self.inputs, blank.masker)
-        return with_plain_models(refit, masked, masks, rng)
+        return gather(data, extended(final, self, masks, rng), by_fold, calibration)
 
     def _blank(self, masks: Masks) -> Augmented:
         """Settle how absent cells are shown, around a model that is not yet fitted."""

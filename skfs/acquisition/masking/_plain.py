@@ -1,44 +1,91 @@
-"""The plain estimator on a few fixed subsets, beside one that is trained on masks.
+"""The plain estimator on a few fixed subsets, mixed with one that is trained on masks.
 
-A model that spends itself on many masks is a little worse on any one subset than the
-estimator fitted on that subset alone.
+A model that spends itself on many masks is worse on a large subset than the estimator
+fitted on that subset alone. On small ones their mean is better than either.
 """
+
+from dataclasses import dataclass
 
 import numpy as np
 
-from ..data import Classification
+from ...storage import record
+from ..data import Inputs
+from ..policy import States
 from ._masks import Masks, distinct_rows
-from ._predictors import CALIBRATION_ROWS, Predictors, calibrate, gather, with_whole
+from ._predictors import ByFold, MaskedModel
 from ._refit import Refit
+from ._subsets import Supersets
 
-# Held-out rows on which the two are compared, for each subset.
-COMPARED_ROWS = 3000
+# Held-out rows on which each plain model's weight is chosen, and the weights tried.
+COMPARED_ROWS, WEIGHTS = 3000, np.linspace(0, 1, 5)
+
+
+@record("acquisition.PlainMix")
+@dataclass(frozen=True, eq=False)
+class PlainMix:
+    """``masked(S) + weight * (plain(P) - masked(P))``, for a row that holds ``S``.
+
+    ``P`` is the largest of ``plain.subsets`` that the row has asked for in full.
+
+    Attributes
+    ----------
+    needed : ndarray of bool
+        The groups that had no gaps in training, so that a plain model must have them.
+    least_share : float
+        The share of ``S`` that ``P`` must make up. Below it, it tells little of ``S``.
+    """
+
+    masked: MaskedModel
+    plain: Supersets
+    weights: np.ndarray
+    needed: np.ndarray
+    least_share: float = 0.6
+
+    def output(self, inputs: Inputs, states: States) -> np.ndarray:
+        output, subsets = self.masked.output(inputs, states), self.plain.subsets
+        lacks = ~(states.held | states.asked & ~self.needed)
+        sizes = subsets.sum(axis=1) * (lacks.astype(np.float32) @ subsets.T == 0)
+        n_asked, largest = states.asked.sum(axis=1), sizes.max(axis=1)
+        own = np.flatnonzero((largest > 0) & (largest >= self.least_share * n_asked))
+        if not len(own):
+            return output
+        chosen, fewer, before = sizes[own].argmax(axis=1), states[own], output[own]
+        fewer.asked &= subsets[chosen]
+        fewer.when *= subsets[chosen]
+        if (differs := largest[own] < n_asked[own]).any():
+            before[differs] = self.masked.output(inputs, fewer[differs])
+        change = self.plain.output(inputs, fewer) - before
+        output[own] += self.weights[chosen, None] * change
+        return output
 
 
 def with_plain_models(
-    refit: Refit, masked: Predictors, masks: Masks, rng: np.random.Generator
-) -> Predictors:
-    """Add a model for each fixed subset, unless held-out rows favour ``masked``."""
-    data, inputs = refit.data, refit.inputs
+    refit: Refit, masked: list[MaskedModel], masks: Masks, rng: np.random.Generator
+) -> list[MaskedModel]:
+    """Mix each fold's masked model, and last the final one, with plain models."""
+    data, inputs, task = refit.data, refit.inputs, refit.data.task
     everything = np.isin(np.arange(data.layout.n_groups), masks.groups)
     subsets = distinct_rows(np.vstack([everything, *masks.subsets]))[0]
-    by_fold = refit.by_fold(subsets, masks)
-    count = min(len(subsets) * len(data.held_out), CALIBRATION_ROWS)
-    rows = data.draw(data.held_out, count, rng)
-    states = masks.states(rows, subsets[rng.integers(len(subsets), size=count)])
-    gaps = data.informative_gaps if isinstance(data.task, Classification) else False
-    calibration = calibrate(by_fold, inputs, masks, rng, gaps=gaps, states=states)
-
-    plain = gather(data, by_fold[0], by_fold, calibration)
     rows, stands_for = data.sample(data.held_out, COMPARED_ROWS, rng)
+    shares, truth = stands_for * data.weights[rows], data.truth[rows]
+    models = masked[:-1], refit.by_fold(subsets, masks)
 
-    def loss(predictors: Predictors, subset: np.ndarray) -> float:
-        beliefs = predictors.held_out.predict(inputs, masks.states(rows, subset))
-        losses = data.task.loss(beliefs, data.truth[rows])
-        return losses @ (stands_for * data.weights[rows])
+    def best_weight(subset: np.ndarray) -> float:
+        states = masks.states(rows, subset)
+        start, end = (
+            ByFold(own, data.outside_fold).output(inputs, states) for own in models
+        )
+        # A whole row gets the plain estimator's own answer, unless that is the worse.
+        tried = WEIGHTS[[-1, 0]] if (subset == everything).all() else WEIGHTS
+        beliefs = (task.belief(start + weight * (end - start)) for weight in tried)
+        return tried[np.argmin([task.loss(b, truth) @ shares for b in beliefs])]
 
-    kept = subsets[[loss(plain, own) <= loss(masked, own) for own in subsets]]
-    if not len(kept):
+    weights = np.array([best_weight(subset) for subset in subsets])
+    if not weights.any():
         return masked
-    plain = gather(data, refit.on_rows(kept, data.usable), by_fold, calibration)
-    return with_whole(masks, masked, plain, kept)
+    kept, needed = subsets[weights > 0], data.available[data.usable].all(axis=0)
+    plain = [*refit.by_fold(kept, masks), refit.on_rows(kept, data.usable)]
+    return [
+        PlainMix(*pair, weights[weights > 0], needed)
+        for pair in zip(masked, plain, strict=True)
+    ]

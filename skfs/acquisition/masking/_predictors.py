@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -81,18 +82,15 @@ class Calibrated:
 @record("acquisition.WholeOrPartial")
 @dataclass(frozen=True, eq=False)
 class WholeOrPartial:
-    """One predictor for rows that have the whole of some subset, and one for the rest.
+    """One predictor for rows that have asked for all ``groups``, and one for the rest.
 
-    Of ``groups``, such a row has asked for just one of ``subsets``, or by default for
-    all. It holds those of them that are marked ``needed``, which had no gaps in
-    training.
+    Such a row must hold those marked ``needed``, which had no gaps in training.
     """
 
     partial: Any
     whole: Any
     groups: np.ndarray
     needed: np.ndarray
-    subsets: np.ndarray | None = None
 
     def predict(self, inputs: Inputs, states: States) -> np.ndarray:
         return self._each("predict", inputs, states)
@@ -105,12 +103,7 @@ class WholeOrPartial:
 
     def _each(self, method: str, inputs: Inputs, states: States) -> np.ndarray:
         asked, held = states.asked[:, self.groups], states.held[:, self.groups]
-        subsets = (
-            np.ones((1, len(self.groups))) if self.subsets is None else self.subsets
-        )
-        signs = np.where(subsets, 1, -1).astype(np.float32)
-        whole = (asked @ signs.T == subsets.sum(axis=1)).any(axis=1)
-        whole &= ~(self.needed & asked & ~held).any(axis=1)
+        whole = (asked & (held | ~self.needed)).all(axis=1)
         if not whole.any():
             return getattr(self.partial, method)(inputs, states)
         result = np.empty(states.belief.shape)
@@ -197,22 +190,20 @@ def calibrate(
     gaps: Any = False,
     biased: bool = True,
     limit: int = CALIBRATION_ROWS,
-    states: States | None = None,
 ) -> Calibration | ErrorModel | None:
-    """Calibrate on rows that the folds hold out: masked, or in ``states``.
+    """Calibrate on masked rows that the folds hold out.
 
     Each of ``groups`` gets terms for being absent. ``gaps`` masks the groups whose
     absence is evidence that the models are not shown.
     """
     data = masks.data
-    if states is None:
-        count = min(CALIBRATION_COPIES * len(data.held_out), limit)
-        states = masks.states(*masks.draw(data.held_out, count, rng))
+    count = min(CALIBRATION_COPIES * len(data.held_out), limit)
+    states = masks.states(*masks.draw(data.held_out, count, rng))
     if not len(states := states[inputs.known(states).any(axis=1)]):
         return None
     output = ByFold(folds, data.outside_fold).output(inputs, states)
     truth, weights = data.truth[states.rows], 1 / data.boost[data.codes[states.rows]]
-    weights *= len(np.unique(states.rows)) / weights.sum()
+    weights *= len(np.unique(data.original(states.rows))) / weights.sum()
     seen = masks.groups
     gaps = np.intersect1d(np.flatnonzero(gaps), seen)
     if isinstance(data.task, Classification):
@@ -233,17 +224,7 @@ def blend(estimator: Predictors, networks: Predictors) -> Predictors:
     return combine(Blend, estimator, networks)
 
 
-def with_whole(
-    masks: Masks,
-    partial: Predictors,
-    whole: Predictors,
-    subsets: np.ndarray | None = None,
-) -> Predictors:
-    data = masks.data
-    groups = masks.groups if subsets is None else np.arange(data.layout.n_groups)
+def with_whole(masks: Masks, some: Predictors, whole: Predictors) -> Predictors:
+    data, groups = masks.data, masks.groups
     needed = data.available[np.ix_(data.usable, groups)].all(axis=0)
-    return combine(
-        lambda one, other: WholeOrPartial(one, other, groups, needed, subsets),
-        partial,
-        whole,
-    )
+    return combine(partial(WholeOrPartial, groups=groups, needed=needed), some, whole)

@@ -12,7 +12,7 @@ from ._models import Model
 
 # A network is cheap per row and overfits a fixed table, so it gets at least this many
 # copies of a row, up to so many rows in all.
-COPIES, MAX_ROWS = 24, 2_000_000
+COPIES, MAX_ROWS = 24, 5_000_000
 # Epochs that are run however many rows there are, if max_iter asks for them.
 SURE_EPOCHS = 40
 # Calls of partial_fit whose masks are drawn at once.

@@ -1,5 +1,6 @@
 """What prediction needs, and no more: the rule, the stop, the rollout and the agent."""
 
+# ruff: noqa: F401
 from ._agent import Agent, Expected, Ranking
 from ._cost_curve import CostCurve, mean_costs
 from ._limits import KINDS, Limits, Plan, check_limits
@@ -21,50 +22,4 @@ from ._simulator import Predictor, Simulator
 from ._states import DONE, GIVEN, States, purchase_order
 from ._stopping import Situation, Stopping
 from ._strategy import Paths, Strategy
-from ._trace import Trace, Walk, replay, trace, walk
-
-__all__ = [
-    "DONE",
-    "FIXED_ORDER",
-    "GIVEN",
-    "GUIDED",
-    "KINDS",
-    "LOOK_AHEAD",
-    "ONE_STEP",
-    "PAPER_RETURN",
-    "SLACK",
-    "USE_BUDGET",
-    "Agent",
-    "CostCurve",
-    "Decision",
-    "Draft",
-    "Expected",
-    "Limits",
-    "NetworkQ",
-    "Options",
-    "Panels",
-    "Paths",
-    "Plan",
-    "Policy",
-    "Predictor",
-    "Prices",
-    "QFunction",
-    "Ranking",
-    "RegressorQ",
-    "Rule",
-    "Simulator",
-    "Situation",
-    "States",
-    "Stop",
-    "Stopping",
-    "Strategy",
-    "Trace",
-    "Walk",
-    "check_limits",
-    "mean_costs",
-    "purchase_order",
-    "replay",
-    "rollout",
-    "trace",
-    "walk",
-]
+from ._trace import Trace, Walk, is_answered, trace, walk

@@ -216,11 +216,6 @@ class Agent:
         kept = None if path.requests is None else beliefs.astype(float)
         return Expected(path.when(steps), asked, cost, kept, weights / weights.sum())
 
-    def purchases(self, plan: Plan) -> tuple[np.ndarray, np.ndarray]:
-        """Give ``States.when`` of held-out rows under this plan, and their weights."""
-        expected = self.expected(plan)
-        return expected.when, expected.weights
-
     def with_prices(self, layout: FeatureLayout) -> "Agent":
         """Give the agent at new prices. A threshold still means a gain for money."""
         stays = np.isin(self.opening, opening_groups(layout, self.requirements))

@@ -14,8 +14,8 @@ from ._states import DONE, States
 from ._stopping import Situation
 
 ANSWERED_TOGETHER = 20_000
-# Answers change little after so many requests, so only every fourth is worked out.
-DENSE_STEPS = 16
+# Answers change little after so many requests, so only every tenth is worked out.
+DENSE_STEPS = 15
 
 
 @record("acquisition.Trace")
@@ -171,6 +171,11 @@ def walk(
     return Walk(path, seen)
 
 
+def is_answered(counts: np.ndarray) -> np.ndarray:
+    """Tell after which numbers of requests a trace has a fresh answer."""
+    return (counts <= DENSE_STEPS) | (counts % 10 == 0)
+
+
 def replay(
     simulator: Simulator, rows: np.ndarray, requests: np.ndarray, scores: np.ndarray
 ) -> Trace:
@@ -181,8 +186,7 @@ def replay(
     waiting, answers = [states[every]], []
     counts = np.arange(len(requests) + 1)[:, None]
     lengths = np.count_nonzero(requests != DONE, axis=0)
-    noted = (counts <= DENSE_STEPS) | (counts % 4 == 0) | (counts == lengths)
-    noted &= counts <= lengths
+    noted = (counts == lengths) | (counts < lengths) & is_answered(counts)
     for wanted, bought, own in zip(requests, groups, noted[1:], strict=True):
         if sum(map(len, waiting)) > ANSWERED_TOGETHER:
             answers.append(simulator.answer(States.join(waiting)))

@@ -7,7 +7,7 @@ from ..policy import Agent, Plan
 
 def purchase_rates(agent: Agent, plan: Plan) -> dict[str, np.ndarray]:
     layout = agent.layout
-    when, weights = agent.purchases(plan)
+    when, *_, weights = agent.expected(plan)
     held, fixed = when != 0, np.isin(np.arange(layout.n_groups), list(layout.fixed))
     # A row's order starts with the free groups, and leaves out the fixed ones.
     keys = np.where(held & ~fixed, when, np.inf)

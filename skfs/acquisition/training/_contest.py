@@ -20,7 +20,7 @@ from ..policy import (
 )
 from ._curves import ScoreCurve, score_curve
 from ._effort import margin
-from ._scoring import HeldOutScorer, standard_error
+from ._scoring import HeldOutScorer
 from ._training import Training
 
 # Hard budgets, in mean prices, under which mean costs are measured too.
@@ -64,7 +64,7 @@ class Contest:
         self.scorer = HeldOutScorer(
             data, policy.task, training.settings.scorer, limit, self.rng
         )
-        self.margin = margin(len(data.held_out))
+        self.margin = margin(len(training.data.held_out))
         self.entries: list[Entry] = []
         self.for_budgets: list[Strategy] = []
         self.yardstick: list[np.ndarray] = []
@@ -169,19 +169,20 @@ class Contest:
     def paths(self, path: Trace) -> tuple[Paths, Paths | None]:
         """Give a sample of ``path`` to store, and what ``min_recall`` needs."""
         scorer, recall_paths = self.scorer, None
+        distinct = np.flatnonzero(scorer.rows == scorer.originals)
         if scorer.task.min_recall is not None:
-            own = np.flatnonzero(scorer.task.min_recall[scorer.codes])
+            own = distinct[scorer.task.min_recall[scorer.codes[distinct]] > 0]
             recall_paths = Paths(
                 path.take(own), scorer.frequencies[own], scorer.codes[own]
             )
         count = np.clip(STORED_STATES // path.beliefs[:, 0].size, 300, 3000)
-        kept = np.unique(np.linspace(0, len(scorer.rows) - 1, count).astype(np.intp))
+        kept = np.unique(distinct[np.linspace(0, len(distinct) - 1, count).astype(int)])
         return Paths(path.take(kept), scorer.frequencies[kept]), recall_paths
 
     def _margin(self, values: np.ndarray, budget: int) -> float:
         if not self.entries:
             return 0.0
-        error = standard_error(values - self.yardstick[budget], self.scorer.shares)
+        error = self.scorer.error(values - self.yardstick[budget])
         return self.margin * error * self.entries[0].measured.score_per_value
 
     def _costs(self, policy: Policy, held_out: Trace) -> tuple[np.ndarray, ...]:

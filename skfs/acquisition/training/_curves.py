@@ -13,7 +13,7 @@ import numpy as np
 
 from .._tuning import TUNING
 from ..policy import Trace
-from ._scoring import HeldOutScorer, standard_error
+from ._scoring import HeldOutScorer
 
 # Buying has stopped helping within this share of the score's whole rise, if this much
 # of what beliefs claim is added. In doubt, a budget that the user has allowed is used.
@@ -67,11 +67,11 @@ def score_curve(
     score_per_value = float(np.ptp(scores) / (np.ptp(values.raw) or 1.0))
     # Some point of some curve always has a lucky accuracy. The smooth loss is steady.
     losses = np.array([scorer.task.loss(belief, scorer.truth) for belief in beliefs])
-    beats_nothing = values._replace(by_row=-losses).leads(best, SIGNIFICANT)
+    beats_nothing = scorer.leads(losses[0] - losses[best], SIGNIFICANT)
     removed = 1 - (losses[best] @ scorer.shares) / (losses[0] @ scorer.shares + 1e-12)
-    beats_nothing &= bool(removed > ABOVE_CHANCE * scorer.shares @ scorer.shares)
+    beats_nothing &= bool(removed > ABOVE_CHANCE / scorer.n_rows)
     if scorer.scorer is None:
-        beats_nothing &= merits.leads(best, 1.0)
+        beats_nothing &= scorer.leads(merits.by_row[best] - merits.by_row[0], 1.0)
         error = merits.errors[best] * scorer.mean_weight
     else:
         error = values.errors[best] * score_per_value
@@ -103,22 +103,9 @@ class _Measured(NamedTuple):
     """One measure at each mark: by the labels, and the rise that beliefs claim."""
 
     by_row: np.ndarray
-    shares: np.ndarray
+    raw: np.ndarray
+    errors: np.ndarray
     claimed: np.ndarray
-
-    @property
-    def raw(self) -> np.ndarray:
-        return self.by_row @ self.shares
-
-    @property
-    def errors(self) -> np.ndarray:
-        return np.array([standard_error(own, self.shares) for own in self.by_row])
-
-    def leads(self, mark: int, n_errors: float) -> bool:
-        """Tell whether a mark leads the first by so many standard errors."""
-        leads = self.by_row[mark] - self.by_row[0]
-        error = standard_error(leads, self.shares)
-        return bool(leads @ self.shares > n_errors * error + 1e-12)
 
     def smoothed(self, places: np.ndarray, correction: np.ndarray) -> np.ndarray:
         """Give a curve that starts where the raw one does, and stays near it."""
@@ -136,7 +123,9 @@ def _measure(
     claimed = np.cumsum([0.0, *(gain @ scorer.shares for gain in gains)])
     if scorer.task.min_recall is not None:  # its decision is not the belief's own
         claimed[:] = 0
-    return _Measured(np.array(list(map(measure, beliefs))), scorer.shares, claimed)
+    by_row = np.array([measure(belief) for belief in beliefs])
+    errors = np.array([scorer.error(values) for values in by_row])
+    return _Measured(by_row, by_row @ scorer.shares, errors, claimed)
 
 
 def _local_linear(x: np.ndarray, y: np.ndarray) -> np.ndarray:

@@ -40,7 +40,7 @@ def enter_rivals(
     walks = {}
 
     def enter(
-        name: str, orders: list[np.ndarray], stop: Stopping, competes: bool
+        name: str, orders: list[np.ndarray], stop: Stopping, serves: tuple[str, ...]
     ) -> None:
         for key, order in {order.tobytes(): order for order in orders}.items():
             own = plain if order is orders[0] else with_order(plain, order, np.empty(0))
@@ -53,10 +53,17 @@ def enter_rivals(
                 if key not in walks:
                     walks[key] = walk(simulator, own, rows).answered(simulator, rows)
                 path = walks[key].scored(own)
-            contest.enter(name, own, path, KINDS if competes else ())
+            contest.enter(name, own, path, serves)
 
-    enter("fixed_subset", rivals.subset_orders, Stopping("place"), learns)
-    enter("cascade", rivals.cascade_orders, when_sure, settings.stopping != "oracle")
+    enter("fixed_subset", rivals.subset_orders, Stopping("place"), KINDS * learns)
+    # Under a hard budget alone, stopping short of the subset can only lead by luck.
+    kinds = tuple(kind for kind in KINDS if kind != "budget" or not learns)
+    enter(
+        "cascade",
+        rivals.cascade_orders,
+        when_sure,
+        kinds * (settings.stopping != "oracle"),
+    )
 
 
 def enter_learned(contest: Contest, training: Training, policy: Policy) -> None:

@@ -13,7 +13,7 @@ from ._contest import Contest
 from ._entrants import enter_learned, enter_rivals
 from ._learner import Report
 from ._networks import PlanningNetworks
-from ._notices import warn_if_nothing_is_bought
+from ._notices import warn_if_little_is_bought
 from ._order import aim_at_recall, forward_order, interleave, with_order
 from ._rivals import Rivals
 from ._rules import choose_rule
@@ -21,7 +21,7 @@ from ._scoring import whole_row_beliefs
 from ._settings import Settings
 from ._training import Training, prepare
 
-# The share of the networks' training that comes before the first round.
+# The share of the networks' training that comes before their fixed order is found.
 WARM_UP = 0.3
 
 
@@ -48,7 +48,7 @@ def fit_agent(
         bar.update()
         simulator = training.simulator(planner.held_out)
         for temperature in late:
-            policy, _ = learner.round(simulator, policy, temperature)
+            policy = learner.round(simulator, policy, temperature)
             bar.update()
         if planner is estimator:
             policy = choose_rule(training, planner.held_out, policy)
@@ -76,35 +76,30 @@ def fit_agent(
         stamp=stamp(training, estimator, strategies),
         informative_gaps=data.informative_gaps,
     )
-    warn_if_nothing_is_bought(agent, settings.limits)
+    warn_if_little_is_bought(agent, settings.limits)
     return agent, learner.history
 
 
 def plan_with_networks(
     training: Training, policy: Policy, temperatures: list[float], bar: Any
 ) -> tuple[Policy, Predictors | None]:
-    """Alternate rounds of fitted Q with training on the masks that they reach."""
-    data = training.data
+    """Train the networks on masks near their own fixed order, and run these rounds."""
+    data, learner, rng = training.data, training.learner, training.rng
     guides = training.masking.learns_from_masks and len(policy.ranks)
     if not (guides or training.settings.blend) or not training.encoder.spans[-1]:
         return policy, None
-    networks = PlanningNetworks(
-        data, training.inputs, training.encoder.spans, training.rng
-    )
+    networks = PlanningNetworks(data, training.inputs, training.encoder.spans, rng)
     fitted = networks.learn(Masks(data, policy.order), WARM_UP)
     simulator = training.simulator(fitted.held_out)
-    policy = aim_at_recall(simulator, data, policy, training.rng)
-    if uses_order := training.learner.uses_order:
-        policy = forward_order(simulator, data, policy, training.rng)
-    masks = Masks(data, policy.order, uses_order)
+    policy = aim_at_recall(simulator, data, policy, rng)
+    if learner.uses_order:
+        policy = forward_order(simulator, data, policy, rng)
+    fitted = networks.learn(Masks(data, policy.order, learner.uses_order), 1 - WARM_UP)
+    simulator = training.simulator(fitted.held_out)
     for temperature in temperatures:
-        policy, visited = training.learner.round(simulator, policy, temperature)
-        fitted = networks.learn(
-            replace(masks, visited=visited), (1 - WARM_UP) / len(temperatures)
-        )
-        simulator = training.simulator(fitted.held_out)
+        policy = learner.round(simulator, policy, temperature)
         bar.update()
-    return policy, fitted if temperatures else networks.learn(masks, 1 - WARM_UP)
+    return policy, fitted
 
 
 def settle_order(

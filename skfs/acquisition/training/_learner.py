@@ -36,11 +36,10 @@ class LearnerSettings:
 
 
 class Episodes(NamedTuple):
-    """The states in which choices were made, and where the choices led."""
+    """The states in which choices were made, and the last ones."""
 
     states: States
     preferences: np.ndarray
-    visited: Visited
     last: States
 
 
@@ -123,10 +122,8 @@ class Learner(ABC):
     ) -> np.ndarray:
         """Give, per allowance, the targets of ``actions`` in ``states[which]``."""
 
-    def round(
-        self, simulator: Simulator, policy: Policy, temperature: float
-    ) -> tuple[Policy, Visited]:
-        """Give the improved policy and the states reached, and add to ``history``."""
+    def round(self, simulator: Simulator, policy: Policy, temperature: float) -> Policy:
+        """Give the improved policy, and add to ``history``."""
         data, n_rows = self.data, len(self.data.usable)
         count = self._n_episodes(n_rows)
         if self.settings.q_estimator is not None:  # its clones share no data
@@ -144,12 +141,15 @@ class Learner(ABC):
         )
         figures = length, cost, merit, self.reward * merit - cost
         self.history.append(Report(count, temperature, *figures))
-        return policy, episodes.visited
+        return policy
 
     def visit(self, simulator: Simulator, policy: Policy, rows: np.ndarray) -> Visited:
         """Give the states that the policy's rule leads to, and a few beside them."""
         rule = policy.rule if policy.rule.learned else self.exploring_rule
-        return self.play(simulator, policy, rows, MILD / 3, rule).visited
+        early, _, last = self.play(simulator, policy, rows, MILD / 3, rule)
+        states = States.join([early, last])
+        states = states[states.rounds > 0]
+        return Visited(states.rows, simulator.inputs.known(states))
 
     def play(
         self,
@@ -178,14 +178,10 @@ class Learner(ABC):
             groups[going] = policy.prices.requirements.first_steps(chosen.held, wanted)
             return Decision.of(groups, stop, states.score)
 
-        states, reached = self._start(simulator, policy, rows), []
-        for which, _, decision in simulator.play(states, choose):
-            bought = which[decision.stop == Stop.GOING]
-            reached.append((rows[bought], simulator.inputs.known(states[bought])))
-        visited = Visited(*map(np.concatenate, zip(*reached, strict=True)))
-        return Episodes(
-            States.join(choices), np.concatenate(preferences), visited, states
-        )
+        states = self._start(simulator, policy, rows)
+        for _ in simulator.play(states, choose):
+            pass
+        return Episodes(States.join(choices), np.concatenate(preferences), states)
 
     def finish(self, simulator: Simulator, policy: Policy) -> Policy:
         """Average the best first moves' targets exactly: all rows share that state."""

@@ -1,8 +1,8 @@
 """Small masked networks that stand in for the estimator while the policy is learned.
 
 The estimator should train on the masks that the policy will produce, and the policy
-needs beliefs to learn from. Networks break that circle: they follow the policy round
-by round, and answer in microseconds.
+needs beliefs to learn from. Networks break that circle: they do as well on masks near
+a fixed order as on the policy's own, and answer in microseconds.
 """
 
 import numpy as np

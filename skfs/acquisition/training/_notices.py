@@ -1,4 +1,4 @@
-"""Saying why a fitted policy buys nothing."""
+"""Saying why a fitted policy buys nothing, or far less than it may."""
 
 import numpy as np
 
@@ -8,14 +8,18 @@ from ..policy import Agent, Limits
 
 # A class is rare if another has this many times its rows.
 RARE = 3
+# A policy that spends at most this share of its mean budget has missed it.
+UNSPENT = 0.5
 
 
-def warn_if_nothing_is_bought(agent: Agent, limits: Limits) -> None:
+def warn_if_little_is_bought(agent: Agent, limits: Limits) -> None:
     """Warn where that is no plain consequence of a budget or of the stakes."""
-    if agent.curve is None or agent.plan(limits).threshold < np.inf:
+    if agent.curve is None:
         return
     if 0 < limits.mean_budget < limits.budget and limits.reward != 0:
         _warn_of_mean_budget(agent, limits)
+    if limits.kind != "auto" or agent.plan(limits).threshold < np.inf:
+        return
     task, advice = agent.task, "Set budget or mean_budget to buy all the same."
     if isinstance(task, Classification) and task.min_recall is None:
         shares = task.prior[task.prior > 0]
@@ -25,22 +29,31 @@ def warn_if_nothing_is_bought(agent: Agent, limits: Limits) -> None:
                 "costs with error_costs, or set min_recall, or a scoring such as "
                 "'average_precision'."
             )
-    if limits.kind == "auto":
-        warn(
-            "The policy buys nothing: on held-out rows, no purchases raised the score "
-            f"by more than chance would. {advice}"
-        )
+    warn(
+        "The policy buys nothing: on held-out rows, no purchases raised the score by "
+        f"more than chance would. {advice}"
+    )
 
 
 def _warn_of_mean_budget(agent: Agent, limits: Limits) -> None:
-    """Name the least mean cost that buys something, if ``mean_budget`` is below it."""
-    curves = [s.curve for s in agent.strategies if "mean_budget" in s.serves]
-    costs = np.concatenate(
-        [own.costs_under(limits.budget) * own.unit for own in curves]
-    )
-    if limits.mean_budget < (least := costs[costs > 0].min(initial=np.inf)) < np.inf:
-        warn(
-            f"mean_budget={limits.mean_budget:g} buys nothing: before the first "
-            "purchase all rows look alike, so all must make it. The least mean_budget "
-            f"that buys something is {np.ceil(least * 1e3) / 1e3:g}."
+    """Name the next mean cost, if a leap in the costs leaves the budget unspent."""
+    strategy, wanted = agent.strategies[agent.plan(limits).strategy], limits.mean_budget
+    spent = strategy.mean_cost(limits)
+    if (
+        spent > UNSPENT * wanted
+        or strategy.mean_cost(
+            limits._replace(mean_budget=np.inf, reward=limits.reward or np.inf)
         )
+        <= wanted
+    ):
+        return
+    curves = [s.curve for s in agent.strategies if "mean_budget" in s.serves]
+    costs = np.concatenate([c.costs_under(limits.budget) * c.unit for c in curves])
+    least = np.ceil(costs[costs > wanted].min(initial=np.inf) * 1e3) / 1e3
+    what, more = (
+        (f"spends only {spent:.3g}", "more") if spent else ("buys nothing", "something")
+    )
+    warn(
+        f"mean_budget={wanted:g} {what}: rows that look alike must all make a purchase "
+        f"or all go without. The least mean_budget that buys {more} is {least:g}."
+    )

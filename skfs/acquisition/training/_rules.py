@@ -7,7 +7,7 @@ import numpy as np
 from .._tuning import TUNING
 from ..policy import GUIDED, Policy, Predictor, walk
 from ._effort import margin
-from ._scoring import standard_error
+from ._scoring import HeldOutScorer
 from ._training import Training
 
 # Rules are compared over so many purchases. Later ones matter little.
@@ -27,10 +27,9 @@ def choose_rule(training: Training, planner: Predictor, policy: Policy) -> Polic
     holder, *challengers = training.learner.rules(policy)
     if not challengers:
         return replace(policy, rule=holder)
-    rows, stands_for = data.sample(data.held_out, TUNING.sample_rows, training.rng)
-    shares = data.weights[rows] * stands_for / (data.weights[rows] @ stands_for)
+    scorer = HeldOutScorer(data, policy.task, None, TUNING.sample_rows, training.rng)
     paths = {
-        rule: walk(simulator, replace(policy, rule=rule), rows, DEPTH).path
+        rule: walk(simulator, replace(policy, rule=rule), scorer.rows, DEPTH).path
         for rule in [holder, *challengers]
     }
     budgets = 1.001 * np.unique(paths[holder].spent[1:].mean(axis=1))
@@ -38,11 +37,10 @@ def choose_rule(training: Training, planner: Predictor, policy: Policy) -> Polic
     for rule, path in paths.items():
         ends = [path.at(path.steps(-np.inf, budget))[0] for budget in budgets]
         losses[rule] = np.mean(
-            [policy.task.loss(b, data.truth[rows]) for b in ends], axis=0
+            [policy.task.loss(b, scorer.truth) for b in ends], axis=0
         )
     for rule in challengers:
         needed = margin(len(data.held_out)) - 1 if rule == GUIDED else CLEAR_LEAD
-        leads = losses[holder] - losses[rule]
-        if leads @ shares > needed * standard_error(leads, shares) + 1e-9:
+        if scorer.leads(losses[holder] - losses[rule], needed):
             holder = rule
     return replace(policy, rule=holder)

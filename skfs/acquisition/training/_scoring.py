@@ -96,6 +96,23 @@ class HeldOutScorer:
         weights = data.weights[rows] * stands_for
         self.shares = weights / weights.sum()
         self.mean_weight = weights.sum() / self.frequencies.sum()
+        self.originals = data.original(rows)
+
+    @property
+    def n_rows(self) -> float:
+        """The number of distinct rows of equal weight that would be as informative."""
+        return 1 / np.square(np.bincount(self.originals, self.shares)).sum()
+
+    def error(self, values: np.ndarray) -> float:
+        """Give the standard error of ``values @ shares``. Copies count as one row."""
+        parts = (values - values @ self.shares) * self.shares
+        return float(np.linalg.norm(np.bincount(self.originals, parts)))
+
+    def leads(self, differences: np.ndarray, n_errors: float) -> bool:
+        """Tell whether their mean is above zero by so many standard errors."""
+        return bool(
+            differences @ self.shares > n_errors * self.error(differences) + 1e-9
+        )
 
     def mean(self, costs: np.ndarray) -> float:
         return float(np.average(costs, weights=self.frequencies))
@@ -119,7 +136,7 @@ class HeldOutScorer:
             return float(self.values(belief) @ self.shares)
         data, rows = self.data, self.rows
         answers = belief, self.task.decide(belief, self._bias(belief))[0]
-        X, y = take_rows(data.X, rows), data.y[rows]
+        X, y = take_rows(data.X, self.originals), data.y[rows]
         score = score_beliefs(self.scorer, self.task, *answers, X, y, self.frequencies)
         if not np.isfinite(score):
             raise ValueError(
@@ -145,8 +162,3 @@ def whole_row_beliefs(simulator: Simulator, rows: np.ndarray) -> np.ndarray:
     states = simulator.start(rows)
     states.asked[:], states.when[:] = True, simulator.available[rows]
     return simulator.believe(states)
-
-
-def standard_error(values: np.ndarray, shares: np.ndarray) -> float:
-    """Give that of ``values @ shares``."""
-    return float(np.sqrt((values - values @ shares) ** 2 @ shares**2))

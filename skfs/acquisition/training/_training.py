@@ -31,7 +31,7 @@ class Training:
     """What every stage is given.
 
     ``data`` has the folds of the networks. ``masking.data`` has those of the estimator,
-    which may be fewer, and whose held-out rows judge the contest.
+    which may be fewer or be repeated, and whose held-out rows judge the contest.
     """
 
     data: TrainingSet
@@ -68,6 +68,7 @@ def prepare(
     seen = np.union1d(order, data.opening)
     if settings.imputes:
         data = impute_unmeasured(data, seen, rng)
+    data = with_folds_for(data, TUNING.planning_rows).with_copies()
 
     rows = rng.permutation(data.usable)[:ENCODING_ROWS]
     observes_cells = settings.observation == "full"
@@ -79,11 +80,10 @@ def prepare(
         data.cells, encoder.transform(data.cells.values), data.informative_gaps
     )
 
-    data = with_folds_for(data, TUNING.planning_rows)
     tested = (
         data if settings.tests_widely else with_folds_for(data, TUNING.contest_rows)
     )
-    masking = masking_kind(settings.setup, tested, inputs)
+    masking, data = masking_kind(settings.setup, tested, inputs), data.without_repeats()
     learner = settings.learner(data, encoder, settings.learning, rng)
 
     prices = Prices.of(

@@ -151,13 +151,10 @@ class Agent:
         return (self, Limits(0.0, np.inf, None, np.inf)) if name == "nothing" else None
 
     def expected(self, plan: Plan) -> NoReturn:
-        raise _needs_refit("drift")
+        raise _needs_refit("summary or drift")
 
     def with_prices(self, layout: FeatureLayout) -> NoReturn:
         raise _needs_refit("with_costs")
-
-    def purchases(self, plan: Plan) -> NoReturn:
-        raise _needs_refit("summary")
 
 
 def _needs_refit(method: str) -> ValueError:

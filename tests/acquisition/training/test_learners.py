@@ -39,7 +39,7 @@ def learn(kind, q_estimator=None, discount=1.0):
     shared = data.layout, data.requirements, data.task.prior, inputs
     simulator = Simulator(*shared, data.available, data.opening, Bayes())
     for _ in range(8):
-        policy, _ = learner.round(simulator, policy, 1.0)
+        policy = learner.round(simulator, policy, 1.0)
     policy = replace(learner.finish(simulator, policy), first_values=None)
     empty = simulator.start(np.arange(8))
     begun = simulator.after(empty, np.arange(8), np.zeros(8, dtype=int))
