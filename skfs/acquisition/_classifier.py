@@ -112,7 +112,7 @@ class SequentialFeatureClassifier(ClassifierMixin, BaseSequentialEstimator):
     cv : int, splitter or iterable, default=None
         The held-out rows behind every automatic choice. By default three
         stratified folds, which keep ``groups`` and copies of a row together. A long
-        table uses only as many as it needs.
+        table uses only as many as it needs, and one of under 400 rows repeats them.
     scoring : str or callable, default=None
         The score behind those choices. By default accuracy, helped by the Brier
         score where policies are compared. ROC AUC, average precision, log loss and

@@ -78,6 +78,11 @@ class Strategy:
     def worth(self, limits: Limits) -> float:
         """Give the figure by which it is compared with others under these limits."""
         curve, point = self.curve, self._point(limits)
+        if limits.mean_budget < limits.budget:
+            # At one threshold the folds' models may have spent more than the final
+            # ones will, or less. What counts is what they earned at the same cost.
+            spend = curve.costs[-1, point] + 1e-9
+            point = max(int(np.searchsorted(curve.outlays, spend, "right")) - 1, 0)
         budget = round(limits.budget / curve.unit, 9)
         capped = self.budget_scores[np.searchsorted(self.budgets, budget, "right") - 1]
         if limits.kind == "budget":

@@ -13,7 +13,7 @@ from ._training import Training
 # Masked models answer well between them. Imputing for those between is slower than
 # refitting a quick estimator, which therefore gets every size that a trace answers for.
 SIZES = (1, 2, 3, 5, 8, 10, 15, 20, 30, 50)
-# Where the best first feature costs so many times what others do, so many of those may
+# Where a leading feature costs so many times what others do, so many of those may
 # come before it. More would use up the budget.
 DEAR, N_CHEAP = 3, 2
 
@@ -42,7 +42,7 @@ class Rivals:
         refits = settings.masking != "augment"
         if refits and len(order) > 2 and training.learner.uses_order:
             self.subset_orders.append(training.linear.backward(order))
-        leading = prices.alone[policy.ranks == 0].sum()
+        leading = prices.alone[policy.ranks <= N_CHEAP].max(initial=0)
         cheap = prices.actions[DEAR * prices.alone < leading]
         if len(cheap):
             ranked = training.linear.forward(power=3)

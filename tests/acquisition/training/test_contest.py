@@ -1,11 +1,16 @@
 """The simple rivals inside the fit, and which strategy serves."""
 
+from typing import ClassVar
+
 import numpy as np
 import pytest
 from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.model_selection import RepeatedKFold
 
 from skfs import SequentialFeatureRegressor
 from skfs.acquisition.serving._table import finished_runs
+from skfs.acquisition.training import _contest
+from skfs.acquisition.training._scoring import HeldOutScorer
 from tests.acquisition.problems import fading, quick
 
 
@@ -52,6 +57,71 @@ def test_cheap_features_decide_who_gets_a_dear_one():
 def test_a_mean_budget_below_the_first_purchase_names_the_least_that_buys():
     with pytest.warns(UserWarning, match="least mean_budget that buys something is 5"):
         quick(costs=[5] * 5, mean_budget=4, max_iter=0).fit(*fading())
+
+
+def screening(n_graded):
+    """Give two cheap flags, some cheap graded features, and a dear and sure test."""
+    rng = np.random.default_rng(0)
+    ill = rng.random(3000) < 0.1
+    flags = rng.random((3000, 2)) < np.where(ill, 0.2, 0.03)[:, None]
+    shifts = ill[:, None] * ([0.1] * n_graded + [6])
+    X = np.hstack([flags, rng.normal(size=shifts.shape) + shifts])
+    stakes = {"error_costs": {True: 2000, False: 200}, "mean_budget": 15}
+    costs = [1] * (2 + n_graded) + [22]
+    return quick(LogisticRegression(), costs=costs, max_iter=0, **stakes), X, ill
+
+
+def test_a_mean_budget_that_is_left_unspent_names_the_next_that_buys_more():
+    model, X, ill = screening(n_graded=0)
+    with pytest.warns(UserWarning, match=r"spends only [34]\..* buys more is 2[12]"):
+        model.fit(X, ill)
+
+
+def test_a_graded_cheap_feature_lets_a_cascade_meet_its_mean_budget():
+    model, X, ill = screening(n_graded=1)
+    assert model.fit(X, ill).acquire(X).cost.mean() == pytest.approx(15, rel=0.1)
+
+
+class Counted(Ridge):
+    sizes: ClassVar[list] = []
+
+    def fit(self, X, y):
+        self.sizes.append(len(y))
+        return super().fit(X, y)
+
+
+@pytest.mark.parametrize(
+    ("n_rows", "cv", "n_folds"),
+    [
+        (90, None, 9),
+        (300, None, 6),
+        (450, None, 3),
+        (90, 3, 3),
+        (90, RepeatedKFold(n_splits=3, n_repeats=4), 12),
+    ],
+)
+def test_few_rows_have_their_folds_repeated(n_rows, cv, n_folds):
+    X = np.random.default_rng(0).normal(size=(n_rows, 1))
+    Counted.sizes.clear()
+    SequentialFeatureRegressor(Counted(), masking="refit", cv=cv, max_iter=0).fit(
+        X, X[:, 0]
+    )
+    assert sorted(Counted.sizes) == [2 * n_rows // 3] * n_folds + [n_rows]
+
+
+def test_repeated_folds_are_no_more_evidence_than_their_rows(monkeypatch):
+    scorers = []
+
+    def keeping(*arguments):
+        scorers.append(HeldOutScorer(*arguments))
+        return scorers[-1]
+
+    monkeypatch.setattr(_contest, "HeldOutScorer", keeping)
+    X, y = fading(100)
+    quick(cv=None, max_iter=0, budget=2).fit(X, y)
+    (scorer,) = scorers
+    assert (len(scorer.rows), scorer.n_rows) == (300, pytest.approx(100))
+    assert scorer.error(scorer.truth[:, 1]) == pytest.approx(y.std() / 10)
 
 
 @pytest.mark.parametrize("max_rounds", [None, 2])
