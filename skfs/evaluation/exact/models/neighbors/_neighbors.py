@@ -44,10 +44,19 @@ def _power(estimator: Any) -> int:
     return int(power)
 
 
-def _often_in_doubt(bounds: np.ndarray) -> np.ndarray:
-    """Mark the changes for which ties matter to many queries."""
+def _in_doubt(bounds: np.ndarray) -> np.ndarray:
+    """Mark, for each change, the queries to which ties matter."""
     gaps = bounds[2] - bounds[1] > 1e-4 * np.abs(bounds[0])  # far beyond rounding
-    return gaps.any(axis=1).mean(axis=1) > _MANY_DOUBTS
+    return gaps.any(axis=1)
+
+
+def _distinct(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Do much as ``np.unique`` with its inverse, but sooner. A repeat may remain."""
+    order = np.argsort(rows @ np.sqrt(np.arange(rows.shape[1]) + np.pi))
+    rows, places = rows[order], np.empty(len(rows), np.intp)
+    fresh = np.append(True, (rows[1:] != rows[:-1]).any(axis=1))
+    places[order] = fresh.cumsum() - 1
+    return rows[fresh], places
 
 
 class NeighborsModel:
@@ -146,12 +155,12 @@ class NeighborsModel:
             if left_out is None and not self._pass_pays(len(base), part, has_tree):
                 known[:] = False
             bounds = self._pass(base, part, left_out, known, rows is None)
-            if (unsettled := has_tree & known).any():
-                unsettled[unsettled] = _often_in_doubt(bounds[:, unsettled])
-            by_tree = unsettled | has_tree & ~known
+            doubts = np.ones((len(known), n_queries), dtype=bool)
+            doubts[known] = _in_doubt(bounds[:, known])
+            by_tree = has_tree & (doubts.mean(axis=1) > _MANY_DOUBTS)
             subsets = changed_subsets(base, select(part, by_tree))
             for c, columns in zip(np.flatnonzero(by_tree), subsets, strict=True):
-                self._retrace(columns, bounds[:, c])
+                bounds[:, c][..., doubts[c]] = self._retrace(columns, doubts[c])
             known |= has_tree
             bounds[:, ~known] = 1
             return mark_unsure(self._score(bounds, rows), ~known)
@@ -225,20 +234,21 @@ class NeighborsModel:
 
     def _rows_repeat(self, base: np.ndarray) -> bool:
         """Tell whether many rows are equal on the base, so that a pass meets crowds."""
-        mixed = self._fold.X_train[:, base] @ np.sqrt(np.arange(len(base)) + np.pi)
-        return len(base) > 0 and len(np.unique(mixed)) < _FEW_DISTINCT * len(mixed)
+        X = self._fold.X_train[:, base]
+        return len(base) > 0 and len(_distinct(X)[0]) < _FEW_DISTINCT * len(X)
 
     @cached_property
     def _alone(self) -> tuple[np.ndarray, np.ndarray]:
         fold = self._fold
         return (fold.X_train, fold.X_test) if fold.alone is None else fold.alone()
 
-    def _retrace(self, columns: np.ndarray, bounds: np.ndarray) -> None:
-        """Fill one change's bounds from the real tree's neighbours."""
+    def _retrace(self, columns: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+        """Give one change's bounds for some queries, by the real tree's neighbours."""
         fold = self._fold
         X, queries = self._alone if len(columns) == 1 else (fold.X_train, fold.X_test)
         tree = build_tree(np.ascontiguousarray(X.T[columns]), self._leaf_size)
-        queries = np.ascontiguousarray(queries[:, columns])
+        queries, places = _distinct(queries[np.ix_(wanted, columns)])
+        bounds = np.empty((3, max(self._n_classes, 1), len(queries)))
         for part in self._slices(len(queries), len(columns)):
             distances, rows = query_tree(tree, queries[part], self._k, self._power)
             bounds[..., part] = combine(
@@ -250,6 +260,7 @@ class NeighborsModel:
                 self._by_distance,
                 self._n_classes,
             )
+        return bounds[..., places]
 
     def _chunk_size(self, n_queries: int) -> int:
         """Each chunk orders the rows anew, so chunks may grow with X."""
