@@ -28,7 +28,7 @@ class NotCompiled(BaseException):
 
 
 @dataclass
-class Policy:
+class KernelPolicy:
     """What a call may do if its kernel's code is not in memory."""
 
     loads: bool = True  # take it from disk, which means importing numba
@@ -50,7 +50,7 @@ class Policy:
         raise NotCompiled
 
 
-POLICY = ContextVar("policy", default=Policy())  # noqa: B039
+POLICY = ContextVar("policy", default=KernelPolicy())  # noqa: B039
 _INTERPRETING = ContextVar("interpreting", default=False)
 
 
@@ -70,7 +70,7 @@ def compiling(
     """Give the context for one fit, which under ``verbose`` says when it compiles."""
     outer = POLICY.get()
     verbose, at_once = bool(verbose) or outer.verbose, at_once or outer.at_once
-    return setting(POLICY, Policy(verbose=verbose, at_once=at_once))
+    return setting(POLICY, KernelPolicy(verbose=verbose, at_once=at_once))
 
 
 def compiles_at_once() -> bool:
@@ -99,7 +99,7 @@ class Kernel:
         except SystemError as error:  # a signal came while numba wrapped the result
             raise error.__cause__ or error from None
 
-    def _needs_numba(self, policy: Policy) -> bool:
+    def _needs_numba(self, policy: KernelPolicy) -> bool:
         return policy.compiles or (policy.loads and self._may_be_on_disk)
 
     @cached_property

@@ -9,7 +9,7 @@ from numba import config
 from numba.core.caching import IndexDataCacheFile
 
 from skfs import _numba
-from skfs._jit import POLICY, Kernel, NotCompiled, Policy, compiling, setting
+from skfs._jit import POLICY, Kernel, KernelPolicy, NotCompiled, compiling, setting
 
 SOURCE = """
 import numpy as np
@@ -85,13 +85,13 @@ def test_a_compilation_says_so_once(fresh, tmp_path, capsys, monkeypatch, in_one
 
 
 def test_a_policy_that_does_not_compile_still_takes_what_is_on_disk(fresh):
-    class Interpreting(Policy):
+    class Interpreting(KernelPolicy):
         def before_interpreting(self):
             pass
 
     fresh().add(1, 1)
     kernels = fresh()
-    with setting(POLICY, Policy(compiles=False)):
+    with setting(POLICY, KernelPolicy(compiles=False)):
         assert kernels.add(2, 2) == 4
         with pytest.raises(NotCompiled):
             kernels.double(2)

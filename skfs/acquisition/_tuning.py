@@ -78,7 +78,7 @@ class Tuning:
 
     # --- The contest
     #: A learned rule must lead by this over the number of held-out rows, in standard
-    #: errors, up to two. Q has met those rows, which flatters it if they are few.
+    #: errors, up to two. Q has met those rows, so with few its score is optimistic.
     margin_rows: float = 600.0
     #: Thresholds on a cost curve, and those at which it is scored.
     curve_points: int = 200

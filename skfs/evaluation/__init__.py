@@ -4,7 +4,7 @@
 from ._archive import EMPTY_ROW, ESTIMATE, HIGH, LOW, Archive
 from ._backend import Backend
 from ._evaluator import Evaluator
-from ._limits import Limits, SearchStopped
+from ._limits import SearchLimits, SearchStopped
 from ._losses import row_metric
 from ._prerequisites import Prerequisites
 from ._problem import Problem

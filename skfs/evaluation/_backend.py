@@ -12,7 +12,7 @@ from ._batches import GroupColumns
 from ._bounder import Bounder
 from ._deadline import Deadline
 from ._exact_runner import ExactRunner
-from ._limits import Limits
+from ._limits import SearchLimits
 from ._losses import RowMetric, close_enough, fit_for_score_and_losses, row_metric
 from ._problem import Problem
 from ._subset import Subset
@@ -40,7 +40,7 @@ class Backend:
         self,
         problem: Problem,
         folds: Folds,
-        limits: Limits,
+        limits: SearchLimits,
         exact: ExactEngine | None,
         store: ScoreStore | None,
         n_jobs: int | None,

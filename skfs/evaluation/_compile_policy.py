@@ -10,7 +10,7 @@ from functools import cache
 from time import thread_time
 from timeit import repeat
 
-from .._jit import POLICY, NotCompiled, Policy, compiles_at_once
+from .._jit import POLICY, KernelPolicy, NotCompiled, compiles_at_once
 
 # Times are those of a machine on which the loop in _slowness takes this long.
 _LOOP_SECONDS = 2.8e-4
@@ -35,7 +35,7 @@ def _slowness() -> float:
     return min(times) / _LOOP_SECONDS
 
 
-class CompilePolicy(Policy):
+class CompilePolicy(KernelPolicy):
     """The choice for one search.
 
     Attributes

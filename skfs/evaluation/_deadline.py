@@ -5,7 +5,7 @@ from typing import NoReturn
 
 from .._interrupts import raise_if_interrupted
 from ._archive import Archive
-from ._limits import Limits, SearchStopped
+from ._limits import SearchLimits, SearchStopped
 
 
 class Deadline:
@@ -15,7 +15,7 @@ class Deadline:
     """
 
     def __init__(
-        self, limits: Limits, archive: Archive, salvage: Callable[[], None]
+        self, limits: SearchLimits, archive: Archive, salvage: Callable[[], None]
     ) -> None:
         self._limits, self._archive, self._salvage = limits, archive, salvage
 

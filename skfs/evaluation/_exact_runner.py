@@ -14,7 +14,7 @@ from ._archive import HIGH, LOW, Archive
 from ._batches import GroupColumns
 from ._compile_policy import CompilePolicy
 from ._confirmation import Confirmation
-from ._limits import Limits, SearchStopped
+from ._limits import SearchLimits, SearchStopped
 from ._problem import Problem
 from .exact import Changes, ExactEngine, checked_by, cut, no_answer
 from .splits._folds import Folds
@@ -43,7 +43,7 @@ class ExactRunner:
         folds: Folds,
         archive: Archive,
         group_columns: GroupColumns,
-        limits: Limits,
+        limits: SearchLimits,
         check_time: Callable[[], None],
         n_threads: int,
     ) -> None:

@@ -11,7 +11,7 @@ class SearchStopped(BaseException):
     """
 
 
-class Limits:
+class SearchLimits:
     """``max_time`` and ``max_evaluations``, with the clock started."""
 
     def __init__(self, max_time: float | None, max_evaluations: int | None) -> None:

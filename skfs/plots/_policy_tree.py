@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from .._checks import reject
-from ..acquisition.reports.tree import PolicyTree, Step, steps
+from ..acquisition.reports.tree import Branch, PolicyTree, branches
 from ._canvas import AS_TYPED, one_axes
 
 FONT_SIZE = 9
@@ -84,22 +84,24 @@ class PolicyTreeDisplay:
         """
         data = self.tree.to_dict()
         chart = _Chart()
-        chart.place(steps(data, data["root"]), "", 0)
+        chart.place(branches(data, data["root"]), "", 0)
         size = np.multiply(CHARACTER, (chart.width, chart.height))
         own_figure = ax is None
         self.ax_ = ax = one_axes(ax, size + 0.1)
         self.figure_ = ax.figure
         room = size if own_figure else np.divide(ax.bbox.size, ax.figure.dpi)
         style = {"size": FONT_SIZE * min(1, *(room / size)), "va": "center", **AS_TYPED}
-        answers = sorted({step.action for *_, step in chart.boxes if not step.under})
+        answers = sorted(
+            {branch.action for *_, branch in chart.boxes if not branch.under}
+        )
         for xs, ys in chart.lines:
             ax.plot(xs, ys, c="grey", lw=1)
         for x, y, text in chart.conditions:
             ax.text(x, y, text, bbox={"fc": "white", "lw": 0, "pad": 1.5}, **style)
-        for x, y, text, step in chart.boxes:
+        for x, y, text, branch in chart.boxes:
             box: dict[str, Any] = {"boxstyle": "round", "fc": "white"}
-            if not step.under:
-                colour = answers.index(step.action) if data["classes"] else 0
+            if not branch.under:
+                colour = answers.index(branch.action) if data["classes"] else 0
                 box.update(fc=(f"C{colour % 10}", 0.3), lw=0)
             ax.text(x, y, text, bbox=box, **style)
         ax.set(xlim=(0, chart.width), ylim=(chart.height, 0))
@@ -108,25 +110,25 @@ class PolicyTreeDisplay:
 
 
 class _Chart:
-    """Lays steps out, in characters and lines. Each leaf has rows of its own."""
+    """Lays branches out, in characters and lines. Each leaf has rows of its own."""
 
     def __init__(self) -> None:
         self.width = self.height = 0.0
-        self.boxes: list[tuple[float, float, str, Step]] = []
+        self.boxes: list[tuple[float, float, str, Branch]] = []
         self.conditions: list[tuple[float, float, str]] = []
         self.lines: list[tuple[list[float], list[float]]] = []
 
-    def place(self, step: Step, column: str, left: float) -> float:
-        """Put a step and all under it below what is there, and give its height."""
+    def place(self, branch: Branch, column: str, left: float) -> float:
+        """Put a branch and all under it below what is there, and give its height."""
         # A line does not break between a comparison and its number.
-        joined = re.sub(r"(<=|>|\bor) (?=[-\d]|missing)", "\\1\0", step.condition)
+        joined = re.sub(r"(<=|>|\bor) (?=[-\d]|missing)", "\\1\0", branch.condition)
         lines = wrap(f"{column} {joined}", LINE_WIDTH, break_on_hyphens=False)
         condition = [line.replace("\0", " ") for line in lines]
-        box = wrap(step.action, LINE_WIDTH) + [step.remark] * bool(step.remark)
+        box = wrap(branch.action, LINE_WIDTH) + [branch.remark] * bool(branch.remark)
         start = left + MARGIN / 2 + (max(map(len, condition)) + 1 if condition else 0)
         end = start + max(map(len, box), default=-MARGIN / 2) + MARGIN / 2
         top = self.height
-        ys = [self.place(child, step.column, end) for child in step.under]
+        ys = [self.place(child, branch.column, end) for child in branch.under]
         self.height = max(self.height, top + max(len(condition), len(box)) + 1)
         self.width, y = max(self.width, end), (top + self.height) / 2
         if ys:
@@ -138,5 +140,5 @@ class _Chart:
         if condition:
             self.conditions.append((left + MARGIN / 2, y, "\n".join(condition)))
         if box:
-            self.boxes.append((start, y, "\n".join(box), step))
+            self.boxes.append((start, y, "\n".join(box), branch))
         return y

@@ -54,10 +54,11 @@ default="auto"
         climb = _Climb(evaluator, space, racer)
         # With a range of sizes the selector picks among all that has been scored.
         ends_at_answer = space.own_size or space.min_size == space.max_size
-        # A faithful stand-in can find the way alone. Limits need scores early, though.
+        # A stand-in that is like the estimator can choose the steps. Under a limit, the
+        # search must have real scores to end with, so it may not.
         stand_in_leads = (
             space.screen is not None
-            and space.screen.faithful
+            and space.screen.decides_alone
             and space.direction != "backward"
             and ends_at_answer
             and not evaluator.limited
@@ -147,7 +148,7 @@ class _Climb:
             groups = list(target - current or space.unneeded(current) - target)
             shortlist = groups
             if space.screen is not None:
-                length = 1 if space.screen.faithful else None
+                length = 1 if space.screen.decides_alone else None
                 shortlist = space.screen.shortlist(current, groups, length)
             moves = [
                 current - {group} if group in current else space.grown(current, group)
@@ -170,10 +171,10 @@ class _Climb:
         return [move for move in moves if move not in near]
 
     def _fewer(self, moves: list[Subset]) -> list[Subset]:
-        """Leave a removal to a faithful stand-in while the answer is still far off."""
+        """Leave a removal to the stand-in while the answer is still far off."""
         screen, current = self._space.screen, self._path[-1]
         is_far = len(current) > 2 * self._space.max_size
-        if is_far and moves and screen is not None and screen.faithful:
+        if is_far and moves and screen is not None and screen.decides_alone:
             return [screen.best_flip(current, [min(one ^ current) for one in moves])]
         return moves
 

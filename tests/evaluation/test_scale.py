@@ -26,7 +26,13 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeRegressor
 
 from skfs import HoeffdingRaceSelector, SequentialFeatureSelector
-from skfs.evaluation import ExactEngine, Limits, _exact_runner, _memory, draw_folds
+from skfs.evaluation import (
+    ExactEngine,
+    SearchLimits,
+    _exact_runner,
+    _memory,
+    draw_folds,
+)
 from skfs.evaluation._baseline import left_out_constant_scores
 from skfs.evaluation.exact import _fold_maker, checkpoint
 from skfs.evaluation.exact.models import _blocks
@@ -55,7 +61,7 @@ def run_out_after(monkeypatch, n_looks):
         looks.append(None)
         return len(looks) > n_looks
 
-    monkeypatch.setattr(Limits, "past_deadline", property(past_deadline))
+    monkeypatch.setattr(SearchLimits, "past_deadline", property(past_deadline))
 
 
 def test_a_pickle_grows_with_the_subsets_and_not_with_their_width():

@@ -7,7 +7,7 @@ from .._archive import MANY_FOLDS, Archive, Cell
 from .._batches import GroupColumns
 from .._deadline import Deadline
 from ..cache._store import ScoreStore
-from ._workers import Failure, Job, Task, Workers
+from ._workers import Failure, Job, Measurement, Workers
 
 
 class Refitter:
@@ -38,7 +38,7 @@ class Refitter:
         self.least_for_workers = 0
 
     def recall_or_run(
-        self, kind: str, task: Task, cells: Sequence[Cell]
+        self, kind: str, measure: Measurement, cells: Sequence[Cell]
     ) -> Iterator[tuple[int, int, Any]]:
         """Yield (row, split, result) for each cell whose fit does not fail."""
         store, keys = self._store, {}
@@ -51,7 +51,7 @@ class Refitter:
                 else:
                     yield row, split, found
             cells = list(keys)
-        for row, split, result in self._run(task, cells) if cells else ():
+        for row, split, result in self._run(measure, cells) if cells else ():
             if store is not None:
                 store.put([(keys[row, split], result)])
             yield row, split, result
@@ -62,7 +62,9 @@ class Refitter:
         self._workers.required.repeat(next(self._jobs([(row, split)])).columns, split)
         raise ValueError(f"Every candidate failed. The last error was {message}")
 
-    def _run(self, task: Task, cells: Sequence[Cell]) -> Iterator[tuple[int, int, Any]]:
+    def _run(
+        self, measure: Measurement, cells: Sequence[Cell]
+    ) -> Iterator[tuple[int, int, Any]]:
         doomed = self.failures if self._archive.n_folds > MANY_FOLDS else ()
         stopped = False
 
@@ -75,7 +77,9 @@ class Refitter:
                     yield cell
 
         few = len(cells) < self.least_for_workers
-        for row, split, result in self._workers.run(task, self._jobs(due()), here=few):
+        for row, split, result in self._workers.run(
+            measure, self._jobs(due()), here=few
+        ):
             self._archive.fits[row] += 1
             if failed := isinstance(result, Failure):
                 self.failures.setdefault(row, (split, result.message))

@@ -19,7 +19,7 @@ from ..._interrupts import raise_if_interrupted
 from ._engine import RefitEngine
 from ._failures import RequiredColumns, is_fatal
 
-Task = Callable[[RefitEngine, np.ndarray, int], Any]
+Measurement = Callable[[RefitEngine, np.ndarray, int], Any]
 
 
 class Job(NamedTuple):
@@ -53,7 +53,7 @@ class Workers:
         self._stack.close()
 
     def run(
-        self, task: Task, jobs: Iterable[Job], *, here: bool = False
+        self, measure: Measurement, jobs: Iterable[Job], *, here: bool = False
     ) -> Iterator[tuple[int, int, Any]]:
         """Yield (row, split, result or Failure) for each job, as it finishes.
 
@@ -65,7 +65,7 @@ class Workers:
             started[job.row] = job.columns
             return job
 
-        for row, split, result in self._results(task, map(noted, jobs), here):
+        for row, split, result in self._results(measure, map(noted, jobs), here):
             raise_if_interrupted()  # the fit may have been cut short
             message = result.message if isinstance(result, Failure) else None
             self.required.note(started[row], split, message)
@@ -73,13 +73,13 @@ class Workers:
         self.required.check()
 
     def _results(
-        self, task: Task, jobs: Iterable[Job], here: bool
+        self, measure: Measurement, jobs: Iterable[Job], here: bool
     ) -> Iterator[tuple[int, int, Any]]:
         if here or self.count == 1:
-            return (_attempt(task, lambda: self.engine, job) for job in jobs)
+            return (_attempt(measure, lambda: self.engine, job) for job in jobs)
         parallel = self._parallel or self._start()
         attempt = delayed(_attempt_on_worker)
-        return iter(parallel(attempt(task, self._fetch, job) for job in jobs))
+        return iter(parallel(attempt(measure, self._fetch, job) for job in jobs))
 
     def _start(self) -> Parallel:
         backend = get_active_backend()[0]
@@ -129,11 +129,11 @@ def _load(path: str) -> RefitEngine:
 
 
 def _attempt(
-    task: Task, fetch: Callable[[], RefitEngine], job: Job
+    measure: Measurement, fetch: Callable[[], RefitEngine], job: Job
 ) -> tuple[int, int, Any]:
     engine = fetch()
     try:
-        return job.row, job.split, task(engine, job.columns, job.split)
+        return job.row, job.split, measure(engine, job.columns, job.split)
     except Exception as error:
         raise_if_interrupted(error)
         if is_fatal(error):
@@ -142,8 +142,8 @@ def _attempt(
 
 
 def _attempt_on_worker(
-    task: Task, fetch: Callable[[], RefitEngine], job: Job
+    measure: Measurement, fetch: Callable[[], RefitEngine], job: Job
 ) -> tuple[int, int, Any]:
     # Dask would otherwise send each of a forest's trees round the cluster again.
     with joblib.parallel_config("threading", n_jobs=1):
-        return _attempt(task, fetch, job)
+        return _attempt(measure, fetch, job)

@@ -89,7 +89,7 @@ class Screen:
         self.length = round(_LENGTH * care) if isinstance(screen, str) else int(screen)
 
     @cached_property
-    def faithful(self) -> bool:
+    def decides_alone(self) -> bool:
         """Whether the stand-in is like enough to the estimator to take steps alone."""
         problem = self._problem
         return (

@@ -11,7 +11,7 @@ from sklearn.exceptions import FitFailedWarning
 from ..._warn import warn
 from ...evaluation import Evaluator, Folds, Problem, RefitEngine, Subset
 from ...evaluation._problem import Split
-from ...evaluation.refit._workers import Failure, Job, Task, Workers
+from ...evaluation.refit._workers import Failure, Job, Measurement, Workers
 from ...evaluation.screening import few_splits, shuffled_copies
 from ...features import family, is_frame, take_rows
 from ...search import Search, SearchSpace
@@ -66,10 +66,10 @@ class Predictions:
 
         return TreeStandIn(self._problem, self.splits)
 
-    def _run(self, task: Task, features: list[int]) -> np.ndarray:
+    def _run(self, measure: Measurement, features: list[int]) -> np.ndarray:
         columns, parts = self._problem.layout.columns(features), []
         jobs = (Job(0, columns, split) for split in range(len(self.splits)))
-        for _, split, found in self._workers.run(task, jobs):
+        for _, split, found in self._workers.run(measure, jobs):
             if isinstance(found, Failure):
                 self._failure = found.message
             else:

@@ -207,7 +207,7 @@ def _report(
 ) -> HeldOut:
     """Score each split's subset, with the path and the size that other splits chose.
 
-    The winner's own scores would flatter it, as it was chosen for them.
+    The winner's own scores would be optimistic, as it was chosen for them.
     """
     splits = np.arange(folds.n_counted)
     subsets = []

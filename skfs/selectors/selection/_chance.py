@@ -25,7 +25,7 @@ _MOST_LEVELS = 8  # the commonest of a column's categories, which are tested sin
 
 
 def held_out_gain_is_clear(gains: np.ndarray, n_folds: int) -> bool:
-    """Test gains on a constant that no choice has flattered, by Student's t."""
+    """Test gains on a constant by Student's t. They must be free of selection bias."""
     gains = gains[np.isfinite(gains)]
     if len(gains) < 2:
         return False

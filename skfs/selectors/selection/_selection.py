@@ -20,10 +20,10 @@ from ...evaluation import (
     ExactEngine,
     Folds,
     LeftOutBackend,
-    Limits,
     Mismatch,
     Problem,
     ScoreStore,
+    SearchLimits,
     SearchStopped,
     Subset,
     ignoring_own_changes,
@@ -84,7 +84,7 @@ class Selection:
     ) -> None:
         self.selector = selector
         self._draw_folds, self._default_tol = draw_folds, default_tol
-        self.limits = Limits(selector.max_time, selector.max_evaluations)
+        self.limits = SearchLimits(selector.max_time, selector.max_evaluations)
         self._folder = memory_folder(selector.memory)
         self.X, self.problem, self.split_params = build_problem(selector, X, y, params)
         self.space = build_space(self.problem.layout, selector)
@@ -140,7 +140,7 @@ class Selection:
 
     @contextmanager
     def open_evaluator(
-        self, problem: Problem, folds: Folds, limits: Limits | None = None
+        self, problem: Problem, folds: Folds, limits: SearchLimits | None = None
     ) -> Iterator[Evaluator]:
         """Give an evaluator with an archive of its own, for other folds or scores.
 
@@ -204,7 +204,11 @@ class Selection:
         self.backend.on_move = self.on_move
 
     def _new_evaluator(
-        self, problem: Problem, folds: Folds, limits: Limits, exact: ExactEngine | None
+        self,
+        problem: Problem,
+        folds: Folds,
+        limits: SearchLimits,
+        exact: ExactEngine | None,
     ) -> Evaluator:
         selector = self.selector
         store = ScoreStore(self._folder, problem, folds) if self._folder else None

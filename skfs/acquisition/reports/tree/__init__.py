@@ -2,6 +2,6 @@
 
 from ._distill import distill
 from ._tree import PolicyTree
-from ._wording import Step, steps
+from ._wording import Branch, branches
 
-__all__ = ["PolicyTree", "Step", "distill", "steps"]
+__all__ = ["Branch", "PolicyTree", "branches", "distill"]

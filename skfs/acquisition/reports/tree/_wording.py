@@ -9,14 +9,14 @@ from .._text import Line, amount, one_line, percent
 from ._schema import Json
 
 
-class Step(NamedTuple):
-    """A node as a reader sees it. Tests in a row on one column are one step."""
+class Branch(NamedTuple):
+    """A node as a reader sees it. Tests in a row on one column are one branch."""
 
-    condition: str  # on the column of the step above
+    condition: str  # on the column of the branch above
     action: str
     remark: str
     column: str
-    under: list["Step"]
+    under: list["Branch"]
 
 
 class Values(NamedTuple):
@@ -56,10 +56,10 @@ class Values(NamedTuple):
         return text + " or missing" * self.missing
 
 
-def steps(tree: Json, node: Json, condition: str = "", seen: Any = None) -> Step:
-    """Give the step at a node, with all under it. ``seen`` has ``Values`` by column."""
+def branches(tree: Json, node: Json, condition: str = "", seen: Any = None) -> Branch:
+    """Give a node and all under it. ``seen`` has ``Values`` by column."""
     if "column" not in node:
-        return Step(condition, _answer(tree, node), _evidence(tree, node), "", [])
+        return Branch(condition, _answer(tree, node), _evidence(tree, node), "", [])
     column, seen = node["column"], seen or {}
     branches = sorted(
         _branches(node, column, seen.get(column, Values())),
@@ -67,7 +67,7 @@ def steps(tree: Json, node: Json, condition: str = "", seen: Any = None) -> Step
     )
     kind = tree["features"][node["feature"]]["columns"][column]
     under = [
-        steps(tree, child, _condition(values, kind), seen | {column: values})
+        branches(tree, child, _condition(values, kind), seen | {column: values})
         for values, child in branches
     ]
     bought = [tree["features"][place] for place in node["buy"]]
@@ -79,13 +79,17 @@ def steps(tree: Json, node: Json, condition: str = "", seen: Any = None) -> Step
         if not feature["fixed"]
     ]
     action = "buy " + ", then ".join(names) if names else ""
-    return Step(condition, one_line(action), "", one_line(column), under)
+    return Branch(condition, one_line(action), "", one_line(column), under)
 
 
-def printout(step: Step, column: str = "") -> Line:
-    text = ": ".join(filter(None, [f"{column} {step.condition}".strip(), step.action]))
-    under = [printout(child, step.column) for child in step.under]
-    return Line(f"{text} ({step.remark})" if step.remark else text or "start", under)
+def printout(branch: Branch, column: str = "") -> Line:
+    text = ": ".join(
+        filter(None, [f"{column} {branch.condition}".strip(), branch.action])
+    )
+    under = [printout(child, branch.column) for child in branch.under]
+    return Line(
+        f"{text} ({branch.remark})" if branch.remark else text or "start", under
+    )
 
 
 def _branches(node: Json, column: str, values: Values) -> Iterator[tuple[Values, Json]]:

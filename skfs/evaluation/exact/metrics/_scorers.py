@@ -14,9 +14,6 @@ LABEL_METRICS = frozenset(
     ["accuracy", "balanced_accuracy", "fbeta", "matthews_corrcoef"]
 )
 RANK_METRICS = frozenset(["roc_auc", "roc_auc_ovr", "average_precision"])
-PROBABILITY_METRICS = frozenset(
-    ["neg_log_loss", "d2_log_loss_score", "neg_brier_score", "d2_brier_score"]
-)
 # Each is a loss for every row, and then their mean, its root, or 1 - mean / null.
 REGRESSION_METRICS = {
     "r2": ("squared", "explained"),
