@@ -13,7 +13,7 @@ import numpy as np
 
 from .._tuning import TUNING
 from ..data import TrainingSet, gain
-from ..policy import Draft, Panels, Policy, Simulator, States, Stopping, walk
+from ..policy import Draft, Panels, Policy, Simulator, States, Stop, Stopping, walk
 from ._q_regression import Samples, gain_fitter
 from ._training import Training
 
@@ -109,13 +109,19 @@ def _play(
         draft = Draft(
             policy, simulator.inputs, states, np.full(len(states), rounds_left)
         )
-        growing = np.ones(len(states), dtype=bool)
-        for size, (which, groups, _) in enumerate(
-            panels.additions(draft, growing, noise), 1
-        ):
+        if rounds_left > 1:  # as in use, it starts with the policy's own purchase
+            _, stop, proposed = policy.propose(
+                simulator.inputs, draft.within_reach(), None
+            )
+            which = np.flatnonzero(stop == Stop.GOING)
+            draft.add(which, policy.prices.actions[proposed.action[which]])
+            sizes -= 1
+        growing = sizes >= 1
+        for which, groups, _ in panels.additions(draft, growing, noise):
             samples.append(_samples(simulator, data, draft, which, groups, trust, rng))
             draft.add(which, groups)
-            growing &= size + 1 <= sizes
+            sizes -= 1
+            growing &= sizes >= 1
         states = _answered(simulator, draft.planned)
     joined = Samples.join(samples)
     return [joined] if len(joined.scales) else []

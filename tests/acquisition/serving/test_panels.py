@@ -55,7 +55,7 @@ def test_a_panel_does_not_repeat_itself():
 
 def test_the_second_round_depends_on_the_first():
     model = quick(
-        DecisionTreeClassifier(), masking="refit", max_rounds=2, budget=2, max_iter=8
+        DecisionTreeClassifier(), masking="refit", max_rounds=2, budget=2, max_iter=4
     )
     assert model.fit(*signpost(800)).score(*signpost(300, seed=1)) > 0.97
 
