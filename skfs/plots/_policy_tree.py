@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from .._checks import reject
-from ..acquisition.reports.tree import Branch, PolicyTree, branches
+from ..acquisition.reports.tree import Clause, PolicyTree, clauses
 from ._canvas import AS_TYPED, one_axes
 
 FONT_SIZE = 9
@@ -84,7 +84,7 @@ class PolicyTreeDisplay:
         """
         data = self.tree.to_dict()
         chart = _Chart()
-        chart.place(branches(data, data["root"]), "", 0)
+        chart.place(clauses(data, data["root"]), "", 0)
         size = np.multiply(CHARACTER, (chart.width, chart.height))
         own_figure = ax is None
         self.ax_ = ax = one_axes(ax, size + 0.1)
@@ -92,16 +92,16 @@ class PolicyTreeDisplay:
         room = size if own_figure else np.divide(ax.bbox.size, ax.figure.dpi)
         style = {"size": FONT_SIZE * min(1, *(room / size)), "va": "center", **AS_TYPED}
         answers = sorted(
-            {branch.action for *_, branch in chart.boxes if not branch.under}
+            {clause.action for *_, clause in chart.boxes if not clause.under}
         )
         for xs, ys in chart.lines:
             ax.plot(xs, ys, c="grey", lw=1)
         for x, y, text in chart.conditions:
             ax.text(x, y, text, bbox={"fc": "white", "lw": 0, "pad": 1.5}, **style)
-        for x, y, text, branch in chart.boxes:
+        for x, y, text, clause in chart.boxes:
             box: dict[str, Any] = {"boxstyle": "round", "fc": "white"}
-            if not branch.under:
-                colour = answers.index(branch.action) if data["classes"] else 0
+            if not clause.under:
+                colour = answers.index(clause.action) if data["classes"] else 0
                 box.update(fc=(f"C{colour % 10}", 0.3), lw=0)
             ax.text(x, y, text, bbox=box, **style)
         ax.set(xlim=(0, chart.width), ylim=(chart.height, 0))
@@ -110,25 +110,25 @@ class PolicyTreeDisplay:
 
 
 class _Chart:
-    """Lays branches out, in characters and lines. Each leaf has rows of its own."""
+    """Lays clauses out, in characters and lines. Each leaf has rows of its own."""
 
     def __init__(self) -> None:
         self.width = self.height = 0.0
-        self.boxes: list[tuple[float, float, str, Branch]] = []
+        self.boxes: list[tuple[float, float, str, Clause]] = []
         self.conditions: list[tuple[float, float, str]] = []
         self.lines: list[tuple[list[float], list[float]]] = []
 
-    def place(self, branch: Branch, column: str, left: float) -> float:
-        """Put a branch and all under it below what is there, and give its height."""
+    def place(self, clause: Clause, column: str, left: float) -> float:
+        """Put a clause and all under it below what is there, and give its height."""
         # A line does not break between a comparison and its number.
-        joined = re.sub(r"(<=|>|\bor) (?=[-\d]|missing)", "\\1\0", branch.condition)
+        joined = re.sub(r"(<=|>|\bor) (?=[-\d]|missing)", "\\1\0", clause.condition)
         lines = wrap(f"{column} {joined}", LINE_WIDTH, break_on_hyphens=False)
         condition = [line.replace("\0", " ") for line in lines]
-        box = wrap(branch.action, LINE_WIDTH) + [branch.remark] * bool(branch.remark)
+        box = wrap(clause.action, LINE_WIDTH) + [clause.remark] * bool(clause.remark)
         start = left + MARGIN / 2 + (max(map(len, condition)) + 1 if condition else 0)
         end = start + max(map(len, box), default=-MARGIN / 2) + MARGIN / 2
         top = self.height
-        ys = [self.place(child, branch.column, end) for child in branch.under]
+        ys = [self.place(child, clause.column, end) for child in clause.under]
         self.height = max(self.height, top + max(len(condition), len(box)) + 1)
         self.width, y = max(self.width, end), (top + self.height) / 2
         if ys:
@@ -140,5 +140,5 @@ class _Chart:
         if condition:
             self.conditions.append((left + MARGIN / 2, y, "\n".join(condition)))
         if box:
-            self.boxes.append((start, y, "\n".join(box), branch))
+            self.boxes.append((start, y, "\n".join(box), clause))
         return y

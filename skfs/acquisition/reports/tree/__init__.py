@@ -2,6 +2,6 @@
 
 from ._distill import distill
 from ._tree import PolicyTree
-from ._wording import Branch, branches
+from ._wording import Clause, clauses
 
-__all__ = ["Branch", "PolicyTree", "branches", "distill"]
+__all__ = ["Clause", "PolicyTree", "clauses", "distill"]

@@ -16,7 +16,7 @@ from .._text import outline
 from ._schema import Json, checked, nodes
 from ._sql import select
 from ._walking import walk
-from ._wording import branches, printout
+from ._wording import clauses, printout
 
 
 class PolicyTree(Versioned):
@@ -166,7 +166,7 @@ class PolicyTree(Versioned):
         return tags
 
     def __repr__(self) -> str:
-        return "\n".join(outline([printout(branches(self._data, self._data["root"]))]))
+        return "\n".join(outline([printout(clauses(self._data, self._data["root"]))]))
 
 
 def _names(argument: str, value: Any) -> list[str]:

@@ -9,14 +9,14 @@ from .._text import Line, amount, one_line, percent
 from ._schema import Json
 
 
-class Branch(NamedTuple):
-    """A node as a reader sees it. Tests in a row on one column are one branch."""
+class Clause(NamedTuple):
+    """A node as a reader sees it. Tests in a row on one column are one clause."""
 
-    condition: str  # on the column of the branch above
+    condition: str  # on the column of the clause above
     action: str
     remark: str
     column: str
-    under: list["Branch"]
+    under: list["Clause"]
 
 
 class Values(NamedTuple):
@@ -56,10 +56,10 @@ class Values(NamedTuple):
         return text + " or missing" * self.missing
 
 
-def branches(tree: Json, node: Json, condition: str = "", seen: Any = None) -> Branch:
+def clauses(tree: Json, node: Json, condition: str = "", seen: Any = None) -> Clause:
     """Give a node and all under it. ``seen`` has ``Values`` by column."""
     if "column" not in node:
-        return Branch(condition, _answer(tree, node), _evidence(tree, node), "", [])
+        return Clause(condition, _answer(tree, node), _evidence(tree, node), "", [])
     column, seen = node["column"], seen or {}
     branches = sorted(
         _branches(node, column, seen.get(column, Values())),
@@ -67,7 +67,7 @@ def branches(tree: Json, node: Json, condition: str = "", seen: Any = None) -> B
     )
     kind = tree["features"][node["feature"]]["columns"][column]
     under = [
-        branches(tree, child, _condition(values, kind), seen | {column: values})
+        clauses(tree, child, _condition(values, kind), seen | {column: values})
         for values, child in branches
     ]
     bought = [tree["features"][place] for place in node["buy"]]
@@ -79,16 +79,16 @@ def branches(tree: Json, node: Json, condition: str = "", seen: Any = None) -> B
         if not feature["fixed"]
     ]
     action = "buy " + ", then ".join(names) if names else ""
-    return Branch(condition, one_line(action), "", one_line(column), under)
+    return Clause(condition, one_line(action), "", one_line(column), under)
 
 
-def printout(branch: Branch, column: str = "") -> Line:
+def printout(clause: Clause, column: str = "") -> Line:
     text = ": ".join(
-        filter(None, [f"{column} {branch.condition}".strip(), branch.action])
+        filter(None, [f"{column} {clause.condition}".strip(), clause.action])
     )
-    under = [printout(child, branch.column) for child in branch.under]
+    under = [printout(child, clause.column) for child in clause.under]
     return Line(
-        f"{text} ({branch.remark})" if branch.remark else text or "start", under
+        f"{text} ({clause.remark})" if clause.remark else text or "start", under
     )
 
 
