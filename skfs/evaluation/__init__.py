@@ -1,6 +1,5 @@
 """From subsets to scores: folds, the archive, and the refit and exact engines."""
 
-# ruff: noqa: F401
 from ._archive import EMPTY_ROW, ESTIMATE, HIGH, LOW, Archive
 from ._backend import Backend
 from ._evaluator import Evaluator

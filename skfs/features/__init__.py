@@ -1,6 +1,5 @@
 """Names, groups and costs resolved to positions; checking and cutting tables."""
 
-# ruff: noqa: F401
 from ._cheapest import cheapest_completion, cheapest_with_prerequisites
 from ._clone import clone, with_attributes
 from ._columns import (

@@ -2,5 +2,3 @@
 
 from ._old_modules import answer_old_imports
 from ._pickling import Versioned, VersionedEstimator, publish, record
-
-__all__ = ["Versioned", "VersionedEstimator", "answer_old_imports", "publish", "record"]

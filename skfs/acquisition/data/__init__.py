@@ -1,6 +1,5 @@
 """The rows, their encoding and folds, and the task that says what a loss is."""
 
-# ruff: noqa: F401
 from ...features import Requirements, read_column, resolve_requirements
 from ._cells import Cells
 from ._cuts import find_cuts

@@ -1,6 +1,5 @@
 """How models meet partial rows: fill, augment, refit, and the planning networks."""
 
-# ruff: noqa: F401
 from ._augment import Augment
 from ._base import Masking, choose_masking
 from ._fill import Fill

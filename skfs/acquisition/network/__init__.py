@@ -1,5 +1,3 @@
 """The small neural network behind beliefs, Q-values and the learned stop."""
 
 from ._network import Batch, Network, Trainer, batches, bounded_exp
-
-__all__ = ["Batch", "Network", "Trainer", "batches", "bounded_exp"]

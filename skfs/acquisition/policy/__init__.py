@@ -1,6 +1,5 @@
 """What prediction needs, and no more: the rule, the stop, the rollout and the agent."""
 
-# ruff: noqa: F401
 from ._agent import Agent, Expected, Ranking
 from ._cost_curve import CostCurve, mean_costs
 from ._limits import KINDS, Limits, Plan, check_limits

@@ -5,16 +5,3 @@ from ._export import export_policy
 from ._scoring import NetRewardScorer, make_net_reward_scorer, mean_cost_scorer
 from .assessment import PolicyAssessment, assess_policy, measure_curve
 from .tree import PolicyTree, distill
-
-__all__ = [
-    "NetRewardScorer",
-    "PolicyAssessment",
-    "PolicyTree",
-    "assess_policy",
-    "distill",
-    "drift",
-    "export_policy",
-    "make_net_reward_scorer",
-    "mean_cost_scorer",
-    "measure_curve",
-]

@@ -1,6 +1,5 @@
 """Using a fitted policy: on a table, lazily through a function, or row by row."""
 
-# ruff: noqa: F401
 from ._episode import Episode
 from ._methods import ServingMixin
 from ._results import Acquisition, FetchError

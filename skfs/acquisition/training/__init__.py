@@ -1,6 +1,5 @@
 """Learning a policy. ``_fit.py`` lists the stages."""
 
-# ruff: noqa: F401
 from ._fit import fit_agent
 from ._learner import Report
 from ._scoring import check_scorer, score_beliefs

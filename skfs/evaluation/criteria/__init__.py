@@ -8,12 +8,3 @@ from ._scorer import (
     is_criterion,
     refuse_supervised_steps,
 )
-
-__all__ = [
-    "all_rows_fold",
-    "criterion_as_released",
-    "exact_engine",
-    "get_scorer",
-    "is_criterion",
-    "refuse_supervised_steps",
-]

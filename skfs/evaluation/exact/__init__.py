@@ -4,16 +4,3 @@ from ._chunks import checked_by, checkpoint, cut
 from ._engine import ExactEngine, adding
 from ._protocol import Changes, Declined, Mismatch, no_answer
 from .pipelines._transformers import is_column_wise
-
-__all__ = [
-    "Changes",
-    "Declined",
-    "ExactEngine",
-    "Mismatch",
-    "adding",
-    "checked_by",
-    "checkpoint",
-    "cut",
-    "is_column_wise",
-    "no_answer",
-]

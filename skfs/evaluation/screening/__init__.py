@@ -7,21 +7,3 @@ from ._objective import is_linear
 from ._screen import Screen, screens
 from ._splits import few_splits
 from ._target import can_learn, can_stand_in, class_codes, encode_target, sample_rows
-
-__all__ = [
-    "Importances",
-    "LinearStandIn",
-    "Screen",
-    "can_learn",
-    "can_stand_in",
-    "class_codes",
-    "encode_target",
-    "few_splits",
-    "is_linear",
-    "is_text",
-    "number_levels",
-    "read_blocks",
-    "sample_rows",
-    "screens",
-    "shuffled_copies",
-]

@@ -4,7 +4,6 @@
 says which of its settings point at columns, and how they are spelled.
 """
 
-# ruff: noqa: F401
 from ._estimator import (
     category_columns,
     narrow_estimator,

@@ -9,14 +9,3 @@ searches, and ``search="auto"`` chooses among them on held-out rows.
 from ._linear import linear_paths
 from ._path import PRICE_POWERS, Path, growing, pricings, steps, take
 from ._stand_in import stand_in_paths
-
-__all__ = [
-    "PRICE_POWERS",
-    "Path",
-    "growing",
-    "linear_paths",
-    "pricings",
-    "stand_in_paths",
-    "steps",
-    "take",
-]

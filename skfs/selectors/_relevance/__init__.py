@@ -2,5 +2,3 @@
 
 from ._result import Relevance
 from ._selector import RelevanceSelector, relevance
-
-__all__ = ["Relevance", "RelevanceSelector", "relevance"]

@@ -1,5 +1,3 @@
 """``search="auto"``: a choice among a few paths, made on rows that they never saw."""
 
 from ._search import Auto, HeldOut
-
-__all__ = ["Auto", "HeldOut"]

@@ -4,8 +4,6 @@ They encode cells, value actions and stop in ways that format 3 cannot express, 
 code that predicts with them is kept here. Any change would change their answers.
 """
 
-# ruff: noqa: F401
-
 from types import SimpleNamespace
 
 from ...acquisition import (

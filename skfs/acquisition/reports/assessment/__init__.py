@@ -3,5 +3,3 @@
 from ._assess import assess_policy
 from ._curve import measure_curve
 from ._report import PolicyAssessment
-
-__all__ = ["PolicyAssessment", "assess_policy", "measure_curve"]

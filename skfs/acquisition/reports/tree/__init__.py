@@ -3,5 +3,3 @@
 from ._distill import distill
 from ._tree import PolicyTree
 from ._wording import Clause, clauses
-
-__all__ = ["Clause", "PolicyTree", "clauses", "distill"]

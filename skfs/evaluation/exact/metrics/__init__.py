@@ -1,5 +1,3 @@
 """From responses known within bounds to scores known within bounds."""
 
 from ._scorers import Scoring, find_metric
-
-__all__ = ["Scoring", "find_metric"]
