@@ -73,6 +73,11 @@ class TrainingSet:
     def original(self, rows: np.ndarray) -> np.ndarray:
         return rows % self.n_rows
 
+    def error(self, rows: np.ndarray, shares: np.ndarray, values: np.ndarray) -> float:
+        """Give the standard error of ``values @ shares``. Copies count as one row."""
+        parts = (values - values @ shares) * shares
+        return float(np.linalg.norm(np.bincount(self.original(rows), parts)))
+
     def with_copies(self) -> "TrainingSet":
         """Give folds in which no position is held out twice."""
         times, folds = np.zeros(self.n_rows, dtype=np.intp), []

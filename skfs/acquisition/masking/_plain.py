@@ -18,6 +18,9 @@ from ._subsets import Supersets
 
 # Held-out rows on which each plain model's weight is chosen, and the weights tried.
 COMPARED_ROWS, WEIGHTS = 3000, np.linspace(0, 1, 5)
+# A whole row gets the plain estimator's own answer, unless the masked model leads by so
+# many standard errors. The folds have fewer rows, which favours the masked one.
+CLEARLY = 2.0
 
 
 @record("acquisition.PlainMix")
@@ -68,6 +71,7 @@ def with_plain_models(
     subsets = distinct_rows(np.vstack([everything, *masks.subsets]))[0]
     rows, stands_for = data.sample(data.held_out, COMPARED_ROWS, rng)
     shares, truth = stands_for * data.weights[rows], data.truth[rows]
+    shares /= shares.sum()
     models = masked[:-1], refit.by_fold(subsets, masks)
 
     def best_weight(subset: np.ndarray) -> float:
@@ -75,10 +79,12 @@ def with_plain_models(
         start, end = (
             ByFold(own, data.outside_fold).output(inputs, states) for own in models
         )
-        # A whole row gets the plain estimator's own answer, unless that is the worse.
-        tried = WEIGHTS[[-1, 0]] if (subset == everything).all() else WEIGHTS
-        beliefs = (task.belief(start + weight * (end - start)) for weight in tried)
-        return tried[np.argmin([task.loss(b, truth) @ shares for b in beliefs])]
+        beliefs = (task.belief(start + weight * (end - start)) for weight in WEIGHTS)
+        losses = np.array([task.loss(belief, truth) for belief in beliefs])
+        if (subset != everything).any():
+            return WEIGHTS[np.argmin(losses @ shares)]
+        leads = losses[-1] - losses[0]
+        return float(leads @ shares <= CLEARLY * data.error(rows, shares, leads))
 
     weights = np.array([best_weight(subset) for subset in subsets])
     if not weights.any():

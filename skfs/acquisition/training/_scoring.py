@@ -104,9 +104,7 @@ class HeldOutScorer:
         return 1 / np.square(np.bincount(self.originals, self.shares)).sum()
 
     def error(self, values: np.ndarray) -> float:
-        """Give the standard error of ``values @ shares``. Copies count as one row."""
-        parts = (values - values @ self.shares) * self.shares
-        return float(np.linalg.norm(np.bincount(self.originals, parts)))
+        return self.data.error(self.rows, self.shares, values)
 
     def leads(self, differences: np.ndarray, n_errors: float) -> bool:
         """Tell whether their mean is above zero by so many standard errors."""
