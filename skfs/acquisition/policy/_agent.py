@@ -110,8 +110,29 @@ class Agent:
         return self.policy.task
 
     def plan(self, limits: Limits) -> Plan:
+        limits = self.as_served(limits)
         chosen = 0 if self.curve is None else self.choose_strategy(limits)
         return self.strategies[chosen].plan(chosen, limits)
+
+    def as_served(self, limits: Limits) -> Limits:
+        """Give every row the mean budget as a hard one, if held-out rows favoured that.
+
+        Where many rows look alike, a stop's mean cost can leap past the mean budget.
+        """
+        contested = any(s.name == "fixed_subset" and s.serves for s in self.strategies)
+        if limits.kind != "mean_budget" or not contested:
+            return limits
+        hard = limits._replace(budget=limits.mean_budget, mean_budget=np.inf)
+        one, other = (self.strategies[self.choose_strategy(x)] for x in (hard, limits))
+        spends = one.mean_cost(hard) >= NEARLY_AS_MUCH * other.mean_cost(limits)
+        return (
+            hard if spends and one.worth(hard) > other.worth(limits) + 1e-9 else limits
+        )
+
+    def mean_cost(self, limits: Limits) -> float:
+        """Give the mean cost to expect under these limits."""
+        limits = self.as_served(limits)
+        return self.strategies[self.choose_strategy(limits)].mean_cost(limits)
 
     def choose_strategy(self, limits: Limits) -> int:
         """Give the position of the strategy that held-out rows favoured."""
@@ -142,7 +163,7 @@ class Agent:
                 Limits(np.inf, np.finfo(np.float32).max.item(), None, np.inf),
             )
         elif limits.kind != "reward":
-            cost = self.strategies[self.choose_strategy(limits)].mean_cost(limits)
+            cost = self.mean_cost(limits)
             reward = None if name == "cascade" else np.inf  # no more than helps
             binds = limits.kind == "budget" and limits.budget < np.inf
             limits = Limits(limits.budget, np.inf if binds else cost, reward, np.inf)

@@ -257,10 +257,10 @@ class Episode(Versioned):
         if unmet.any() and group not in layout.fixed:
             lacking = [layout.requests[other] for other in np.flatnonzero(unmet)]
             return f"{name!r} requires {lacking}. Tell those first."
-        if not within_budget(total, run.plan.budget):
+        if not within_budget(total, run.budget):
             return (
                 f"{name!r} would bring the cost to {total:g}, over the budget of "
-                f"{run.plan.budget:g}. Choose from episode.options, or start an "
+                f"{run.budget:g}. Choose from episode.options, or start an "
                 "episode with a larger budget."
             )
         return None
@@ -271,7 +271,7 @@ def _reconsider(run: Run, afresh: bool) -> None:
     due = run.due[0]
     if run.agent.max_rounds is None:
         due[:] = 0
-    while due.any() and not within_budget(run.cost_with(due > 0)[0], run.plan.budget):
+    while due.any() and not within_budget(run.cost_with(due > 0)[0], run.budget):
         due[due.argmax()] = 0
     if afresh:
         run.states.stop[0], run.states.score[0] = Stop.GOING, np.inf

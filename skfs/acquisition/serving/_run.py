@@ -168,7 +168,12 @@ class Run:
     @property
     def costs(self) -> np.ndarray:
         # A sum that fits the budget may pass it by a rounding error.
-        return np.minimum(self.states.spent, self.plan.budget)
+        return np.minimum(self.states.spent, self.budget)
+
+    @property
+    def budget(self) -> float:
+        """The user's own. The plan may keep to a lower one, which nobody else must."""
+        return (self.limits or self.plan).budget
 
     def orders(self) -> list[list[Label]]:
         names = self.agent.layout.requests

@@ -37,15 +37,9 @@ def warn_if_little_is_bought(agent: Agent, limits: Limits) -> None:
 
 def _warn_of_mean_budget(agent: Agent, limits: Limits) -> None:
     """Name the next mean cost, if a leap in the costs leaves the budget unspent."""
-    strategy, wanted = agent.strategies[agent.plan(limits).strategy], limits.mean_budget
-    spent = strategy.mean_cost(limits)
-    if (
-        spent > UNSPENT * wanted
-        or strategy.mean_cost(
-            limits._replace(mean_budget=np.inf, reward=limits.reward or np.inf)
-        )
-        <= wanted
-    ):
+    spent, wanted = agent.mean_cost(limits), limits.mean_budget
+    unlimited = limits._replace(mean_budget=np.inf, reward=limits.reward or np.inf)
+    if spent > UNSPENT * wanted or agent.mean_cost(unlimited) <= wanted:
         return
     curves = [s.curve for s in agent.strategies if "mean_budget" in s.serves]
     costs = np.concatenate([c.costs_under(limits.budget) * c.unit for c in curves])

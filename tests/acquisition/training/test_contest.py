@@ -6,12 +6,13 @@ import numpy as np
 import pytest
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.model_selection import RepeatedKFold
+from sklearn.tree import DecisionTreeClassifier
 
 from skfs import SequentialFeatureRegressor
 from skfs.acquisition.serving._table import finished_runs
 from skfs.acquisition.training import _contest
 from skfs.acquisition.training._scoring import HeldOutScorer
-from tests.acquisition.problems import fading, quick
+from tests.acquisition.problems import fading, quick, signpost
 
 
 @pytest.mark.parametrize("seed", [0, 2])
@@ -57,6 +58,23 @@ def test_cheap_features_decide_who_gets_a_dear_one():
 def test_a_mean_budget_below_the_first_purchase_names_the_least_that_buys():
     with pytest.warns(UserWarning, match="least mean_budget that buys something is 5"):
         quick(costs=[5] * 5, mean_budget=4, max_iter=0).fit(*fading())
+
+
+def test_a_mean_budget_does_as_well_as_the_same_hard_budget():
+    X, y = signpost(1000)
+    model = quick(DecisionTreeClassifier(), max_iter=4, mean_budget=2).fit(X, y)
+    for limit in 1, 2, 3:
+        hard, mean = (
+            model.acquire(X, budget=budget, mean_budget=mean_budget)
+            for budget, mean_budget in [(limit, np.inf), (np.inf, limit)]
+        )
+        assert mean.cost.mean() < 1.1 * limit
+        assert (mean.prediction == y).mean() >= (hard.prediction == y).mean()
+    # The policy may keep every row to the mean budget, but a person need not.
+    episode = model.set_params(mean_budget=1).start()
+    for feature in range(4):
+        episode.tell(1.0, feature)
+    assert episode.cost == 4
 
 
 def screening(n_graded):
