@@ -77,12 +77,12 @@ class Strategy:
 
     def worth(self, limits: Limits) -> float:
         """Give the figure by which it is compared with others under these limits."""
-        curve, point = self.curve, self._point(limits)
+        curve, points = self.curve, np.arange(len(self.scores))
+        point: Any = self._point(limits)
         if limits.mean_budget < limits.budget:
             # At one threshold the folds' models may have spent more than the final
             # ones will, or less. What counts is what they earned at the same cost.
-            spend = curve.costs[-1, point] + 1e-9
-            point = max(int(np.searchsorted(curve.outlays, spend, "right")) - 1, 0)
+            point = np.interp(curve.costs[-1, point], curve.outlays, points)
         budget = round(limits.budget / curve.unit, 9)
         capped = self.budget_scores[np.searchsorted(self.budgets, budget, "right") - 1]
         if limits.kind == "budget":
@@ -90,14 +90,14 @@ class Strategy:
         if limits.kind == "auto" or budget >= curve.costs[-1, -1]:
             capped = np.inf
         if limits.kind != "reward":
-            return float(min(self.scores[point], capped))
+            return float(min(np.interp(point, points, self.scores), capped))
         # Under a budget too, it earns no more than where its curve has the same score.
-        point = min(point, int(np.argmax(np.append(self.scores, np.inf) >= capped)))
-        outlay = min(curve.outlays[point], budget) * curve.unit
-        margin = self.margin * (point > 0)
-        return float(
-            curve.merits[point] - margin - outlay / max(limits.reward or 0, 1e-200)
+        point = min(point, np.argmax(np.append(self.scores, np.inf) >= capped))
+        merit, outlay = (
+            np.interp(point, points, x) for x in (curve.merits, curve.outlays)
         )
+        outlay, margin = min(outlay, budget) * curve.unit, self.margin * (point > 0)
+        return float(merit - margin - outlay / max(limits.reward or 0, 1e-200))
 
     def with_prices(
         self, layout: FeatureLayout, newly_priced: np.ndarray

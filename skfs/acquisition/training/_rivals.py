@@ -53,8 +53,11 @@ class Rivals:
                 for g in ranked
                 if not all(map(data.cells.is_discrete, data.layout.groups[g]))
             ]
-            first = ranked[np.isin(ranked, [*ranked[:N_CHEAP], *graded[:1]])]
-            self.cascade_orders.append(np.append(first, order[~np.isin(order, first)]))
+            for more in [], graded[:1]:
+                first = ranked[np.isin(ranked, [*ranked[:N_CHEAP], *more])]
+                self.cascade_orders.append(
+                    np.append(first, order[~np.isin(order, first)])
+                )
         sizes = np.arange(1, len(order))
         every = refits and is_quick(settings.setup.estimator)
         sizes = sizes[is_answered(sizes) if every else np.isin(sizes, SIZES)]
