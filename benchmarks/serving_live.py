@@ -17,8 +17,8 @@ TITLE = "Buying features: live use"
 def run(report):
     report.text(
         """CPU time for one row at a time, on generated rows of 20 features with
-        `budget=5`. A step is one `tell`. Boosting is called only when `proba` or
-        `prediction` is read; logistic regression is called in every step."""
+        `budget=5`. A step is one `tell`. It calls the estimator only if the strategy
+        that serves needs its answer to plan or to stop."""
     )
     quick = {"max_iter": 0, "masking": "fill"} if report.quick else {}
     report.table(
