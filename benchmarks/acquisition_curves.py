@@ -43,7 +43,8 @@ def run(report):
         {common.LEADS}
 
         No constant was tuned on pendigits, churn or splice. On the others, tuning used
-        validation rows, some of which may be test rows here.
+        validation rows, some of which may be test rows here. Two faults that this
+        benchmark showed, on pendigits, chess and deliveries, have been mended.
         """
     )
     hard, mean = [], []
