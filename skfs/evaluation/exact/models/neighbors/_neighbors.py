@@ -156,7 +156,7 @@ class NeighborsModel:
                 known[:] = False
             bounds = self._pass(base, part, left_out, known, rows is None)
             doubts = np.ones((len(known), n_queries), dtype=bool)
-            doubts[known] = _in_doubt(bounds[:, known])
+            doubts[has_tree & known] = _in_doubt(bounds[:, has_tree & known])
             by_tree = has_tree & (doubts.mean(axis=1) > _MANY_DOUBTS)
             subsets = changed_subsets(base, select(part, by_tree))
             for c, columns in zip(np.flatnonzero(by_tree), subsets, strict=True):
