@@ -86,10 +86,8 @@ class TrainingSet:
             times[test] += 1
         if times.max() == 1:
             return self
-        rows, cells = (
-            self.original(np.arange(self.n_rows * times.max())),
-            copy(self.cells),
-        )
+        rows = self.original(np.arange(self.n_rows * times.max()))
+        cells = copy(self.cells)
         cells.values = cells.values[rows]
         by_row = "y", "truth", "weights", "frequencies", "available"
         copied = {name: getattr(self, name)[rows] for name in by_row}

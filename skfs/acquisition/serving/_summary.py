@@ -7,7 +7,8 @@ from ..policy import Agent, Plan
 
 def purchase_rates(agent: Agent, plan: Plan) -> dict[str, np.ndarray]:
     layout = agent.layout
-    when, *_, weights = agent.expected(plan)
+    expected = agent.expected(plan)
+    when, weights = expected.when, expected.weights
     held, fixed = when != 0, np.isin(np.arange(layout.n_groups), list(layout.fixed))
     # A row's order starts with the free groups, and leaves out the fixed ones.
     keys = np.where(held & ~fixed, when, np.inf)

@@ -55,15 +55,14 @@ def enter_rivals(
                 path = walks[key].scored(own)
             contest.enter(name, own, path, serves)
 
-    enter("fixed_subset", rivals.subset_orders, Stopping("place"), KINDS * learns)
-    # Under a hard budget alone, stopping short of the subset can only lead by luck.
-    kinds = tuple(kind for kind in KINDS if kind != "budget" or not learns)
-    enter(
-        "cascade",
-        rivals.cascade_orders,
-        when_sure,
-        kinds * (settings.stopping != "oracle"),
-    )
+    for_subsets: tuple[str, ...]
+    if learns:
+        # Under a hard budget alone, stopping short of the subset can only lead by luck.
+        for_subsets, for_cascades = KINDS, tuple(k for k in KINDS if k != "budget")
+    else:
+        for_subsets, for_cascades = (), () if settings.stopping == "oracle" else KINDS
+    enter("fixed_subset", rivals.subset_orders, Stopping("place"), for_subsets)
+    enter("cascade", rivals.cascade_orders, when_sure, for_cascades)
 
 
 def enter_learned(contest: Contest, training: Training, policy: Policy) -> None:
